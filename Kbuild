@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-m := fbtrace.o
+
+fbtrace-y := $(addprefix kmod/, \
+	main.o device.o buffer.o recording.o ring.o probe.o probes.o modules.o follow.o symbols.o \
+	$(addprefix text/, text.o object.o refuse.o decode.o insn.o lock.o plan.o slot.o poke.o \
+		patch.o fentry.o anchor.o kprobe.o reap.o) \
+	$(addprefix fire/, trampolines.o jump.o trap.o fire.o hook.o sink.o graph.o tasks.o site.o) \
+	compat/unexported.o)
+
+fbt-flags := -I$(src)/include -I$(src)/kmod -include $(src)/kmod/compat/config.h
+asflags-y := $(fbt-flags)
+ccflags-y := $(fbt-flags)
+
+# A canary would be a tenth of an event's cost, in code that handles no outside data.
+CFLAGS_kmod/fire/jump.o := -fno-stack-protector
+CFLAGS_kmod/fire/trap.o := -fno-stack-protector
+CFLAGS_kmod/fire/hook.o := -fno-stack-protector
+
+# No tracer may call into probe context, or be called from it.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
+CFLAGS_kmod/text/anchor.o := $(CC_FLAGS_FTRACE)

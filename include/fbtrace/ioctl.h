@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The commands of /dev/fbtrace.
+ *
+ * A recording is a set of probes and, while it runs, a filter and rings. Every
+ * open file has a private recording that vanishes with it. FBTRACE_STANDING
+ * selects instead the one recording whose probes stay until they are removed.
+ *
+ * Unknown flags are EINVAL, and reserved fields must be zero.
+ */
+#ifndef FBTRACE_IOCTL_H
+#define FBTRACE_IOCTL_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#include <fbtrace/probe.h>
+
+#define FBTRACE_DEVICE "fbtrace"
+#define FBTRACE_ABI 1
+
+#define FBTRACE_MAX_PROBES (1U << 19) /* functions in one recording */
+#define FBTRACE_MAX_WATCHES 1024
+#define FBTRACE_MAX_NAME 512 /* with the final NUL */
+#define FBTRACE_MAX_NAMES (64U << 20)
+#define FBTRACE_MAX_DEPTH 1024
+
+/* The first flag of every command that has flags. */
+#define FBTRACE_STANDING (1U << 0)
+
+/* This structure and its command never change. */
+struct fbtrace_version {
+	__u32 abi;
+	__u32 oldest_abi; /* the oldest that this module still serves */
+};
+
+/*
+ * Room for a reply: a run of items, each starting with its 32-bit size, a
+ * multiple of eight. If it does not fit, the command fails with EMSGSIZE and
+ * has no effect, and @size says how much is needed.
+ */
+struct fbtrace_reply {
+	__u64 data;
+	__u32 capacity;
+	__u32 size;
+};
+
+struct fbtrace_query {
+	struct fbtrace_reply reply;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* An item of FBTRACE_IOC_SYMBOLS. An object precedes the text symbols in it. */
+struct fbtrace_symbol {
+	__u32 size;
+	__u32 is_object;
+	__u64 addr;
+	char name[];
+};
+
+#define FBTRACE_PROBE_OPTIONAL (1U << 0) /* a refusal skips it and fails nothing */
+#define FBTRACE_PROBE_GRAPH (1U << 1) /* other probes record only inside this one */
+#define FBTRACE_PROBE_PLAIN_NAME (1U << 2) /* only echoed: a clone was named without its suffix */
+
+/*
+ * One function to probe. A probe in a module follows the module by name
+ * through unloads and loads, and may be added with no address to wait for it.
+ */
+struct fbtrace_request {
+	__u64 addr;
+	__u32 module; /* offsets into the names */
+	__u32 symbol;
+	__u16 nth; /* among symbols of this name, from 1; 0 if there is only one */
+	__u8 points;
+	__u8 engine;
+	__u8 flags;
+	__u8 registers[FBTRACE_POINTS]; /* how many to record */
+
+	__u8 refusal; /* out */
+	__u8 refused_point; /* out */
+	__u8 added; /* out: the points that the recording did not have yet */
+	__u8 reserved[6];
+};
+
+/* Changes nothing, and replies with what the probes would be. */
+#define FBTRACE_ADD_DRY_RUN (1U << 1)
+
+/* Applies whole or not at all. ECANCELED: see the requests' refusals. */
+struct fbtrace_add {
+	struct fbtrace_reply reply;
+	__u64 requests;
+	__u64 names; /* NUL-terminated strings */
+	__u32 nr_requests;
+	__u32 names_size;
+	__u32 flags;
+	__u32 reserved;
+};
+
+#define FBTRACE_DEL_ALL (1U << 1)
+
+/* ENOENT if any id is unknown, and then nothing is removed. */
+struct fbtrace_del {
+	__u64 ids; /* of 32 bits each, ascending, as FBTRACE_IOC_PROBES lists them */
+	__u32 nr_ids;
+	__u32 flags;
+};
+
+/*
+ * A rule for modules that load later, in the private recording. Rules that
+ * exclude win; the others add their points together.
+ */
+struct fbtrace_watch {
+	char module[64]; /* globs */
+	char symbol[FBTRACE_MAX_NAME];
+	__u8 points;
+	__u8 engine;
+	__u8 exclude;
+	__u8 registers[FBTRACE_POINTS];
+	__u8 reserved[3];
+};
+
+#define FBTRACE_SITE_BYTES 12
+
+struct fbtrace_site_info {
+	__s32 offset; /* from the function's symbol; a cold part lies far away */
+	__u8 kind;
+	__u8 engine;
+	__u8 length; /* of the instruction */
+	__u8 reserved;
+	__u8 before[FBTRACE_SITE_BYTES];
+	__u8 after[FBTRACE_SITE_BYTES];
+};
+
+/*
+ * An item of FBTRACE_IOC_PROBES, FBTRACE_IOC_NOTES and a dry run: one point of
+ * one function. The sites are followed by the module's and the symbol's names.
+ */
+struct fbtrace_probe_info {
+	__u32 size;
+	__u32 id;
+	__u64 addr; /* 0 while it waits for its module, or was refused there */
+	__u64 hits; /* standing probes only */
+	__u32 first_site; /* the record id of sites[0]; the others follow on */
+	__u16 nr_sites;
+	__u16 nth;
+	__u8 point;
+	__u8 engine; /* as requested */
+	__u8 flags;
+	__u8 registers;
+	__u8 refusal;
+	__u8 reserved[3];
+	struct fbtrace_site_info sites[];
+};
+
+enum fbtrace_scope {
+	FBTRACE_SCOPE_ALL, /* every task but the caller's process */
+	FBTRACE_SCOPE_PROCESS, /* the threads of @pid */
+	FBTRACE_SCOPE_CHILDREN, /* what the caller forks from now on, and their descendants */
+	FBTRACE_SCOPES
+};
+
+enum fbtrace_clock {
+	FBTRACE_CLOCK_MONOTONIC, /* nanoseconds */
+	FBTRACE_CLOCK_TSC
+};
+
+/* Allocates the rings and starts writing to them; once for each open file. */
+struct fbtrace_start {
+	__u32 flags;
+	__u32 ring_size; /* bytes for each CPU, a power of two */
+	__u32 scope;
+	__u32 pid;
+	__u32 depth; /* 0 for no limit */
+	__u32 reserved;
+
+	__u32 clock; /* out */
+	__u32 nr_cpus; /* out: mmap fails with ENXIO for numbers that are not in use */
+};
+
+/* The rings stay mapped, and no longer change. */
+struct fbtrace_stop {
+	__u64 stray_calls; /* reached the entry trampoline from a livepatch's replacement */
+	__u64 untracked_calls; /* found the table of tasks inside a graph full */
+	__u32 clock_unstable; /* the kernel stopped trusting the TSC meanwhile */
+	__u32 reserved;
+};
+
+#define FBTRACE_IOC_MAGIC 0xfb
+
+#define FBTRACE_IOC_VERSION _IOR(FBTRACE_IOC_MAGIC, 0, struct fbtrace_version)
+#define FBTRACE_IOC_SYMBOLS _IOWR(FBTRACE_IOC_MAGIC, 1, struct fbtrace_query)
+#define FBTRACE_IOC_ADD _IOWR(FBTRACE_IOC_MAGIC, 2, struct fbtrace_add)
+#define FBTRACE_IOC_DEL _IOW(FBTRACE_IOC_MAGIC, 3, struct fbtrace_del)
+#define FBTRACE_IOC_PROBES _IOWR(FBTRACE_IOC_MAGIC, 4, struct fbtrace_query)
+#define FBTRACE_IOC_WATCH _IOW(FBTRACE_IOC_MAGIC, 5, struct fbtrace_watch)
+#define FBTRACE_IOC_START _IOWR(FBTRACE_IOC_MAGIC, 6, struct fbtrace_start)
+#define FBTRACE_IOC_STOP _IOR(FBTRACE_IOC_MAGIC, 7, struct fbtrace_stop)
+
+/*
+ * Takes the descriptions of the probes that were armed since the last call. A
+ * site is described before any record can name it.
+ */
+#define FBTRACE_IOC_NOTES _IOWR(FBTRACE_IOC_MAGIC, 8, struct fbtrace_query)
+
+#endif

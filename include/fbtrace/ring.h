@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * The memory that the module shares with a recorder, and the records in it.
+ *
+ * Each CPU has one mapping: a control page, then two lanes. Code that runs in
+ * an NMI writes the second lane and all other code the first, so that a lane
+ * only ever has one writer. Positions count 64-bit words and never wrap.
+ *
+ *	module					recorder
+ *
+ *	load tail, acquire	(A)		load head, acquire	(C)
+ *	store records				load records
+ *	store head, release	(B)		store tail, release	(D)
+ *
+ * B pairs with C, so the recorder sees whole records. D pairs with A, so the
+ * module overwrites only what has been read.
+ */
+#ifndef FBTRACE_RING_H
+#define FBTRACE_RING_H
+
+#include <linux/types.h>
+
+/* The mmap offset of a CPU's ring is its number times this. */
+#define FBTRACE_RING_STRIDE (1ULL << 31)
+
+#define FBTRACE_RING_MIN (16U << 10)
+#define FBTRACE_RING_MAX (1U << 30)
+
+enum fbtrace_lane {
+	FBTRACE_LANE_MAIN,
+	FBTRACE_LANE_NMI,
+	FBTRACE_LANES
+};
+
+/* A run of events for which there was no room. */
+struct fbtrace_gap {
+	__u64 count;
+	__u64 first; /* clock readings */
+	__u64 last;
+};
+
+struct fbtrace_lane_control {
+	__u64 head;
+	__u64 offset; /* of the lane in the mapping, in bytes */
+	__u64 words; /* a power of two */
+	struct fbtrace_gap unmarked; /* valid once the recording has stopped */
+	__u64 reserved1[10];
+
+	/* On its own cache line, and the only field that the module reads. */
+	__u64 tail;
+	__u64 reserved2[15];
+};
+
+struct fbtrace_ring_page {
+	struct fbtrace_lane_control lanes[FBTRACE_LANES];
+};
+
+/*
+ * The tag holds an id above the record's length in words, header included.
+ * Ids from FBTRACE_FIRST_SITE up name the site that fired; the data is then
+ * the argument or return registers.
+ */
+struct fbtrace_record {
+	__u32 tag;
+	__u32 delta; /* clock ticks since the lane's previous record */
+	__u64 data[];
+};
+
+#define FBTRACE_TAG(id, words) ((__u32)(id) << 8 | (words))
+#define FBTRACE_TAG_ID(tag) ((tag) >> 8)
+#define FBTRACE_TAG_WORDS(tag) ((tag)&0xff)
+
+enum fbtrace_record_id {
+	FBTRACE_REC_PAD, /* nothing more up to the end of the lane's memory */
+	FBTRACE_REC_TIME, /* the clock reading that later deltas add to */
+	FBTRACE_REC_TASK, /* struct fbtrace_task: who runs from here on */
+	FBTRACE_REC_CONTEXT, /* enum fbtrace_context: the task is the same */
+	FBTRACE_REC_LOST, /* struct fbtrace_gap */
+	FBTRACE_REC_MISSED, /* a return site's id: this call's return will not be seen */
+	FBTRACE_REC_EXIT, /* the key of a task that is gone */
+	FBTRACE_FIRST_SITE = 64,
+	FBTRACE_LAST_SITE = 0xffffff
+};
+
+enum fbtrace_context {
+	FBTRACE_CONTEXT_TASK,
+	FBTRACE_CONTEXT_SOFTIRQ,
+	FBTRACE_CONTEXT_IRQ,
+	FBTRACE_CONTEXT_NMI,
+	FBTRACE_CONTEXTS
+};
+
+/* Written whenever the task has been off this CPU since its last record. */
+struct fbtrace_task {
+	__u32 key; /* the thread id in the initial namespace */
+	__u32 context;
+	__u32 pid; /* in the recorder's namespace; 0 if it cannot see the task */
+	__u32 tid;
+	char comm[16];
+};
+
+#define FBTRACE_MAX_ARGS 6
+#define FBTRACE_MAX_RESULTS 2
+
+#endif

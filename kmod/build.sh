@@ -1,0 +1,37 @@
+#!/bin/bash
+# usage: build.sh KDIR SOURCE OUTPUT [MAKE ARGUMENT]...
+#
+# Runs Kbuild on links to SOURCE, so that each kernel has its own OUTPUT and the
+# sources stay clean. An objtool warning means wrong unwind data or a missing
+# mitigation, so it fails the build.
+set -euo pipefail
+
+kdir=$1 source=$(realpath "$2") output=$3
+shift 3
+
+if [[ ! -f $kdir/Makefile ]]; then
+	echo "No kernel headers in $kdir." >&2
+	echo "Install linux-headers-$(uname -r), or name others with KDIR=DIR." >&2
+	echo "'make tool' and 'make demo' need none." >&2
+	exit 1
+fi
+
+kdir=$(realpath "$kdir")
+if [[ $(cat "$output/.kdir" 2>/dev/null) != "$kdir" ]]; then
+	rm -rf "$output"
+	mkdir -p "$output"
+	echo "$kdir" >"$output/.kdir"
+fi
+output=$(realpath "$output")
+
+find "$output" -xtype l -delete
+for part in "$source"/{Kbuild,kmod,include,*.[chS]}; do
+	[[ ! -e $part ]] || cp -rsf "$part" "$output"
+done
+
+make --no-print-directory -C "$kdir" M="$output" "$@" modules 2>&1 | tee "$output/.log"
+if grep -q 'warning: objtool' "$output/.log"; then
+	echo "objtool found fault with the module; see above." >&2
+	rm -f "$output/.kdir"
+	exit 1
+fi

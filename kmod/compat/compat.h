@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The rest of the module is written for Linux 6.12. This supplies it elsewhere. */
+#ifndef FBT_COMPAT_COMPAT_H
+#define FBT_COMPAT_COMPAT_H
+
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <asm/cpufeature.h>
+
+#include "compat/unexported.h"
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#define register_ftrace_direct register_ftrace_direct_multi
+#define unregister_ftrace_direct(ops, addr, free_filters) unregister_ftrace_direct_multi(ops, addr)
+
+#define FBT_SYMBOL_CALLBACK(fn, data, name, addr) \
+	int fn(void *data, const char *name, struct module *mod, unsigned long addr)
+#define FBT_RETHOOK_HANDLER(fn, node, regs) \
+	void fn(struct rethook_node *node, void *data, struct pt_regs *regs)
+#else
+#define FBT_SYMBOL_CALLBACK(fn, data, name, addr) \
+	int fn(void *data, const char *name, unsigned long addr)
+#define FBT_RETHOOK_HANDLER(fn, node, regs) \
+	void fn(struct rethook_node *node, void *data, unsigned long ret_addr, struct pt_regs *regs)
+#endif
+
+/* Returns a rethook with @count nodes of @size bytes, or NULL. */
+static inline struct rethook *fbt_rethook_alloc(rethook_handler_t handler, int size, int count)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+	struct rethook *hook = kernel_call(rethook_alloc)(NULL, handler);
+
+	while (hook && count--) {
+		struct rethook_node *node = kzalloc(size, GFP_KERNEL);
+
+		if (!node) {
+			kernel_call(rethook_free)(hook);
+			return NULL;
+		}
+		kernel_call(rethook_add_node)(hook, node);
+	}
+	return hook;
+#else
+	struct rethook *hook = kernel_call(rethook_alloc)(NULL, handler, size, count);
+
+	return IS_ERR(hook) ? NULL : hook;
+#endif
+}
+
+/* Retpolines and IBT both make the kernel build without them. */
+static inline bool fbt_has_jump_tables(void)
+{
+	return !IS_ENABLED(CONFIG_RETPOLINE) && !IS_ENABLED(CONFIG_MITIGATION_RETPOLINE) &&
+	       !IS_ENABLED(CONFIG_X86_KERNEL_IBT);
+}
+
+/* Under the ITS mitigation, an indirect jump is safe only at certain addresses. */
+static inline bool fbt_indirect_jumps_are_placed(void)
+{
+#ifdef X86_FEATURE_INDIRECT_THUNK_ITS
+	return cpu_feature_enabled(X86_FEATURE_INDIRECT_THUNK_ITS);
+#else
+	return false;
+#endif
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What fbtrace needs of the kernel. Kbuild puts this before every source file. */
+#ifndef FBT_COMPAT_CONFIG_H
+#define FBT_COMPAT_CONFIG_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "fbtrace needs Linux 6.1 or later"
+#endif
+#ifndef CONFIG_X86_64
+#error "fbtrace runs on x86-64 only"
+#endif
+#ifndef CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS
+#error "fbtrace needs CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS to find and patch function entries"
+#endif
+#if !defined(CONFIG_KPROBES) || !defined(CONFIG_KALLSYMS_ALL)
+#error "fbtrace needs CONFIG_KPROBES and CONFIG_KALLSYMS_ALL to find the kernel's text patcher"
+#endif
+#ifndef CONFIG_RETHOOK
+#error "fbtrace needs CONFIG_RETHOOK to follow tail calls"
+#endif
+#ifndef CONFIG_UNWINDER_ORC
+#error "fbtrace needs CONFIG_UNWINDER_ORC to prove that a jump leaves its function"
+#endif
+#if !defined(CONFIG_JUMP_LABEL) || !defined(CONFIG_GLOB) || !defined(CONFIG_TRACEPOINTS)
+#error "fbtrace needs CONFIG_JUMP_LABEL, CONFIG_GLOB and CONFIG_TRACEPOINTS"
+#endif
+
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#endif

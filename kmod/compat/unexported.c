@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kprobes.h>
+#include <linux/string.h>
+
+#include "compat/unexported.h"
+
+#define DEFINE_CALL(name) DEFINE_STATIC_CALL_NULL(fbt_##name, name);
+FBT_UNEXPORTED_FUNCTIONS(DEFINE_CALL)
+
+struct fbt_kernel_data fbt_kernel __ro_after_init;
+
+/* A kprobe that is never enabled finds the function that finds the others. */
+static int __init find_lookup_function(void)
+{
+	struct kprobe kp = { .symbol_name = "kallsyms_lookup_name", .flags = KPROBE_FLAG_DISABLED };
+	char symbol[KSYM_SYMBOL_LEN];
+	unsigned long offset;
+	int err;
+
+	err = register_kprobe(&kp);
+	if (err) {
+		pr_err("cannot place a kprobe to find kallsyms_lookup_name: error %d\n", err);
+		return err;
+	}
+	unregister_kprobe(&kp);
+
+	/* It may sit past an ENDBR, and call depth tracking needs the true start. */
+	sprint_symbol(symbol, (unsigned long)kp.addr);
+	if (sscanf(strchrnul(symbol, '+'), "+%lx", &offset) != 1)
+		return -ENOENT;
+	static_call_update(fbt_kallsyms_lookup_name, (void *)(kp.addr - offset));
+	return 0;
+}
+
+static void *__init require(const char *name, int *err)
+{
+	unsigned long addr = kernel_call(kallsyms_lookup_name)(name);
+
+	if (!addr) {
+		pr_err("this kernel has no symbol %s\n", name);
+		*err = -ENOENT;
+	}
+	return (void *)addr;
+}
+
+int __init fbt_unexported_init(void)
+{
+	const unsigned long *thunk;
+	int err;
+
+	err = find_lookup_function();
+	if (err)
+		return err;
+
+#define RESOLVE_CALL(name) static_call_update(fbt_##name, require(#name, &err));
+	FBT_UNEXPORTED_FUNCTIONS(RESOLVE_CALL)
+#define RESOLVE_DATA(type, field, symbol) fbt_kernel.field = require(symbol, &err);
+	FBT_UNEXPORTED_DATA(RESOLVE_DATA)
+
+	thunk = (void *)kernel_call(kallsyms_lookup_name)("x86_return_thunk");
+	fbt_kernel.return_thunk =
+		thunk ? *thunk : kernel_call(kallsyms_lookup_name)("__x86_return_thunk");
+	return err;
+}

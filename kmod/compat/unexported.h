@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Everything that fbtrace uses and the kernel does not export.
+ *
+ * The kernel seals the ENDBR of functions whose address it never takes, so an
+ * indirect call to a looked-up address faults on a CPU with IBT. Each function
+ * therefore has a static call, which is a direct one:
+ *
+ *	kernel_call(text_poke)(addr, bytes, len);
+ */
+#ifndef FBT_COMPAT_UNEXPORTED_H
+#define FBT_COMPAT_UNEXPORTED_H
+
+#include <linux/extable.h>
+#include <linux/ftrace.h>
+#include <linux/jump_label.h>
+#include <linux/kallsyms.h>
+#include <linux/mutex.h>
+#include <linux/notifier.h>
+#include <linux/rethook.h>
+#include <linux/static_call.h>
+#include <linux/tracepoint.h>
+#include <linux/uaccess.h>
+#include <asm/insn.h>
+#include <asm/text-patching.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#define FBT_RETHOOK_POOL_FUNCTIONS(F) F(rethook_add_node)
+#else
+#define FBT_RETHOOK_POOL_FUNCTIONS(F)
+#endif
+
+/* clang-format off */
+#define FBT_UNEXPORTED_FUNCTIONS(F)	\
+	F(kallsyms_lookup_name)		\
+	F(kallsyms_lookup)		\
+	F(kallsyms_on_each_symbol)	\
+	F(ftrace_location_range)	\
+	F(ftrace_find_rec_direct)	\
+	F(insn_decode)			\
+	F(text_poke)			\
+	F(rethook_alloc)		\
+	F(rethook_stop)			\
+	F(rethook_free)			\
+	F(rethook_try_get)		\
+	F(rethook_hook)			\
+	FBT_RETHOOK_POOL_FUNCTIONS(F)
+
+#define FBT_UNEXPORTED_DATA(D)							\
+	D(struct mutex, text_mutex, "text_mutex")				\
+	D(struct mutex, kprobe_mutex, "kprobe_mutex")				\
+	D(struct mutex, direct_mutex, "direct_mutex")				\
+	D(struct mutex, module_mutex, "module_mutex")				\
+	D(struct list_head, modules, "modules")					\
+	D(struct hlist_head, kprobe_table, "kprobe_table")			\
+	D(struct list_head, kprobe_blacklist, "kprobe_blacklist")		\
+	D(struct atomic_notifier_head, die_chain, "die_chain")			\
+	D(int, ftrace_enabled, "ftrace_enabled")				\
+	D(char, text, "_stext")							\
+	D(char, text_end, "_etext")						\
+	D(char, noinstr_text, "__noinstr_text_start")				\
+	D(char, noinstr_text_end, "__noinstr_text_end")				\
+	D(char, entry_text, "__entry_text_start")				\
+	D(char, entry_text_end, "__entry_text_end")				\
+	D(struct jump_entry, jump_labels, "__start___jump_table")		\
+	D(struct jump_entry, jump_labels_end, "__stop___jump_table")		\
+	D(struct static_call_site, static_calls, "__start_static_call_sites")	\
+	D(struct static_call_site, static_calls_end, "__stop_static_call_sites")\
+	D(struct exception_table_entry, fixups, "__start___ex_table")		\
+	D(struct exception_table_entry, fixups_end, "__stop___ex_table")	\
+	D(struct tracepoint, sched_switch, "__tracepoint_sched_switch")		\
+	D(struct tracepoint, task_newtask, "__tracepoint_task_newtask")		\
+	D(struct tracepoint, task_rename, "__tracepoint_task_rename")		\
+	D(struct tracepoint, task_free, "__tracepoint_sched_process_free")
+/* clang-format on */
+
+/* The number of buckets in kprobe_table, which only kernel/kprobes.c knows. */
+#define FBT_KPROBE_BUCKETS 64
+
+#define FBT_DECLARE_CALL(name) DECLARE_STATIC_CALL(fbt_##name, name);
+FBT_UNEXPORTED_FUNCTIONS(FBT_DECLARE_CALL)
+
+#define kernel_call(name) static_call(fbt_##name)
+
+#define FBT_DECLARE_DATA(type, field, symbol) type *field;
+struct fbt_kernel_data {
+	FBT_UNEXPORTED_DATA(FBT_DECLARE_DATA)
+	unsigned long return_thunk; /* the active one; 0 in a kernel without them */
+};
+
+extern struct fbt_kernel_data fbt_kernel;
+
+int fbt_unexported_init(void);
+
+#endif

@@ -1,0 +1,423 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/fbtrace: checking what user space sends, and passing it on under the lock. */
+#include <linux/miscdevice.h>
+#include <linux/poll.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+
+#include "device.h"
+#include "lock.h"
+#include "modules.h"
+#include "symbols.h"
+
+#define PROBE_FLAGS (FBTRACE_PROBE_OPTIONAL | FBTRACE_PROBE_GRAPH | FBTRACE_PROBE_PLAIN_NAME)
+
+struct client {
+	struct fbt_recording *private;
+
+	/* Set once, by the start, so mmap and poll read them with no lock. */
+	struct fbt_recording *started;
+	struct fbt_ring *rings;
+
+	bool stopped;
+	struct fbt_buffer last_notes; /* the standing recording may have a new reader by now */
+};
+
+static struct fbt_recording *standing;
+
+static struct fbt_recording *choose_recording(const struct client *client, u32 flags)
+{
+	return flags & FBTRACE_STANDING ? standing : client->private;
+}
+
+static bool is_zero(const void *bytes, size_t size)
+{
+	return !memchr_inv(bytes, 0, size);
+}
+
+static bool valid_choices(unsigned int points, unsigned int engine, const u8 *registers)
+{
+	return points && !(points & ~FBTRACE_BOTH_POINTS) && engine < FBTRACE_ENGINES &&
+	       registers[FBTRACE_ENTRY] <= FBTRACE_MAX_ARGS &&
+	       registers[FBTRACE_RETURN] <= FBTRACE_MAX_RESULTS;
+}
+
+static bool valid_name(const char *names, u32 size, u32 offset, size_t limit)
+{
+	return offset < size && names[offset] &&
+	       memchr(names + offset, '\0', min_t(size_t, size - offset, limit));
+}
+
+static bool valid_request(const struct fbtrace_request *request, const struct fbtrace_add *add,
+			  const char *names)
+{
+	bool root = request->flags & FBTRACE_PROBE_GRAPH;
+
+	return valid_name(names, add->names_size, request->module, MODULE_NAME_LEN) &&
+	       valid_name(names, add->names_size, request->symbol, FBTRACE_MAX_NAME) &&
+	       valid_choices(request->points, request->engine, request->registers) &&
+	       !(request->flags & ~PROBE_FLAGS) &&
+	       (!root || (request->points == FBTRACE_BOTH_POINTS && !(add->flags & FBTRACE_STANDING))) &&
+	       is_zero(request->reserved, sizeof(request->reserved));
+}
+
+static int add_requests(struct client *client, struct fbtrace_add *add,
+			struct fbtrace_request *requests, const char *names)
+{
+	bool dry_run = add->flags & FBTRACE_ADD_DRY_RUN;
+	size_t size = add->nr_requests * sizeof(*requests);
+	struct fbt_buffer buffer = {};
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < add->nr_requests; i++) {
+		if (!valid_request(&requests[i], add, names))
+			return -EINVAL;
+		requests[i].refusal = requests[i].refused_point = requests[i].added = 0;
+	}
+	/* Find out now, while nothing has changed, if the answers cannot be written. */
+	if (copy_to_user(u64_to_user_ptr(add->requests), requests, size))
+		return -EFAULT;
+
+	if (mutex_lock_interruptible(&fbt_lock))
+		return -EINTR;
+	err = fbt_probes_add(choose_recording(client, add->flags), requests, add->nr_requests, names,
+			     dry_run ? &buffer : NULL);
+	mutex_unlock(&fbt_lock);
+
+	if (copy_to_user(u64_to_user_ptr(add->requests), requests, size))
+		err = -EFAULT;
+	err = err ?: fbt_buffer_reply(&buffer, &add->reply);
+	fbt_buffer_free(&buffer);
+	return err;
+}
+
+static int do_add(struct client *client, void *argument)
+{
+	struct fbtrace_add *add = argument;
+	struct fbtrace_request *requests;
+	char *names;
+	int err;
+
+	if (add->flags & ~(FBTRACE_STANDING | FBTRACE_ADD_DRY_RUN) || add->reserved)
+		return -EINVAL;
+	if (add->nr_requests > FBTRACE_MAX_PROBES || add->names_size > FBTRACE_MAX_NAMES)
+		return -E2BIG;
+
+	requests = vmemdup_user(u64_to_user_ptr(add->requests), add->nr_requests * sizeof(*requests));
+	if (IS_ERR(requests))
+		return PTR_ERR(requests);
+	names = vmemdup_user(u64_to_user_ptr(add->names), add->names_size);
+	err = PTR_ERR_OR_ZERO(names);
+	if (!err) {
+		err = add_requests(client, add, requests, names);
+		kvfree(names);
+	}
+	kvfree(requests);
+	return err;
+}
+
+static int do_del(struct client *client, void *argument)
+{
+	const struct fbtrace_del *del = argument;
+	struct fbt_recording *recording = choose_recording(client, del->flags);
+	int err = 0;
+	u32 *ids;
+
+	if (del->flags & ~(FBTRACE_STANDING | FBTRACE_DEL_ALL))
+		return -EINVAL;
+	if (del->nr_ids > FBTRACE_MAX_PROBES * FBTRACE_POINTS)
+		return -E2BIG;
+	ids = vmemdup_user(u64_to_user_ptr(del->ids), del->nr_ids * sizeof(*ids));
+	if (IS_ERR(ids))
+		return PTR_ERR(ids);
+
+	mutex_lock(&fbt_lock);
+	if (del->flags & FBTRACE_DEL_ALL)
+		fbt_probes_clear(recording);
+	else
+		err = fbt_probes_delete(recording, ids, del->nr_ids);
+	mutex_unlock(&fbt_lock);
+	kvfree(ids);
+	return err;
+}
+
+static int do_watch(struct client *client, void *argument)
+{
+	const struct fbtrace_watch *watch = argument;
+	int err;
+
+	if (!valid_name(watch->module, sizeof(watch->module), 0, sizeof(watch->module)) ||
+	    !valid_name(watch->symbol, sizeof(watch->symbol), 0, sizeof(watch->symbol)) ||
+	    !valid_choices(watch->points, watch->engine, watch->registers) ||
+	    !is_zero(watch->reserved, sizeof(watch->reserved)))
+		return -EINVAL;
+
+	mutex_lock(&fbt_lock);
+	err = fbt_modules_watch(client->private, watch);
+	mutex_unlock(&fbt_lock);
+	return err;
+}
+
+typedef int query_fn(struct client *client, const struct fbtrace_query *query,
+		     struct fbt_buffer *buffer);
+
+static int answer(struct client *client, struct fbtrace_query *query, u32 flags, query_fn *gather)
+{
+	struct fbt_buffer buffer = {};
+	int err;
+
+	if (query->flags & ~flags || query->reserved)
+		return -EINVAL;
+	mutex_lock(&fbt_lock);
+	err = gather(client, query, &buffer);
+	mutex_unlock(&fbt_lock);
+
+	err = err ?: fbt_buffer_reply(&buffer, &query->reply);
+	fbt_buffer_free(&buffer);
+	return err;
+}
+
+static int gather_symbols(struct client *client, const struct fbtrace_query *query,
+			  struct fbt_buffer *buffer)
+{
+	const struct fbt_object *object;
+	int err = 0;
+
+	list_for_each_entry(object, &fbt_objects, link)
+		err = err ?: fbt_symbols_describe(object, buffer);
+	return err;
+}
+
+static int gather_probes(struct client *client, const struct fbtrace_query *query,
+			 struct fbt_buffer *buffer)
+{
+	return fbt_probes_describe(choose_recording(client, query->flags), buffer);
+}
+
+static int do_symbols(struct client *client, void *argument)
+{
+	return answer(client, argument, 0, gather_symbols);
+}
+
+static int do_probes(struct client *client, void *argument)
+{
+	return answer(client, argument, FBTRACE_STANDING, gather_probes);
+}
+
+static int do_notes(struct client *client, void *argument)
+{
+	struct fbtrace_query *query = argument;
+	struct fbt_buffer buffer = {}, *notes;
+	int err = 0;
+
+	if (query->flags || query->reserved || !smp_load_acquire(&client->rings))
+		return -EINVAL;
+	/* A recorder asks on every round, and must not stall behind somebody's arming. */
+	query->reply.size = 0;
+	if (!READ_ONCE(client->stopped) && !READ_ONCE(client->started->notes.size))
+		return 0;
+
+	mutex_lock(&fbt_lock);
+	notes = client->stopped ? &client->last_notes : &client->started->notes;
+	query->reply.size = notes->size;
+	if (notes->size > query->reply.capacity)
+		err = -EMSGSIZE;
+	else
+		swap(buffer, *notes);
+	mutex_unlock(&fbt_lock);
+
+	err = err ?: fbt_buffer_reply(&buffer, &query->reply);
+	fbt_buffer_free(&buffer);
+	return err;
+}
+
+static int do_start(struct client *client, void *argument)
+{
+	struct fbtrace_start *start = argument;
+	struct fbt_recording *recording = choose_recording(client, start->flags);
+	struct fbt_ring *rings = ERR_PTR(-EALREADY);
+
+	if (start->flags & ~FBTRACE_STANDING || start->reserved || start->scope >= FBTRACE_SCOPES ||
+	    !is_power_of_2(start->ring_size) || start->ring_size < FBTRACE_RING_MIN ||
+	    start->ring_size > FBTRACE_RING_MAX || start->depth > FBTRACE_MAX_DEPTH)
+		return -EINVAL;
+
+	if (mutex_lock_interruptible(&fbt_lock))
+		return -EINTR;
+	if (!client->rings)
+		rings = fbt_recording_start(recording, start);
+	if (!IS_ERR(rings)) {
+		client->started = recording;
+		smp_store_release(&client->rings, rings);
+	}
+	mutex_unlock(&fbt_lock);
+	return PTR_ERR_OR_ZERO(rings);
+}
+
+static int do_stop(struct client *client, void *argument)
+{
+	int err = -EINVAL;
+
+	mutex_lock(&fbt_lock);
+	if (client->rings && !client->stopped) {
+		fbt_recording_stop(client->started, argument);
+		WRITE_ONCE(client->stopped, true);
+		swap(client->last_notes, client->started->notes);
+		err = 0;
+	}
+	mutex_unlock(&fbt_lock);
+	return err;
+}
+
+static int do_version(struct client *client, void *argument)
+{
+	*(struct fbtrace_version *)argument = (struct fbtrace_version){ FBTRACE_ABI, FBTRACE_ABI };
+	return 0;
+}
+
+static const struct command {
+	unsigned int code;
+	int (*run)(struct client *client, void *argument);
+} commands[] = {
+	{ FBTRACE_IOC_VERSION, do_version }, { FBTRACE_IOC_SYMBOLS, do_symbols },
+	{ FBTRACE_IOC_ADD, do_add },	     { FBTRACE_IOC_DEL, do_del },
+	{ FBTRACE_IOC_PROBES, do_probes },   { FBTRACE_IOC_WATCH, do_watch },
+	{ FBTRACE_IOC_START, do_start },     { FBTRACE_IOC_STOP, do_stop },
+	{ FBTRACE_IOC_NOTES, do_notes },
+};
+
+static int check_permission(void)
+{
+	return capable(CAP_SYS_ADMIN) ? security_locked_down(LOCKDOWN_KPROBES) : -EACCES;
+}
+
+static long device_ioctl(struct file *file, unsigned int code, unsigned long address)
+{
+	const struct command *command = commands;
+	void __user *user = (void __user *)address;
+	void *argument;
+	int err;
+
+	while (command->code != code) {
+		if (++command == commands + ARRAY_SIZE(commands))
+			return -ENOTTY;
+	}
+	/* Again, since the file may have been passed on or the kernel locked down. */
+	err = check_permission();
+	if (err)
+		return err;
+
+	argument = code & IOC_IN ? memdup_user(user, _IOC_SIZE(code)) :
+				   kzalloc(_IOC_SIZE(code), GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
+	if (IS_ERR(argument))
+		return PTR_ERR(argument);
+	err = command->run(file->private_data, argument);
+	if (code & IOC_OUT && copy_to_user(user, argument, _IOC_SIZE(code)))
+		err = -EFAULT;
+	kfree(argument);
+	return err;
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct client *client = file->private_data;
+	const struct fbt_ring *rings = smp_load_acquire(&client->rings);
+
+	return rings ? fbt_rings_mmap(rings, vma) : -EINVAL;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *wait)
+{
+	struct client *client = file->private_data;
+	const struct fbt_ring *rings = smp_load_acquire(&client->rings);
+
+	if (!rings)
+		return EPOLLERR;
+	poll_wait(file, &client->started->sink.readers, wait);
+	return fbt_rings_worth_reading(rings) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	struct client *client;
+	int err = check_permission();
+
+	if (err)
+		return err;
+	client = kzalloc(sizeof(*client), GFP_KERNEL);
+	if (!client)
+		return -ENOMEM;
+
+	mutex_lock(&fbt_lock);
+	client->private = fbt_recording_create(false);
+	mutex_unlock(&fbt_lock);
+	if (!client->private) {
+		kfree(client);
+		return -ENOMEM;
+	}
+	file->private_data = client;
+	return nonseekable_open(inode, file);
+}
+
+/* Mappings hold the file, so none is left. */
+static int device_release(struct inode *inode, struct file *file)
+{
+	struct client *client = file->private_data;
+	struct fbtrace_stop unread;
+
+	do_stop(client, &unread);
+	mutex_lock(&fbt_lock);
+	fbt_recording_destroy(client->private);
+	mutex_unlock(&fbt_lock);
+
+	fbt_rings_free(client->rings);
+	fbt_buffer_free(&client->last_notes);
+	kfree(client);
+	return 0;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.mmap = device_mmap,
+	.poll = device_poll,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = FBTRACE_DEVICE,
+	.fops = &operations,
+	.mode = 0600,
+};
+
+static void destroy_standing(void)
+{
+	mutex_lock(&fbt_lock);
+	fbt_recording_destroy(standing);
+	mutex_unlock(&fbt_lock);
+}
+
+int __init fbt_device_init(void)
+{
+	int err;
+
+	mutex_lock(&fbt_lock);
+	standing = fbt_recording_create(true);
+	mutex_unlock(&fbt_lock);
+	if (!standing)
+		return -ENOMEM;
+
+	err = misc_register(&device);
+	if (err)
+		destroy_standing();
+	return err;
+}
+
+void fbt_device_exit(void)
+{
+	misc_deregister(&device);
+	destroy_standing();
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The interrupt context of an event, and the guard against tracing ourselves. */
+#ifndef FBT_FIRE_CONTEXT_H
+#define FBT_FIRE_CONTEXT_H
+
+#include <linux/percpu.h>
+#include <linux/preempt.h>
+
+#include <fbtrace/ring.h>
+
+/* A "context" is these bits of the preempt count, as the probed function sees them. */
+#define FBT_CONTEXT_MASK (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET)
+#define FBT_NO_CONTEXT (~0U)
+
+/* The kernel enters the int3 handler as if it were an NMI. */
+#define FBT_INT3_CONTEXT (NMI_OFFSET + HARDIRQ_OFFSET)
+
+static __always_inline u32 fbt_context(void)
+{
+	return irq_count() & FBT_CONTEXT_MASK;
+}
+
+static __always_inline enum fbtrace_lane fbt_lane_of(u32 context)
+{
+	return context & NMI_MASK ? FBTRACE_LANE_NMI : FBTRACE_LANE_MAIN;
+}
+
+static inline enum fbtrace_context fbt_context_kind(u32 context)
+{
+	if (context & NMI_MASK)
+		return FBTRACE_CONTEXT_NMI;
+	if (context & HARDIRQ_MASK)
+		return FBTRACE_CONTEXT_IRQ;
+	return context ? FBTRACE_CONTEXT_SOFTIRQ : FBTRACE_CONTEXT_TASK;
+}
+
+/*
+ * The slow path calls the kernel, and what it calls may be probed. Those calls
+ * are ours and are not events. They differ from a real NMI, the only other
+ * thing that can happen with interrupts off, in being at the same NMI depth.
+ * So this has one bit for each depth at which we are running.
+ */
+DECLARE_PER_CPU(u32, fbt_busy);
+
+static __always_inline u32 fbt_depth_bit(u32 context)
+{
+	return 1U << ((context & NMI_MASK) >> NMI_SHIFT);
+}
+
+/* Returns false if fbtrace itself made this call. Interrupts are off. */
+static __always_inline bool fbt_guard_enter(u32 context, u32 *saved)
+{
+	*saved = raw_cpu_read(fbt_busy);
+	if (*saved & fbt_depth_bit(context))
+		return false;
+	raw_cpu_write(fbt_busy, *saved | fbt_depth_bit(fbt_context()));
+	barrier();
+	return true;
+}
+
+static __always_inline void fbt_guard_exit(u32 saved)
+{
+	barrier();
+	raw_cpu_write(fbt_busy, saved);
+}
+
+#endif

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The general case of each kind of site: any number of taps, in any state. */
+#include "fire/fire.h"
+#include "fire/hook.h"
+
+DEFINE_PER_CPU(u32, fbt_busy);
+
+#define for_each_tap(tap, taps, point) \
+	for (tap = READ_ONCE((taps)->list[point]); tap; tap = READ_ONCE(tap->next))
+
+/* Arranges to see the return of a call that will leave through @exit. */
+static void hook_return(const struct fbt_site *exit, unsigned long *sp, u32 context)
+{
+	const struct fbt_tap *tap;
+	bool wanted = false;
+
+	for_each_tap(tap, exit->taps, FBTRACE_RETURN) {
+		this_cpu_inc(*tap->hits);
+		wanted |= fbt_sink_wants(tap, context);
+	}
+	if (!wanted || fbt_hook_set(exit, sp, context))
+		return;
+	for_each_tap(tap, exit->taps, FBTRACE_RETURN)
+		fbt_sink_missed(tap, exit->tag_step, context);
+}
+
+void fbt_fire_entry_slow(struct fbt_taps *taps, const u64 *args, unsigned long *sp, u32 context)
+{
+	const struct fbt_site *blind_exit = READ_ONCE(taps->blind_exit);
+	const struct fbt_tap *tap;
+	u32 guard;
+
+	if (!fbt_guard_enter(context, &guard))
+		return;
+	for_each_tap(tap, taps, FBTRACE_ENTRY) {
+		this_cpu_inc(*tap->hits);
+		fbt_sink_event(tap, FBTRACE_ENTRY, 0, args, context);
+	}
+	if (blind_exit)
+		hook_return(blind_exit, sp, context);
+	fbt_guard_exit(guard);
+}
+
+void fbt_fire_return_slow(const struct fbt_site *site, const u64 *results, unsigned long *sp,
+			  u32 context)
+{
+	const struct fbt_tap *tap;
+	u32 guard;
+
+	if (!fbt_guard_enter(context, &guard))
+		return;
+	if (READ_ONCE(site->taps->blind_exit)) {
+		fbt_hook_rename(site, sp);
+	} else {
+		for_each_tap(tap, site->taps, FBTRACE_RETURN) {
+			this_cpu_inc(*tap->hits);
+			fbt_sink_event(tap, FBTRACE_RETURN, site->tag_step, results, context);
+		}
+	}
+	fbt_guard_exit(guard);
+}
+
+void fbt_fire_tail(const struct fbt_site *site, unsigned long *sp, u32 context)
+{
+	u32 guard;
+
+	if (!READ_ONCE(site->taps->list[FBTRACE_RETURN]) || !fbt_guard_enter(context, &guard))
+		return;
+	if (READ_ONCE(site->taps->blind_exit))
+		fbt_hook_rename(site, sp);
+	else
+		hook_return(site, sp, context);
+	fbt_guard_exit(guard);
+}
+
+/* The hit was counted when the hook was set. */
+void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, u32 context)
+{
+	const struct fbt_tap *tap = READ_ONCE(site->taps->sole[FBTRACE_RETURN]);
+	u32 guard;
+
+	if (likely(tap && fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
+		return;
+	if (!fbt_guard_enter(context, &guard))
+		return;
+	for_each_tap(tap, site->taps, FBTRACE_RETURN)
+		fbt_sink_event(tap, FBTRACE_RETURN, site->tag_step, results, context);
+	fbt_guard_exit(guard);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a site that fired to the recordings that listen. Interrupts are off throughout. */
+#ifndef FBT_FIRE_FIRE_H
+#define FBT_FIRE_FIRE_H
+
+#include <asm/msr.h>
+
+#include "fire/context.h"
+#include "fire/sink.h"
+
+/* @sp points at the function's return address. */
+void fbt_fire_entry_slow(struct fbt_taps *taps, const u64 *args, unsigned long *sp, u32 context);
+void fbt_fire_return_slow(const struct fbt_site *site, const u64 *results, unsigned long *sp,
+			  u32 context);
+void fbt_fire_tail(const struct fbt_site *site, unsigned long *sp, u32 context);
+void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, u32 context);
+
+/*
+ * Deals with an event if the slow path's last verdict on this CPU covers it.
+ * It calls nothing, so it needs no guard of its own.
+ */
+static __always_inline bool fbt_fire_fast(const struct fbt_tap *tap, u32 tag_step,
+					  const u64 *values, unsigned int copy, u32 context)
+{
+	struct fbt_cpu *cpu = raw_cpu_ptr(tap->cpus);
+	struct fbt_lane *lane = &cpu->streams[FBTRACE_LANE_MAIN].lane;
+	u64 now;
+
+	if (unlikely(cpu->task != current || raw_cpu_read(fbt_busy)))
+		return false;
+	if (unlikely(cpu->record_in != context))
+		return cpu->ignore_in == context;
+
+	/* In an encrypted guest this may trap into probed code, so read the lane after it. */
+	now = rdtsc();
+	barrier();
+	if (unlikely(!fbt_lane_is_ready(lane, now)))
+		return false;
+	fbt_lane_put(lane, tap->tag + tag_step, now, values, copy);
+	return true;
+}
+
+static __always_inline void fbt_fire_entry(struct fbt_taps *taps, const u64 *args,
+					   unsigned long *sp, u32 context)
+{
+	const struct fbt_tap *tap = READ_ONCE(taps->sole[FBTRACE_ENTRY]);
+
+	if (likely(tap && fbt_fire_fast(tap, 0, args, FBTRACE_MAX_ARGS, context)))
+		this_cpu_inc(*tap->hits);
+	else if (READ_ONCE(taps->list[FBTRACE_ENTRY]) || READ_ONCE(taps->list[FBTRACE_RETURN]))
+		fbt_fire_entry_slow(taps, args, sp, context);
+}
+
+static __always_inline void fbt_fire_return(const struct fbt_site *site, const u64 *results,
+					    unsigned long *sp, u32 context)
+{
+	const struct fbt_tap *tap = READ_ONCE(site->taps->sole[FBTRACE_RETURN]);
+
+	if (likely(tap && fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
+		this_cpu_inc(*tap->hits);
+	else if (READ_ONCE(site->taps->list[FBTRACE_RETURN]))
+		fbt_fire_return_slow(site, results, sp, context);
+}
+
+#endif

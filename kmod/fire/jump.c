@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where the jump engine's trampolines enter C. */
+#include "fire/fire.h"
+#include "fire/jump.h"
+
+static DEFINE_PER_CPU(u64, stray_calls);
+
+void fbt_jump_entry(struct fbt_entry_frame *frame)
+{
+	const struct fbt_site *site;
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	site = fbt_site_find(frame->ip - FBT_JUMP_SIZE);
+	/* Under a livepatch, ftrace has us return to the replacement instead. */
+	if (likely(site))
+		fbt_fire_entry(site->taps, frame->args, &frame->return_address, fbt_context());
+	else
+		this_cpu_inc(stray_calls);
+	raw_local_irq_restore(flags);
+}
+
+void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame)
+{
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	fbt_fire_return(site, frame->results, &frame->return_address, fbt_context());
+	raw_local_irq_restore(flags);
+}
+
+void fbt_jump_tail(struct fbt_tail_frame *frame)
+{
+	const s32 *addr = (const s32 *)(frame->ip - FBT_JUMP_SIZE + FBT_SLOT_SITE_OFFSET);
+	const struct fbt_site *site;
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	/* All text is in the top two gigabytes, so extending the sign restores it. */
+	site = fbt_site_find(*addr);
+	if (likely(site))
+		fbt_fire_tail(site, &frame->return_address, fbt_context());
+	raw_local_irq_restore(flags);
+}
+
+u64 fbt_stray_calls(void)
+{
+	u64 total = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		total += READ_ONCE(per_cpu(stray_calls, cpu));
+	return total;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The trampolines and slots in trampolines.S, and the C that they call. */
+#ifndef FBT_FIRE_JUMP_H
+#define FBT_FIRE_JUMP_H
+
+/*
+ * A slot is a few instructions for one site, written while the module runs.
+ * Slots are part of the module's text so that they have unwind data.
+ */
+#define FBT_SLOT_SIZE 16
+#define FBT_SLOTS (192 * 1024)
+
+/* A tail call's slot keeps the low half of its site's address here. */
+#define FBT_SLOT_SITE_OFFSET 12
+
+#ifndef __ASSEMBLY__
+
+#include "fire/site.h"
+
+struct fbt_entry_frame {
+	u64 args[6];
+	u64 ax;
+	unsigned long ip; /* just past ftrace's call */
+	unsigned long return_address;
+};
+
+struct fbt_return_frame {
+	u64 results[2];
+	unsigned long return_address;
+};
+
+struct fbt_tail_frame {
+	u64 saved[9];
+	unsigned long ip; /* in the slot, just past the call */
+	unsigned long return_address;
+};
+
+extern u8 fbt_slots[];
+
+void fbt_entry_trampoline(void);
+void fbt_return_trampoline(void);
+void fbt_tail_trampoline(void);
+void fbt_plain_return(void);
+
+void fbt_jump_entry(struct fbt_entry_frame *frame);
+void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame);
+void fbt_jump_tail(struct fbt_tail_frame *frame);
+
+u64 fbt_stray_calls(void);
+
+#endif
+#endif

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The writer of one lane of a ring. See <fbtrace/ring.h> for the barriers.
+ *
+ * The caller makes sure that nothing else enters the lane: interrupts are off,
+ * and an NMI, which may land anywhere here, has a lane of its own. All state
+ * is private; of the shared memory only the tail is read, and any value there
+ * keeps the writes within the lane.
+ *
+ * This also compiles on the host, given smp_load_acquire and smp_store_release.
+ */
+#ifndef FBT_FIRE_LANE_H
+#define FBT_FIRE_LANE_H
+
+#include <fbtrace/ring.h>
+
+#define FBT_WORDS(type) (sizeof(type) / sizeof(__u64))
+
+/* The longest record of a site. */
+#define FBT_EVENT_WORDS (1 + FBTRACE_MAX_ARGS)
+
+/* The most that one event can take: a gap, the time, the task, and itself. */
+#define FBT_WORST_WORDS \
+	(1 + FBT_WORDS(struct fbtrace_gap) + 2 + 1 + FBT_WORDS(struct fbtrace_task) + FBT_EVENT_WORDS)
+
+/* How often a lap wakes the reader. */
+#define FBT_WAKES_PER_LAP 4
+
+struct fbt_lane {
+	__u64 head;
+	__u64 limit; /* while the head is below it, an event needs no other check */
+	__u64 time; /* of the last record */
+	unsigned long lap; /* the address of position 0, were the lane endless */
+	struct fbtrace_lane_control *control;
+
+	__u64 *data;
+	__u64 words;
+	__u64 wake_at;
+	struct fbtrace_gap gap;
+};
+
+static inline void fbt_lane_init(struct fbt_lane *lane, struct fbtrace_lane_control *control,
+				 __u64 *data, __u64 words)
+{
+	*lane = (struct fbt_lane){
+		.control = control,
+		.data = data,
+		.words = words,
+		.wake_at = words / FBT_WAKES_PER_LAP,
+	};
+	control->words = words;
+}
+
+static __always_inline struct fbtrace_record *fbt_lane_next(const struct fbt_lane *lane)
+{
+	return (struct fbtrace_record *)(lane->lap + lane->head * sizeof(__u64));
+}
+
+/* Is there room for an event at @now, with nothing to write before it? */
+static __always_inline bool fbt_lane_is_ready(const struct fbt_lane *lane, __u64 now)
+{
+	return lane->head < lane->limit && !((now - lane->time) >> 32);
+}
+
+/*
+ * Appends and publishes a record. @copy words of @data are stored, which may be
+ * more than the tag counts: a constant makes the copy branchless, and the next
+ * record overwrites the excess.
+ */
+static __always_inline void fbt_lane_put(struct fbt_lane *lane, __u32 tag, __u64 now,
+					 const void *data, unsigned int copy)
+{
+	struct fbtrace_record *record = fbt_lane_next(lane);
+	__u64 head = lane->head + FBTRACE_TAG_WORDS(tag);
+
+	record->tag = tag;
+	record->delta = now - lane->time;
+	lane->time = now;
+	__builtin_memcpy(record->data, data, copy * sizeof(__u64));
+	lane->head = head;
+	smp_store_release(&lane->control->head, head); /* B */
+}
+
+static __always_inline void fbt_lane_put_control(struct fbt_lane *lane, enum fbtrace_record_id id,
+						 const void *data, unsigned int words)
+{
+	fbt_lane_put(lane, FBTRACE_TAG(id, 1 + words), lane->time, data, words);
+}
+
+static inline void fbt_lane_lose(struct fbt_lane *lane, __u64 now, __u64 count)
+{
+	if (!lane->gap.count)
+		lane->gap.first = now;
+	lane->gap.last = now;
+	lane->gap.count += count;
+	lane->limit = 0;
+}
+
+/* Finds FBT_WORST_WORDS of unbroken room, and works out the next limit. */
+static inline bool fbt_lane_make_room(struct fbt_lane *lane)
+{
+	__u64 used = lane->head - smp_load_acquire(&lane->control->tail); /* A */
+	__u64 offset = lane->head & (lane->words - 1);
+	__u64 to_end = lane->words - offset;
+	__u64 pad = to_end < FBT_WORST_WORDS ? to_end : 0;
+	__u64 room;
+
+	if (used > lane->words - pad - FBT_WORST_WORDS)
+		return false;
+	if (pad) {
+		lane->data[offset] = FBTRACE_TAG(FBTRACE_REC_PAD, 0);
+		lane->head += pad;
+		used += pad;
+		offset = 0;
+		to_end = lane->words;
+	}
+	lane->lap = (unsigned long)&lane->data[offset] - lane->head * sizeof(__u64);
+
+	room = lane->words - used < to_end ? lane->words - used : to_end;
+	lane->limit = lane->head + room - FBT_EVENT_WORDS;
+	if (lane->limit > lane->wake_at)
+		lane->limit = lane->wake_at;
+	return true;
+}
+
+/*
+ * Does the rare work before an event at @now. On success there is room for the
+ * event and a task record before it; on failure the lane is full.
+ */
+static inline bool fbt_lane_prepare(struct fbt_lane *lane, __u64 now)
+{
+	if (!fbt_lane_make_room(lane))
+		return false;
+	if (lane->gap.count) {
+		fbt_lane_put_control(lane, FBTRACE_REC_LOST, &lane->gap, FBT_WORDS(lane->gap));
+		lane->gap.count = 0;
+	}
+	if ((now - lane->time) >> 32) {
+		lane->time = now;
+		fbt_lane_put_control(lane, FBTRACE_REC_TIME, &now, 1);
+	}
+	return true;
+}
+
+/* Returns true once each time that the reader has another share to take. */
+static inline bool fbt_lane_wake_due(struct fbt_lane *lane)
+{
+	if (lane->head < lane->wake_at)
+		return false;
+	lane->wake_at = lane->head + lane->words / FBT_WAKES_PER_LAP;
+	return true;
+}
+
+/* Hands over the gap that no later record will mark. */
+static inline void fbt_lane_close(struct fbt_lane *lane)
+{
+	lane->control->unmarked = lane->gap;
+}
+
+#endif

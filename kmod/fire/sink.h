@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What probe context knows about a recording: whom it wants, and where to write. */
+#ifndef FBT_FIRE_SINK_H
+#define FBT_FIRE_SINK_H
+
+#include <linux/irq_work.h>
+#include <linux/sched.h>
+#include <linux/wait.h>
+#include <asm/local.h>
+
+#include <fbtrace/ioctl.h>
+
+#include "fire/graph.h"
+#include "fire/lane.h"
+#include "fire/site.h"
+
+struct fbt_sink {
+	bool live; /* the rest is set up, and stays until the next fbt_fire_sync */
+	enum fbtrace_clock clock;
+	enum fbtrace_scope scope;
+	pid_t recorder;
+	unsigned long *processes; /* a bit for each traced tgid; NULL for all */
+	struct pid_namespace *pid_ns;
+	struct fbt_graph *graph; /* NULL if the call depth does not matter */
+	struct fbt_cpu __percpu *cpus;
+	wait_queue_head_t readers;
+};
+
+/* A lane, and what its reader believes to be running. */
+struct fbt_stream {
+	struct fbt_lane lane;
+	struct task_struct *task; /* NULL if it must be said again */
+	struct fbtrace_task said;
+	bool writing;
+	local_t collisions; /* events that found another NMI writing */
+};
+
+struct fbt_cpu {
+	/*
+	 * The slow path's last verdict: events of @task are recorded in one
+	 * context, with nothing to say first, or ignored in one.
+	 */
+	struct task_struct *task;
+	u32 record_in;
+	u32 ignore_in;
+
+	struct fbt_stream streams[FBTRACE_LANES];
+	struct fbt_sink *sink;
+	struct irq_work wake;
+	bool renaming; /* no verdict may be kept until the task has its new name */
+	char new_name[TASK_COMM_LEN];
+};
+
+/* These run with interrupts off, inside the guard. */
+bool fbt_sink_wants(const struct fbt_tap *tap, u32 context);
+void fbt_sink_event(const struct fbt_tap *tap, enum fbtrace_point point, u32 tag_step,
+		    const u64 *values, u32 context);
+void fbt_sink_missed(const struct fbt_tap *tap, u32 tag_step, u32 context);
+void fbt_sink_task_gone(struct fbt_sink *sink, struct task_struct *task);
+
+void fbt_sink_close_cpu(struct fbt_cpu *cpu);
+
+/* Keeping up with the tasks, through tracepoints. */
+int fbt_tasks_follow(struct fbt_sink *sink);
+void fbt_tasks_unfollow(struct fbt_sink *sink);
+
+#endif

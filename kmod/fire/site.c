@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Publishing sites and taps to probe context, and taking them back. */
+#include <linux/cpu.h>
+#include <linux/rcupdate.h>
+#include <linux/smp.h>
+#include <linux/vmalloc.h>
+
+#include "fire/site.h"
+
+struct fbt_site **fbt_site_table __ro_after_init;
+
+int __init fbt_sites_init(void)
+{
+	fbt_site_table = vzalloc(sizeof(*fbt_site_table) << FBT_SITE_TABLE_BITS);
+	return fbt_site_table ? 0 : -ENOMEM;
+}
+
+void fbt_sites_exit(void)
+{
+	vfree(fbt_site_table);
+}
+
+void fbt_site_publish(struct fbt_site *site)
+{
+	struct fbt_site **bucket = fbt_site_bucket(site->addr);
+
+	site->next = *bucket;
+	smp_store_release(bucket, site);
+}
+
+void fbt_site_withdraw(struct fbt_site *site)
+{
+	struct fbt_site **link = fbt_site_bucket(site->addr);
+
+	while (*link != site)
+		link = &(*link)->next;
+	WRITE_ONCE(*link, site->next);
+}
+
+static void choose_sole_taps(struct fbt_taps *taps)
+{
+	bool hooked_on_entry = taps->blind_exit && taps->list[FBTRACE_RETURN];
+	int point;
+
+	for (point = 0; point < FBTRACE_POINTS; point++) {
+		struct fbt_tap *tap = taps->list[point];
+		bool plain = tap && !tap->next && !tap->root && !hooked_on_entry;
+
+		smp_store_release(&taps->sole[point], plain ? tap : NULL);
+	}
+}
+
+void fbt_tap_link(struct fbt_taps *taps, enum fbtrace_point point, struct fbt_tap *tap)
+{
+	tap->next = taps->list[point];
+	smp_store_release(&taps->list[point], tap);
+	choose_sole_taps(taps);
+}
+
+void fbt_tap_unlink(struct fbt_taps *taps, enum fbtrace_point point, struct fbt_tap *tap)
+{
+	struct fbt_tap **link = &taps->list[point];
+
+	while (*link != tap)
+		link = &(*link)->next;
+	WRITE_ONCE(*link, tap->next);
+	choose_sole_taps(taps);
+}
+
+/* Waits for every probe that is firing now. */
+void fbt_fire_sync(void)
+{
+	/* A CPU on its way up or down runs probed code but takes no IPI. */
+	cpus_read_lock();
+	kick_all_cpus_sync();
+	cpus_read_unlock();
+}
+
+/* Waits until no task is still inside a slot or a trampoline that it is in now. */
+void fbt_fire_drain(void)
+{
+	fbt_fire_sync();
+	/* Tasks RCU covers preempted tasks but overlooks the idle ones. */
+	synchronize_rcu_tasks_rude();
+	if (IS_ENABLED(CONFIG_PREEMPTION))
+		synchronize_rcu_tasks();
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What probe context knows about patched text.
+ *
+ * Probe context is whatever the probed function runs in: any lock may be held,
+ * RCU may not be watching, and it may be an NMI. So the code in this directory
+ * takes no lock, allocates nothing, and reads these structures with interrupts
+ * off. Once a thing is unlinked, an IPI to every CPU (fbt_fire_sync) proves that
+ * nobody still holds it.
+ *
+ * A site is the exception. A task can be preempted in its slot, or on the way
+ * from there to the first instruction that disables interrupts, so freeing it
+ * takes the grace period of fbt_fire_drain.
+ */
+#ifndef FBT_FIRE_SITE_H
+#define FBT_FIRE_SITE_H
+
+#include <linux/compiler.h>
+#include <linux/hash.h>
+#include <linux/types.h>
+
+#include <fbtrace/probe.h>
+
+#define FBT_JUMP_SIZE 5
+
+/* One recording's interest in one point of one function. */
+struct fbt_tap {
+	struct fbt_tap *next;
+	struct fbt_cpu __percpu *cpus;
+	u64 __percpu *hits;
+	u32 tag; /* of the point's first site */
+	bool root; /* of a graph */
+	bool paired; /* the recording has the function's other point too */
+};
+
+/* Who listens to a function. */
+struct fbt_taps {
+	struct fbt_tap *sole[FBTRACE_POINTS]; /* the only tap, if the fast path can serve it */
+	struct fbt_tap *list[FBTRACE_POINTS];
+	struct fbt_site *entry; /* where calls are noticed */
+
+	/*
+	 * An exit that is not patched. If there is one, every call has its
+	 * return hooked on entry, and the other exits only put their name to it.
+	 */
+	struct fbt_site *blind_exit;
+};
+
+struct fbt_site {
+	unsigned long addr;
+	struct fbt_site *next; /* in the table */
+	struct fbt_taps *taps;
+	unsigned long resume; /* does what the instruction would have done */
+	u32 tag_step; /* added to a tap's tag */
+	u32 slot; /* 0 for none */
+	u8 kind;
+	u8 length;
+	u8 operand; /* by kind: the register, the condition, or where a displacement starts */
+
+	/* The rest is kept by the code that patches. */
+	u8 original[FBT_JUMP_SIZE];
+	u8 engine; /* in the text now */
+	u8 exit_engine; /* while returns are probed */
+	bool was_patched; /* a trap here may be ours */
+	bool has_room : 1; /* for a jump */
+	bool lock_traps : 1;
+	bool slot_filled : 1;
+};
+
+static inline bool fbt_site_is_exit(const struct fbt_site *site)
+{
+	return site->kind >= FBTRACE_SITE_RETURN;
+}
+
+static inline bool fbt_site_is_tail(const struct fbt_site *site)
+{
+	return site->kind >= FBTRACE_SITE_TAIL;
+}
+
+#define FBT_SITE_TABLE_BITS 18
+extern struct fbt_site **fbt_site_table;
+
+static __always_inline struct fbt_site **fbt_site_bucket(unsigned long addr)
+{
+	return &fbt_site_table[hash_32(addr, FBT_SITE_TABLE_BITS)];
+}
+
+static __always_inline struct fbt_site *fbt_site_find(unsigned long addr)
+{
+	struct fbt_site *site = READ_ONCE(*fbt_site_bucket(addr));
+
+	while (likely(site) && unlikely(site->addr != addr))
+		site = READ_ONCE(site->next);
+	return site;
+}
+
+/* Callers serialise these. */
+int fbt_sites_init(void);
+void fbt_sites_exit(void);
+void fbt_site_publish(struct fbt_site *site);
+void fbt_site_withdraw(struct fbt_site *site);
+void fbt_tap_link(struct fbt_taps *taps, enum fbtrace_point point, struct fbt_tap *tap);
+void fbt_tap_unlink(struct fbt_taps *taps, enum fbtrace_point point, struct fbt_tap *tap);
+
+void fbt_fire_sync(void);
+void fbt_fire_drain(void);
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The fast path knows a task only by its address. These tracepoint probes tell
+ * it when that is no longer enough, and keep the set of traced processes.
+ */
+#include "compat/unexported.h"
+#include "fire/context.h"
+#include "fire/sink.h"
+
+/* @next has been away, or is a new task at an old address. */
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
+{
+	struct fbt_cpu *cpu = raw_cpu_ptr(((struct fbt_sink *)data)->cpus);
+	int lane;
+
+	if (cpu->task == next)
+		cpu->task = NULL;
+	for (lane = 0; lane < FBTRACE_LANES; lane++) {
+		if (cpu->streams[lane].task == next)
+			WRITE_ONCE(cpu->streams[lane].task, NULL);
+	}
+	cpu->renaming = false;
+}
+
+/* Runs before the name changes. Another thread's new name shows at its next switch. */
+static void on_rename(void *data, struct task_struct *task, const char *name)
+{
+	struct fbt_cpu *cpu = raw_cpu_ptr(((struct fbt_sink *)data)->cpus);
+	unsigned long flags;
+	int i;
+
+	if (task != current)
+		return;
+	raw_local_irq_save(flags);
+	for (i = 0; i < TASK_COMM_LEN - 1 && name[i]; i++)
+		cpu->new_name[i] = name[i];
+	cpu->new_name[i] = '\0';
+	cpu->renaming = true;
+	cpu->task = NULL;
+	raw_local_irq_restore(flags);
+}
+
+static void on_new_task(void *data, struct task_struct *task, unsigned long clone_flags)
+{
+	struct fbt_sink *sink = data;
+	bool inherits;
+
+	if (!sink->processes || task->tgid != task->pid)
+		return;
+	inherits = sink->scope == FBTRACE_SCOPE_CHILDREN &&
+		   (current->tgid == sink->recorder || test_bit(current->tgid, sink->processes));
+	/* Clearing matters too: the number may have been a traced process's. */
+	assign_bit(task->tgid, sink->processes, inherits);
+}
+
+static void on_task_free(void *data, struct task_struct *task)
+{
+	unsigned long flags;
+	u32 guard;
+
+	raw_local_irq_save(flags);
+	if (fbt_guard_enter(fbt_context(), &guard)) {
+		fbt_sink_task_gone(data, task);
+		fbt_guard_exit(guard);
+	}
+	raw_local_irq_restore(flags);
+}
+
+static const struct {
+	struct tracepoint **tracepoint;
+	void *probe;
+} hooks[] = {
+	{ &fbt_kernel.sched_switch, on_switch },
+	{ &fbt_kernel.task_rename, on_rename },
+	{ &fbt_kernel.task_newtask, on_new_task },
+	{ &fbt_kernel.task_free, on_task_free },
+};
+
+static void unregister_hooks(struct fbt_sink *sink, int count)
+{
+	while (count--)
+		tracepoint_probe_unregister(*hooks[count].tracepoint, hooks[count].probe, sink);
+}
+
+int fbt_tasks_follow(struct fbt_sink *sink)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		int err = tracepoint_probe_register(*hooks[i].tracepoint, hooks[i].probe, sink);
+
+		if (err) {
+			unregister_hooks(sink, i);
+			tracepoint_synchronize_unregister();
+			return err;
+		}
+	}
+	return 0;
+}
+
+void fbt_tasks_unfollow(struct fbt_sink *sink)
+{
+	unregister_hooks(sink, ARRAY_SIZE(hooks));
+	tracepoint_synchronize_unregister();
+}

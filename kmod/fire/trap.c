@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The handler of the int3 and lock engines. It also serves a jump site for the
+ * moment in which that holds an int3 on its way from one state to another.
+ */
+#include <linux/kdebug.h>
+#include <asm/trapnr.h>
+
+#include "fire/fire.h"
+#include "fire/trap.h"
+
+/* By the numbers that instructions use. */
+static const u8 register_offsets[] = {
+#define R(name) offsetof(struct pt_regs, name)
+	R(ax), R(cx), R(dx),  R(bx),  R(sp),  R(bp),  R(si),  R(di),
+	R(r8), R(r9), R(r10), R(r11), R(r12), R(r13), R(r14), R(r15),
+#undef R
+};
+
+/* The low bit of a condition code negates the test that the others select. */
+static bool condition_holds(unsigned int code, unsigned long flags)
+{
+	bool less = !(flags & X86_EFLAGS_SF) != !(flags & X86_EFLAGS_OF);
+	bool carry = flags & X86_EFLAGS_CF, zero = flags & X86_EFLAGS_ZF;
+	const bool tests[] = {
+		flags & X86_EFLAGS_OF, carry, zero, carry || zero, flags & X86_EFLAGS_SF,
+		flags & X86_EFLAGS_PF, less,  less || zero,
+	};
+
+	return tests[code >> 1] != (code & 1);
+}
+
+static void handle_site(const struct fbt_site *site, struct pt_regs *regs, u32 context)
+{
+	unsigned long *sp = (unsigned long *)regs->sp;
+
+	if (READ_ONCE(site->taps->entry) == site) {
+		const u64 args[] = { regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 };
+
+		fbt_fire_entry(site->taps, args, sp, context);
+	}
+
+	regs->ip = site->resume;
+	if (!fbt_site_is_exit(site))
+		return;
+	if (!fbt_site_is_tail(site)) {
+		const u64 results[] = { regs->ax, regs->dx };
+
+		fbt_fire_return(site, results, sp, context);
+		return;
+	}
+
+	if (site->kind == FBTRACE_SITE_TAIL_CONDITIONAL &&
+	    !condition_holds(site->operand, regs->flags)) {
+		regs->ip = site->addr + site->length;
+		return;
+	}
+	if (site->kind == FBTRACE_SITE_TAIL_INDIRECT)
+		regs->ip = regs_get_register(regs, register_offsets[site->operand]);
+	fbt_fire_tail(site, sp, context);
+}
+
+static int on_exception(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct die_args *args = data;
+	struct pt_regs *regs = args->regs;
+	const struct fbt_site *site;
+	u32 context = fbt_context();
+	unsigned long addr;
+
+	if (!regs || user_mode(regs))
+		return NOTIFY_DONE;
+	addr = regs->ip;
+	if (event == DIE_INT3) {
+		addr--;
+		context -= FBT_INT3_CONTEXT;
+	} else if (event != DIE_TRAP || args->trapnr != X86_TRAP_UD) {
+		return NOTIFY_DONE;
+	}
+
+	/* The byte may be restored by now, so go by what the site has ever been. */
+	site = fbt_site_find(addr);
+	if (likely(site && READ_ONCE(site->was_patched))) {
+		handle_site(site, regs, context);
+		return NOTIFY_STOP;
+	}
+	if (addr == (unsigned long)fbt_lock_trial_site) {
+		regs->ax = true;
+		regs->ip = addr + 1;
+		return NOTIFY_STOP;
+	}
+	return NOTIFY_DONE;
+}
+
+/* Notifiers that run before ours cannot be probed, so let there be few. */
+struct notifier_block fbt_trap_notifier = {
+	.notifier_call = on_exception,
+	.priority = INT_MAX,
+};

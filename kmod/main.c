@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
+#include <linux/module.h>
+
+#include "compat/unexported.h"
+#include "device.h"
+#include "lock.h"
+#include "modules.h"
+#include "text/text.h"
+
+DEFINE_MUTEX(fbt_lock);
+
+static int __init fbtrace_init(void)
+{
+	int err;
+
+	err = fbt_unexported_init();
+	if (err)
+		return err;
+	err = fbt_text_init();
+	if (err)
+		return err;
+	err = fbt_modules_init();
+	if (err)
+		goto undo_text;
+	err = fbt_device_init();
+	if (err)
+		goto undo_modules;
+	return 0;
+
+undo_modules:
+	fbt_modules_exit();
+undo_text:
+	fbt_text_exit();
+	return err;
+}
+
+/* It is too late to say "busy", and leaving with a patch in place would be an oops. */
+static void __exit wait_for_text(void)
+{
+	mutex_lock(&fbt_lock);
+	while (!fbt_text_is_restored()) {
+		mutex_unlock(&fbt_lock);
+		pr_warn_once("waiting for a kprobe that was defined on our patch to be removed\n");
+		msleep(MSEC_PER_SEC);
+		mutex_lock(&fbt_lock);
+	}
+	mutex_unlock(&fbt_lock);
+}
+
+static void __exit fbtrace_exit(void)
+{
+	fbt_device_exit();
+	wait_for_text();
+	fbt_modules_exit();
+	fbt_text_exit();
+}
+
+module_init(fbtrace_init);
+module_exit(fbtrace_exit);
+
+MODULE_DESCRIPTION("Function boundary tracing");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
+#include "probe.h"
+
+/* Only standing probes report hits. The others count here, to keep one fast path. */
+static DEFINE_PER_CPU(u64, unread_hits);
+
+/* Returns a probe at the end of the recording's list, unbound, or an error. */
+struct fbt_probe *fbt_probe_create(struct fbt_recording *recording,
+				   const struct fbtrace_request *request, const char *module,
+				   const char *symbol)
+{
+	size_t module_size = strlen(module) + 1, symbol_size = strlen(symbol) + 1;
+	struct fbt_probe *probe;
+	int point;
+
+	if (recording->nr_probes == FBTRACE_MAX_PROBES)
+		return ERR_PTR(-ENOSPC);
+	probe = kzalloc(struct_size(probe, names, module_size + symbol_size), GFP_KERNEL);
+	if (!probe)
+		return ERR_PTR(-ENOMEM);
+
+	probe->recording = recording;
+	probe->nth = request->nth;
+	probe->points = request->points;
+	probe->engine = request->engine;
+	probe->flags = request->flags;
+	probe->symbol_offset = module_size;
+	memcpy(probe->registers, request->registers, sizeof(probe->registers));
+	memcpy(probe->names, module, module_size);
+	memcpy(probe->names + module_size, symbol, symbol_size);
+	list_add_tail(&probe->link, &recording->probes);
+	recording->nr_probes++;
+
+	fbt_for_each_point(point, probe->points) {
+		struct fbt_tap *tap = &probe->taps[point];
+
+		tap->cpus = recording->sink.cpus;
+		tap->root = probe->flags & FBTRACE_PROBE_GRAPH;
+		tap->hits = recording->standing ? alloc_percpu(u64) : &unread_hits;
+		if (!tap->hits) {
+			fbt_probe_free(probe);
+			return ERR_PTR(-ENOMEM);
+		}
+	}
+	return probe;
+}
+
+/* It is unbound, and if its taps were ever live, an fbt_fire_sync has passed. */
+void fbt_probe_free(struct fbt_probe *probe)
+{
+	int point;
+
+	for (point = 0; probe->recording->standing && point < FBTRACE_POINTS; point++)
+		free_percpu(probe->taps[point].hits);
+	hlist_del_init(&probe->by_name);
+	list_del(&probe->link);
+	probe->recording->nr_probes--;
+	kfree(probe);
+}
+
+/* The points of the function at @addr that the probe's recording has already. */
+unsigned int fbt_probe_points_taken(const struct fbt_probe *probe, unsigned long addr)
+{
+	const struct fbt_func *func = fbt_text_find(addr);
+	const struct fbt_tap *tap;
+	unsigned int points;
+	int point;
+
+	if (!func)
+		return 0;
+	points = func->staged;
+	for (point = 0; point < FBTRACE_POINTS; point++) {
+		for (tap = func->taps.list[point]; tap; tap = tap->next) {
+			if (tap->cpus == probe->recording->sink.cpus)
+				points |= FBTRACE_POINT_BIT(point);
+		}
+	}
+	return points;
+}
+
+/* Claims all of the probe's points or none. fbt_probes_arm then makes it live. */
+enum fbtrace_refusal fbt_probe_bind(struct fbt_probe *probe, struct fbt_object *object,
+				    unsigned long addr)
+{
+	unsigned int claimed = 0;
+	struct fbt_func *func = NULL;
+	int point;
+
+	probe->refusal = FBTRACE_OK;
+	fbt_for_each_point(point, probe->points) {
+		probe->refusal = fbt_text_claim(object, addr, point, probe->engine, &func);
+		if (probe->refusal) {
+			probe->refused_point = point;
+			break;
+		}
+		claimed |= FBTRACE_POINT_BIT(point);
+	}
+	if (probe->refusal) {
+		fbt_for_each_point(point, claimed)
+			fbt_text_release(func, point);
+		return probe->refusal;
+	}
+	probe->func = func;
+	func->staged |= probe->points;
+	return FBTRACE_OK;
+}
+
+/* The caller commits. The probe is unbound once it has given up all its points. */
+void fbt_probe_unbind(struct fbt_probe *probe, unsigned int points)
+{
+	struct fbt_func *func = probe->func;
+	int point;
+
+	if (!func)
+		return;
+	points &= probe->points;
+	fbt_for_each_point(point, points) {
+		if (probe->linked)
+			fbt_tap_unlink(&func->taps, point, &probe->taps[point]);
+		else
+			func->staged &= ~FBTRACE_POINT_BIT(point);
+		fbt_text_release(func, point);
+	}
+	if (points == probe->points) {
+		probe->func = NULL;
+		probe->linked = false;
+	}
+}
+
+static u64 count_hits(const struct fbt_probe *probe, enum fbtrace_point point)
+{
+	u64 hits = 0;
+	int cpu;
+
+	if (probe->recording->standing) {
+		for_each_possible_cpu(cpu)
+			hits += READ_ONCE(*per_cpu_ptr(probe->taps[point].hits, cpu));
+	}
+	return hits;
+}
+
+int fbt_probe_describe(const struct fbt_probe *probe, struct fbt_buffer *buffer)
+{
+	size_t names_size = probe->symbol_offset + strlen(fbt_probe_symbol(probe)) + 1;
+	struct fbt_func *func = probe->func;
+	int point;
+
+	fbt_for_each_point(point, probe->points) {
+		unsigned int i, nr_sites = func ? fbt_text_count_sites(func, point) : 0;
+		struct fbtrace_probe_info *info;
+
+		info = fbt_buffer_add_item(buffer, struct_size(info, sites, nr_sites) + names_size);
+		if (!info)
+			return -ENOMEM;
+		info->id = probe->ids[point];
+		info->addr = func ? func->addr : 0;
+		info->hits = count_hits(probe, point);
+		info->first_site = func ? FBTRACE_TAG_ID(probe->taps[point].tag) : 0;
+		info->nr_sites = nr_sites;
+		info->nth = probe->nth;
+		info->point = point;
+		info->engine = probe->engine;
+		info->flags = probe->flags;
+		info->registers = probe->registers[point];
+		info->refusal = probe->refusal;
+		for (i = 0; i < nr_sites; i++)
+			fbt_text_describe_site(func, point, i, &info->sites[i]);
+		memcpy(&info->sites[nr_sites], probe->names, names_size);
+	}
+	return 0;
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Changing a recording's set of probes, whole or not at all. */
+#include <linux/bsearch.h>
+#include <linux/sched/signal.h>
+
+#include "modules.h"
+#include "probe.h"
+
+#define for_each_probe(probe, recording) list_for_each_entry(probe, &(recording)->probes, link)
+
+static bool is_staged(const struct fbt_probe *probe)
+{
+	return probe->func && !probe->linked;
+}
+
+/* Every binding gets new site ids, so that old events keep their meaning. */
+static int number_sites(struct fbt_probe *probe)
+{
+	struct fbt_recording *recording = probe->recording;
+	int point;
+
+	fbt_for_each_point(point, probe->points) {
+		unsigned int count = fbt_text_count_sites(probe->func, point);
+
+		if (recording->next_site + count > FBTRACE_LAST_SITE)
+			return -ENOSPC;
+		probe->taps[point].tag =
+			FBTRACE_TAG(recording->next_site, 1 + probe->registers[point]);
+		probe->taps[point].paired = probe->points == FBTRACE_BOTH_POINTS;
+		recording->next_site += count;
+	}
+	return 0;
+}
+
+static void number_probe(struct fbt_probe *probe)
+{
+	int point;
+
+	fbt_for_each_point(point, probe->points) {
+		if (!probe->ids[point])
+			probe->ids[point] = ++probe->recording->last_id;
+	}
+}
+
+static int announce(struct fbt_probe *probe)
+{
+	struct fbt_recording *recording = probe->recording;
+
+	return number_sites(probe) ?:
+		       recording->running ? fbt_probe_describe(probe, &recording->notes) : 0;
+}
+
+static void link_taps(struct fbt_probe *probe)
+{
+	int point;
+
+	/* The return first, so that no recorded entry goes without one. */
+	for (point = FBTRACE_POINTS - 1; point >= 0; point--) {
+		if (probe->points & FBTRACE_POINT_BIT(point))
+			fbt_tap_link(&probe->func->taps, point, &probe->taps[point]);
+	}
+	probe->func->staged = 0;
+	probe->linked = true;
+}
+
+static void unbind_staged(struct fbt_recording *recording)
+{
+	struct fbt_probe *probe;
+
+	for_each_probe(probe, recording) {
+		if (is_staged(probe))
+			fbt_probe_unbind(probe, FBTRACE_BOTH_POINTS);
+	}
+	fbt_text_commit();
+}
+
+/* Patches the text for the probes that were just bound and makes them live, or unbinds them. */
+int fbt_probes_arm(struct fbt_recording *recording)
+{
+	size_t notes_size = recording->notes.size;
+	u32 next_site = recording->next_site;
+	struct fbt_probe *probe;
+	int err = 0;
+
+	for_each_probe(probe, recording) {
+		number_probe(probe);
+		if (!err && is_staged(probe))
+			err = announce(probe);
+	}
+	err = err ?: fbt_text_commit();
+	if (err) {
+		recording->notes.size = notes_size;
+		recording->next_site = next_site;
+		unbind_staged(recording);
+		return err;
+	}
+
+	for_each_probe(probe, recording) {
+		if (is_staged(probe))
+			link_taps(probe);
+	}
+	return 0;
+}
+
+/* Returns an error only for what is no fault of the function's. */
+static int stage_request(struct fbt_recording *recording, struct fbtrace_request *request,
+			 const char *names)
+{
+	const char *module = names + request->module;
+	struct fbt_object *object = fbt_object_find(module);
+	bool can_wait = !object || object->module;
+	struct fbt_probe *probe;
+
+	probe = fbt_probe_create(recording, request, module, names + request->symbol);
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+
+	if (can_wait)
+		probe->points &= ~fbt_modules_points_taken(probe);
+	/* A module may have left since the caller looked; then its probes wait. */
+	if (object && (request->addr || !can_wait)) {
+		probe->points &= ~fbt_probe_points_taken(probe, request->addr);
+		if (probe->points)
+			fbt_probe_bind(probe, object, request->addr);
+	}
+
+	request->refusal = probe->refusal;
+	request->refused_point = probe->refused_point;
+	request->added = probe->refusal ? 0 : probe->points;
+	if (!request->added)
+		fbt_probe_free(probe);
+	else if (can_wait)
+		fbt_modules_follow(probe);
+	return 0;
+}
+
+static int stage_requests(struct fbt_recording *recording, struct fbtrace_request *requests,
+			  unsigned int count, const char *names)
+{
+	struct fbtrace_request *request;
+	bool refused = false;
+	int err = 0;
+
+	fbt_text_begin();
+	for (request = requests; !err && request < requests + count; request++) {
+		err = signal_pending(current) ? -EINTR : stage_request(recording, request, names);
+		/* Go on, so that the caller learns of every refusal at once. */
+		refused |= request->refusal && !(request->flags & FBTRACE_PROBE_OPTIONAL);
+		cond_resched();
+	}
+	fbt_text_end();
+	return err ?: refused ? -ECANCELED : 0;
+}
+
+/* With @dry_run, describes the probes there and takes them back. */
+int fbt_probes_add(struct fbt_recording *recording, struct fbtrace_request *requests,
+		   unsigned int count, const char *names, struct fbt_buffer *dry_run)
+{
+	struct fbt_probe *last_old = list_last_entry(&recording->probes, struct fbt_probe, link);
+	struct fbt_probe *probe, *next;
+	u32 last_id;
+	int err;
+
+	if (list_empty(&recording->probes) && !recording->running) {
+		recording->last_id = 0;
+		recording->next_site = FBTRACE_FIRST_SITE;
+	}
+	last_id = recording->last_id;
+
+	err = stage_requests(recording, requests, count, names);
+	if (!err && !dry_run) {
+		err = fbt_probes_arm(recording);
+		if (!err) {
+			fbt_modules_catch_up(recording);
+			return 0;
+		}
+	}
+
+	probe = last_old;
+	list_for_each_entry_continue(probe, &recording->probes, link)
+		err = err ?: fbt_probe_describe(probe, dry_run);
+	unbind_staged(recording);
+	probe = last_old;
+	list_for_each_entry_safe_continue(probe, next, &recording->probes, link)
+		fbt_probe_free(probe);
+	recording->last_id = last_id;
+	return err;
+}
+
+/* Restores the text that was released, and frees the probes that have no point left. */
+void fbt_probes_sweep(struct fbt_recording *recording)
+{
+	struct fbt_probe *probe, *next;
+
+	fbt_text_commit();
+	fbt_fire_sync();
+	list_for_each_entry_safe(probe, next, &recording->probes, link) {
+		if (!probe->points)
+			fbt_probe_free(probe);
+	}
+}
+
+static void remove_points(struct fbt_probe *probe, unsigned int points)
+{
+	fbt_probe_unbind(probe, points);
+	probe->points &= ~points;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	u32 x = *(const u32 *)a, y = *(const u32 *)b;
+
+	return (x > y) - (x < y);
+}
+
+static unsigned int points_named(const struct fbt_probe *probe, const u32 *ids, unsigned int count)
+{
+	unsigned int points = 0;
+	int point;
+
+	fbt_for_each_point(point, probe->points) {
+		if (bsearch(&probe->ids[point], ids, count, sizeof(*ids), by_id))
+			points |= FBTRACE_POINT_BIT(point);
+	}
+	return points;
+}
+
+int fbt_probes_delete(struct fbt_recording *recording, const u32 *ids, unsigned int count)
+{
+	struct fbt_probe *probe;
+	unsigned int found = 0;
+
+	for_each_probe(probe, recording)
+		found += hweight8(points_named(probe, ids, count));
+	if (found != count)
+		return -ENOENT;
+
+	for_each_probe(probe, recording)
+		remove_points(probe, points_named(probe, ids, count));
+	fbt_probes_sweep(recording);
+	return 0;
+}
+
+void fbt_probes_clear(struct fbt_recording *recording)
+{
+	struct fbt_probe *probe;
+
+	for_each_probe(probe, recording)
+		remove_points(probe, FBTRACE_BOTH_POINTS);
+	fbt_probes_sweep(recording);
+}
+
+int fbt_probes_describe(const struct fbt_recording *recording, struct fbt_buffer *buffer)
+{
+	const struct fbt_probe *probe;
+	int err = 0;
+
+	for_each_probe(probe, recording)
+		err = err ?: fbt_probe_describe(probe, buffer);
+	return err;
+}
+
+bool fbt_probes_have_root(const struct fbt_recording *recording)
+{
+	const struct fbt_probe *probe;
+
+	for_each_probe(probe, recording) {
+		if (probe->flags & FBTRACE_PROBE_GRAPH)
+			return true;
+	}
+	return false;
+}

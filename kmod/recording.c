@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+#include <linux/pid_namespace.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+#include <asm/tsc.h>
+
+#include "fire/jump.h"
+#include "probe.h"
+#include "recording.h"
+
+LIST_HEAD(fbt_recordings);
+
+static void wake_readers(struct irq_work *work)
+{
+	wake_up_interruptible(&container_of(work, struct fbt_cpu, wake)->sink->readers);
+}
+
+struct fbt_recording *fbt_recording_create(bool standing)
+{
+	struct fbt_recording *recording = kzalloc(sizeof(*recording), GFP_KERNEL);
+	int cpu;
+
+	if (!recording)
+		return NULL;
+	recording->sink.cpus = alloc_percpu(struct fbt_cpu);
+	if (!recording->sink.cpus) {
+		kfree(recording);
+		return NULL;
+	}
+	for_each_possible_cpu(cpu) {
+		struct fbt_cpu *state = per_cpu_ptr(recording->sink.cpus, cpu);
+
+		state->sink = &recording->sink;
+		init_irq_work(&state->wake, wake_readers);
+	}
+	init_waitqueue_head(&recording->sink.readers);
+	INIT_LIST_HEAD(&recording->probes);
+	recording->standing = standing;
+	recording->next_site = FBTRACE_FIRST_SITE;
+	list_add_tail(&recording->link, &fbt_recordings);
+	return recording;
+}
+
+/* It has been stopped. */
+void fbt_recording_destroy(struct fbt_recording *recording)
+{
+	fbt_probes_clear(recording);
+	list_del(&recording->link);
+	fbt_buffer_free(&recording->notes);
+	kvfree(recording->watches);
+	free_percpu(recording->sink.cpus);
+	kfree(recording);
+}
+
+static int select_processes(struct fbt_sink *sink, const struct fbtrace_start *start)
+{
+	struct task_struct *task;
+
+	sink->scope = start->scope;
+	sink->recorder = current->tgid;
+	if (start->scope == FBTRACE_SCOPE_ALL)
+		return 0;
+
+	sink->processes = vzalloc(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long));
+	if (!sink->processes)
+		return -ENOMEM;
+	if (start->scope != FBTRACE_SCOPE_PROCESS)
+		return 0;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(start->pid), PIDTYPE_PID);
+	if (task)
+		set_bit(task->tgid, sink->processes);
+	rcu_read_unlock();
+	return task ? 0 : -ESRCH;
+}
+
+static int set_up_graph(struct fbt_recording *recording, unsigned int max_depth)
+{
+	bool has_roots = fbt_probes_have_root(recording);
+	struct fbt_graph *graph;
+
+	if (!has_roots && !max_depth)
+		return 0;
+	graph = vzalloc(sizeof(*graph));
+	if (!graph)
+		return -ENOMEM;
+	graph->has_roots = has_roots;
+	graph->max_depth = max_depth;
+	recording->sink.graph = graph;
+	return 0;
+}
+
+static void free_filter(struct fbt_sink *sink)
+{
+	vfree(sink->processes);
+	vfree(sink->graph);
+	sink->processes = NULL;
+	sink->graph = NULL;
+}
+
+static bool tsc_is_trusted(void)
+{
+	return boot_cpu_has(X86_FEATURE_TSC) && !check_tsc_unstable();
+}
+
+/* Returns the rings, which the caller frees after the stop, or an error. */
+struct fbt_ring *fbt_recording_start(struct fbt_recording *recording, struct fbtrace_start *start)
+{
+	struct fbt_sink *sink = &recording->sink;
+	struct fbt_ring *rings = NULL;
+	int err;
+
+	if (recording->running)
+		return ERR_PTR(-EBUSY);
+	fbt_buffer_free(&recording->notes);
+	err = select_processes(sink, start) ?: set_up_graph(recording, start->depth) ?:
+		      fbt_probes_describe(recording, &recording->notes);
+	if (err)
+		goto fail;
+	rings = fbt_rings_alloc(sink, start->ring_size);
+	if (IS_ERR(rings)) {
+		err = PTR_ERR(rings);
+		goto fail;
+	}
+	err = fbt_tasks_follow(sink);
+	if (err) {
+		fbt_rings_free(rings);
+		goto fail;
+	}
+
+	sink->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	sink->clock = tsc_is_trusted() ? FBTRACE_CLOCK_TSC : FBTRACE_CLOCK_MONOTONIC;
+	start->clock = sink->clock;
+	start->nr_cpus = nr_cpu_ids;
+	recording->stray_calls_before = fbt_stray_calls();
+	recording->running = true;
+	smp_store_release(&sink->live, true);
+	return rings;
+
+fail:
+	fbt_buffer_free(&recording->notes);
+	free_filter(sink);
+	return ERR_PTR(err);
+}
+
+/* The fast path asks nothing but the last verdict, so those have to go too. */
+static void silence(struct fbt_sink *sink)
+{
+	int cpu;
+
+	WRITE_ONCE(sink->live, false);
+	fbt_fire_sync();
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu_ptr(sink->cpus, cpu)->task, NULL);
+	fbt_fire_sync();
+}
+
+/* The notes stay, for the recorder's last read. */
+void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_stop *stop)
+{
+	struct fbt_sink *sink = &recording->sink;
+	int cpu;
+
+	silence(sink);
+	fbt_tasks_unfollow(sink);
+	for_each_possible_cpu(cpu) {
+		irq_work_sync(&per_cpu_ptr(sink->cpus, cpu)->wake);
+		fbt_sink_close_cpu(per_cpu_ptr(sink->cpus, cpu));
+	}
+
+	*stop = (struct fbtrace_stop){
+		.stray_calls = fbt_stray_calls() - recording->stray_calls_before,
+		.untracked_calls = sink->graph ? atomic64_read(&sink->graph->untracked) : 0,
+		.clock_unstable = sink->clock == FBTRACE_CLOCK_TSC && !tsc_is_trusted(),
+	};
+	put_pid_ns(sink->pid_ns);
+	free_filter(sink);
+	recording->running = false;
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
+
+#include "compat/compat.h"
+#include "ring.h"
+
+#define NMI_LANE_SHARE 8
+
+static size_t lane_size(size_t ring_size, enum fbtrace_lane lane)
+{
+	return lane == FBTRACE_LANE_MAIN ? ring_size :
+					   max_t(size_t, ring_size / NMI_LANE_SHARE, FBTRACE_RING_MIN);
+}
+
+static size_t total_size(size_t ring_size)
+{
+	return PAGE_SIZE + lane_size(ring_size, FBTRACE_LANE_MAIN) +
+	       lane_size(ring_size, FBTRACE_LANE_NMI);
+}
+
+static int alloc_ring(struct fbt_ring *ring, struct fbt_cpu *state, int cpu, size_t ring_size)
+{
+	size_t offset = PAGE_SIZE;
+	int lane;
+
+	ring->size = total_size(ring_size);
+	ring->page = vzalloc_node(ring->size, cpu_to_node(cpu));
+	if (!ring->page)
+		return -ENOMEM;
+
+	for (lane = 0; lane < FBTRACE_LANES; lane++) {
+		struct fbtrace_lane_control *control = &ring->page->lanes[lane];
+
+		state->streams[lane] = (struct fbt_stream){};
+		fbt_lane_init(&state->streams[lane].lane, control, (void *)ring->page + offset,
+			      lane_size(ring_size, lane) / sizeof(u64));
+		control->offset = offset;
+		offset += lane_size(ring_size, lane);
+	}
+	return 0;
+}
+
+/* Gives every CPU of the sink a ring. Returns them, indexed by CPU, or an error. */
+struct fbt_ring *fbt_rings_alloc(struct fbt_sink *sink, size_t size)
+{
+	struct fbt_ring *rings;
+	int cpu;
+
+	/* Asking vmalloc for too much would set off the OOM killer. */
+	if (total_size(size) / PAGE_SIZE * num_present_cpus() > si_mem_available() / 2)
+		return ERR_PTR(-E2BIG);
+	rings = kvcalloc(nr_cpu_ids, sizeof(*rings), GFP_KERNEL);
+	if (!rings)
+		return ERR_PTR(-ENOMEM);
+
+	/* Firmware lists far more CPUs than will ever be plugged in, so those get little. */
+	for_each_possible_cpu(cpu) {
+		int err = fatal_signal_pending(current) ?
+				  -EINTR :
+				  alloc_ring(&rings[cpu], per_cpu_ptr(sink->cpus, cpu), cpu,
+					     cpu_present(cpu) ? size : min_t(size_t, size, SZ_256K));
+
+		if (err) {
+			fbt_rings_free(rings);
+			return ERR_PTR(err);
+		}
+	}
+	return rings;
+}
+
+void fbt_rings_free(struct fbt_ring *rings)
+{
+	int cpu;
+
+	if (!rings)
+		return;
+	for_each_possible_cpu(cpu)
+		vfree(rings[cpu].page);
+	kvfree(rings);
+}
+
+/* A mapping may be short, so that the control page can say how long the whole is. */
+int fbt_rings_mmap(const struct fbt_ring *rings, struct vm_area_struct *vma)
+{
+	const unsigned long stride = FBTRACE_RING_STRIDE >> PAGE_SHIFT;
+	unsigned long cpu = vma->vm_pgoff / stride, length = vma->vm_end - vma->vm_start, offset;
+
+	if (cpu >= nr_cpu_ids || !rings[cpu].page)
+		return -ENXIO;
+	if (vma->vm_pgoff % stride || length > rings[cpu].size || !(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+
+	/* A child that kept the mapping would keep the probes too. */
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	for (offset = 0; offset < length; offset += PAGE_SIZE) {
+		struct page *page = vmalloc_to_page((void *)rings[cpu].page + offset);
+		int err = vm_insert_page(vma, vma->vm_start + offset, page);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* Reads only shared memory. A reader that scribbles there misleads only itself. */
+bool fbt_rings_worth_reading(const struct fbt_ring *rings)
+{
+	int cpu, lane;
+
+	for_each_possible_cpu(cpu) {
+		for (lane = 0; lane < FBTRACE_LANES; lane++) {
+			const struct fbtrace_lane_control *control = &rings[cpu].page->lanes[lane];
+
+			if (READ_ONCE(control->head) - READ_ONCE(control->tail) >=
+			    READ_ONCE(control->words) / FBT_WAKES_PER_LAP / 2)
+				return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The tool gets its symbols here and not from /proc/kallsyms, which is ten times
+ * slower to read and whose addresses kptr_restrict may hide.
+ */
+#include "compat/compat.h"
+#include "symbols.h"
+
+struct walk {
+	const struct fbt_object *object;
+	fbt_symbol_fn *visit;
+	void *data;
+};
+
+static int visit_unless_padding(const struct walk *walk, const char *name, unsigned long addr)
+{
+	if (str_has_prefix(name, "__pfx_") || !fbt_object_contains(walk->object, addr))
+		return 0;
+	return walk->visit(walk->data, name, addr);
+}
+
+static FBT_SYMBOL_CALLBACK(on_kernel_symbol, data, name, addr)
+{
+	return visit_unless_padding(data, name, addr);
+}
+
+static int walk_module(const struct walk *walk)
+{
+	struct module *module = walk->object->module;
+	const struct mod_kallsyms *table = &module->core_kallsyms;
+	unsigned int i;
+	int err = 0;
+
+	/* The full table goes with the init text, which waits for our notifier. */
+	if (walk->object->has_init)
+		table = rcu_dereference_protected(module->kallsyms, true);
+	for (i = 0; !err && i < table->num_symtab; i++) {
+		const Elf_Sym *symbol = &table->symtab[i];
+
+		if (symbol->st_shndx != SHN_UNDEF && ELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+			err = visit_unless_padding(walk, table->strtab + symbol->st_name,
+						   symbol->st_value);
+		cond_resched();
+	}
+	return err;
+}
+
+int fbt_symbols_walk(const struct fbt_object *object, fbt_symbol_fn *visit, void *data)
+{
+	struct walk walk = { object, visit, data };
+
+	if (object->module)
+		return walk_module(&walk);
+	return kernel_call(kallsyms_on_each_symbol)(on_kernel_symbol, &walk);
+}
+
+static int add_item(struct fbt_buffer *buffer, const char *name, unsigned long addr, bool is_object)
+{
+	size_t size = strlen(name) + 1;
+	struct fbtrace_symbol *item = fbt_buffer_add_item(buffer, struct_size(item, name, size));
+
+	if (!item)
+		return -ENOMEM;
+	item->is_object = is_object;
+	item->addr = addr;
+	memcpy(item->name, name, size);
+	return 0;
+}
+
+static int add_symbol(void *buffer, const char *symbol, unsigned long addr)
+{
+	return add_item(buffer, symbol, addr, false);
+}
+
+int fbt_symbols_describe(const struct fbt_object *object, struct fbt_buffer *buffer)
+{
+	return add_item(buffer, fbt_object_name(object), 0, true) ?:
+		       fbt_symbols_walk(object, add_symbol, buffer);
+}

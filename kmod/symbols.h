@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names in an object's text. These need fbt_lock. */
+#ifndef FBT_SYMBOLS_H
+#define FBT_SYMBOLS_H
+
+#include "buffer.h"
+#include "text/object.h"
+
+/* A result other than 0 ends the walk and is passed on. */
+typedef int fbt_symbol_fn(void *data, const char *symbol, unsigned long addr);
+
+int fbt_symbols_walk(const struct fbt_object *object, fbt_symbol_fn *visit, void *data);
+int fbt_symbols_describe(const struct fbt_object *object, struct fbt_buffer *buffer);
+
+#endif

@@ -1,0 +1,397 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding a function's sites: its first instruction, and every way out.
+ *
+ * The whole body is read in a line, reachable or not, so that no exit can hide
+ * behind a jump label or an exception fixup. A jump to a symbol named *.cold
+ * adds that part to the body. Any other jump out must be a tail call, and the
+ * unwind tables have to agree that only the return address is left on the stack.
+ */
+#include <linux/slab.h>
+#include <asm/unwind.h>
+
+#include <fbtrace/ring.h>
+
+#include "compat/compat.h"
+#include "fire/jump.h"
+#include "text/func.h"
+#include "text/insn.h"
+
+#define MAX_EXITS 1024
+#define MAX_TARGETS 16384
+
+struct part {
+	unsigned long start, end;
+};
+
+/* One function at a time is decoded, under fbt_lock. */
+static struct scan {
+	struct fbt_func *func;
+	struct part parts[FBT_MAX_PARTS];
+	unsigned int nr_parts, nr_exits, nr_targets;
+	enum fbtrace_refusal exits_refusal;
+	struct fbt_site exits[MAX_EXITS];
+	u32 targets[MAX_TARGETS]; /* of branches within the body: the low halves */
+} scan;
+
+static const struct part *part_of(unsigned long addr)
+{
+	const struct part *part;
+
+	for (part = scan.parts; part < scan.parts + scan.nr_parts; part++) {
+		if (addr >= part->start && addr < part->end)
+			return part;
+	}
+	return NULL;
+}
+
+static bool has_target_within(unsigned long start, unsigned int length)
+{
+	unsigned int i;
+
+	for (i = 0; i < scan.nr_targets; i++) {
+		if (scan.targets[i] - (u32)start < length)
+			return true;
+	}
+	return false;
+}
+
+static bool is_owned(unsigned long start, unsigned int length)
+{
+	return fbt_owner_from(scan.func->object, start)->addr < start + length;
+}
+
+/* Asks the unwinder to take one step from @ip, on a stack of our own making. */
+static bool frame_is_empty(unsigned long ip)
+{
+	unsigned long return_address = _THIS_IP_;
+	struct pt_regs regs = { .ip = ip, .sp = (unsigned long)&return_address, .cs = __KERNEL_CS };
+	struct unwind_state state;
+
+	unwind_start(&state, current, &regs, NULL);
+	return !unwind_error(&state) && state.sp == regs.sp + sizeof(return_address);
+}
+
+static bool add_cold_part(unsigned long addr)
+{
+	unsigned long size, offset;
+	char name[KSYM_NAME_LEN];
+	char *module;
+
+	if (!fbt_object_contains(scan.func->object, addr) ||
+	    !kernel_call(kallsyms_lookup)(addr, &size, &offset, &module, name) ||
+	    !fbt_is_cold_part(name))
+		return false;
+	if (scan.nr_parts == FBT_MAX_PARTS)
+		scan.exits_refusal = FBTRACE_REFUSE_TOO_BIG;
+	else
+		scan.parts[scan.nr_parts++] = (struct part){ addr - offset, addr - offset + size };
+	return true;
+}
+
+/* Returns false if @target is outside the body. A jump to the symbol is a new call. */
+static bool note_target(unsigned long target)
+{
+	if (!part_of(target) && !add_cold_part(target))
+		return false;
+	if (scan.nr_targets < MAX_TARGETS)
+		scan.targets[scan.nr_targets] = target;
+	scan.nr_targets++;
+	return true;
+}
+
+static void init_site(struct fbt_site *site, const struct fbt_insn *insn,
+		      enum fbtrace_site_kind kind)
+{
+	*site = (struct fbt_site){
+		.addr = insn->addr,
+		.taps = &scan.func->taps,
+		.resume = insn->target,
+		.kind = kind,
+		.length = insn->length,
+		.operand = insn->operand,
+	};
+}
+
+static void add_exit(const struct fbt_insn *insn, enum fbtrace_site_kind kind)
+{
+	if (!frame_is_empty(insn->addr))
+		scan.exits_refusal = FBTRACE_REFUSE_ODD_EXIT;
+	else if (scan.nr_exits == MAX_EXITS)
+		scan.exits_refusal = FBTRACE_REFUSE_TOO_BIG;
+	else
+		init_site(&scan.exits[scan.nr_exits++], insn, kind);
+}
+
+static void scan_owned(const struct fbt_insn *insn, const struct fbt_owner *owner)
+{
+	if (owner->kind != FBT_OWNER_STATIC_CALL) {
+		if (!note_target(owner->to))
+			scan.exits_refusal = FBTRACE_REFUSE_ODD_EXIT;
+	} else if (insn->class == FBT_INSN_RETURN || insn->class == FBT_INSN_JUMP ||
+		   insn->class == FBT_INSN_JUMP_IF) {
+		add_exit(insn, FBTRACE_SITE_TAIL_FOREIGN);
+	}
+}
+
+static void scan_insn(const struct fbt_insn *insn)
+{
+	switch (insn->class) {
+	case FBT_INSN_RETURN:
+		add_exit(insn, FBTRACE_SITE_RETURN);
+		break;
+	case FBT_INSN_JUMP:
+		if (insn->target == fbt_kernel.return_thunk)
+			add_exit(insn, FBTRACE_SITE_RETURN);
+		else if (!note_target(insn->target))
+			add_exit(insn, FBTRACE_SITE_TAIL);
+		break;
+	case FBT_INSN_JUMP_IF:
+		if (!note_target(insn->target))
+			add_exit(insn, FBTRACE_SITE_TAIL_CONDITIONAL);
+		break;
+	case FBT_INSN_JUMP_ODD:
+		if (!note_target(insn->target))
+			scan.exits_refusal = FBTRACE_REFUSE_ODD_EXIT;
+		break;
+	case FBT_INSN_JUMP_REGISTER:
+	case FBT_INSN_JUMP_MEMORY:
+		/*
+		 * With a frame on the stack this is a computed goto. Without, it
+		 * is a tail call unless the kernel was built with jump tables.
+		 */
+		if (frame_is_empty(insn->addr))
+			add_exit(insn, insn->class == FBT_INSN_JUMP_REGISTER && !fbt_has_jump_tables() ?
+					       FBTRACE_SITE_TAIL_INDIRECT :
+					       FBTRACE_SITE_TAIL_FOREIGN);
+		break;
+	default:
+		break;
+	}
+}
+
+/* A sled is a candidate only; sled_is_usable has the last word. */
+static void note_sled(const struct fbt_insn *insn, const struct fbt_insn *previous)
+{
+	if (insn->class == FBT_INSN_RETURN && previous->class == FBT_INSN_NOP &&
+	    previous->length == FBT_JUMP_SIZE && previous->addr + FBT_JUMP_SIZE == insn->addr &&
+	    scan.nr_exits && scan.exits[scan.nr_exits - 1].addr == insn->addr)
+		scan.exits[scan.nr_exits - 1].operand = true;
+}
+
+static bool scan_part(const struct part *part)
+{
+	const struct fbt_owner *owner = fbt_owner_from(scan.func->object, part->start);
+	struct fbt_insn insn, previous = {};
+	unsigned long addr;
+
+	for (addr = part->start; addr < part->end; addr += insn.length, previous = insn) {
+		addr = fbt_insn_skip_plain(addr, min(part->end, owner->addr));
+		/* A module's last symbol runs on into the zeroes that fill its page. */
+		if (!fbt_insn_decode(&insn, addr, part->end))
+			return !*(const u8 *)addr;
+		/* The tables know where instructions start, and we must agree. */
+		if (owner->addr < addr)
+			return false;
+
+		if (owner->addr != addr) {
+			scan_insn(&insn);
+			note_sled(&insn, &previous);
+		}
+		for (; owner->addr == addr; owner++)
+			scan_owned(&insn, owner);
+	}
+	return true;
+}
+
+/* Do int3s and nops that nothing can reach make up five bytes with the instruction? */
+static bool has_room(const struct fbt_site *site)
+{
+	unsigned long start = site->addr + site->length, end = site->addr + FBT_JUMP_SIZE;
+	const struct part *part = part_of(site->addr);
+	struct fbt_insn insn;
+	unsigned long addr;
+
+	if (site->kind == FBTRACE_SITE_TAIL_CONDITIONAL || site->kind == FBTRACE_SITE_TAIL_FOREIGN)
+		return false;
+	if (site->kind == FBTRACE_SITE_TAIL_INDIRECT && fbt_indirect_jumps_are_placed())
+		return false;
+	if (start >= end)
+		return true;
+	if (end > part->end)
+		return false;
+	if (!memchr_inv((const void *)start, INT3_INSN_OPCODE, end - start))
+		return true;
+
+	/* This is how the kernel pads an indirect jump that needs no retpoline. */
+	if (site->kind != FBTRACE_SITE_TAIL_INDIRECT)
+		return false;
+	for (addr = start; addr < end; addr += insn.length) {
+		if (!fbt_insn_decode(&insn, addr, end) ||
+		    (insn.class != FBT_INSN_INT3 && insn.class != FBT_INSN_NOP))
+			return false;
+	}
+	return !has_target_within(start, end - start) && !is_owned(start, end - start);
+}
+
+/* The nop stands for the return only if there is no other way to reach that. */
+static bool sled_is_usable(const struct fbt_site *site)
+{
+	return site->kind == FBTRACE_SITE_RETURN && site->operand &&
+	       !has_target_within(site->addr, 1) &&
+	       !is_owned(site->addr - FBT_JUMP_SIZE, FBT_JUMP_SIZE);
+}
+
+static void finish_exit(struct fbt_site *site, unsigned int index)
+{
+	site->tag_step = FBTRACE_TAG(index, 0);
+	site->has_room = has_room(site);
+	if (!site->has_room && sled_is_usable(site)) {
+		site->kind = FBTRACE_SITE_SLED;
+		site->addr -= FBT_JUMP_SIZE;
+		site->length = FBT_JUMP_SIZE;
+		site->has_room = true;
+	}
+	if (!fbt_site_is_tail(site))
+		site->resume = (unsigned long)fbt_plain_return;
+}
+
+static bool reaches_from_slots(unsigned long target)
+{
+	long low = target - (unsigned long)fbt_slots;
+	long high = low - FBT_SLOTS * FBT_SLOT_SIZE;
+
+	return low == (s32)low && high == (s32)high;
+}
+
+static enum fbtrace_refusal vet_first(const struct fbt_insn *insn, enum fbtrace_site_kind *kind)
+{
+	u8 prefix = *(const u8 *)insn->addr;
+
+	/* The kernel turns lock prefixes into DS overrides and back as CPUs come and go. */
+	if (is_owned(insn->addr, insn->length) || prefix == 0xf0 || prefix == 0x3e)
+		return FBTRACE_REFUSE_FIRST_OWNED;
+	if (has_target_within(insn->addr, 1))
+		return FBTRACE_REFUSE_FIRST_LOOP;
+
+	switch (insn->class) {
+	case FBT_INSN_PLAIN:
+	case FBT_INSN_NOP:
+		*kind = FBTRACE_SITE_PLAIN;
+		if (insn->length > FBT_SLOT_SIZE - FBT_JUMP_SIZE ||
+		    (insn->operand && !reaches_from_slots(insn->target)))
+			return FBTRACE_REFUSE_FIRST_FIXED;
+		return FBTRACE_OK;
+	case FBT_INSN_CALL:
+		*kind = FBTRACE_SITE_CALL;
+		return FBTRACE_OK;
+	case FBT_INSN_JUMP:
+		*kind = FBTRACE_SITE_BRANCH;
+		return FBTRACE_OK;
+	case FBT_INSN_RETURN:
+	case FBT_INSN_JUMP_REGISTER:
+		/* These can only be exits, which are sites already. */
+		*kind = FBTRACE_SITE_RETURN;
+		return FBTRACE_OK;
+	default:
+		return FBTRACE_REFUSE_FIRST_FIXED;
+	}
+}
+
+static enum fbtrace_refusal find_first(struct fbt_body *body)
+{
+	const struct part *part = &scan.parts[0];
+	enum fbtrace_site_kind kind;
+	enum fbtrace_refusal refusal;
+	struct fbt_insn insn;
+
+	if (part->start >= part->end || !fbt_insn_decode(&insn, part->start, part->end))
+		return FBTRACE_REFUSE_UNDECODABLE;
+	refusal = vet_first(&insn, &kind);
+	if (refusal)
+		return refusal;
+
+	if (body->nr_exits && body->sites[0].addr == insn.addr) {
+		if (body->sites[0].kind == FBTRACE_SITE_TAIL_FOREIGN)
+			return FBTRACE_REFUSE_FIRST_FIXED;
+		body->first = &body->sites[0];
+	} else if (kind == FBTRACE_SITE_RETURN) {
+		return FBTRACE_REFUSE_FIRST_FIXED;
+	} else {
+		body->first = &body->sites[body->nr_sites++];
+		init_site(body->first, &insn, kind);
+	}
+	return FBTRACE_OK;
+}
+
+static struct fbt_body *build_body(void)
+{
+	struct fbt_body *body = kzalloc(struct_size(body, sites, scan.nr_exits + 1), GFP_KERNEL);
+	struct fbt_site *site;
+	unsigned int i;
+
+	if (!body)
+		return NULL;
+	body->nr_parts = scan.nr_parts;
+	for (i = 0; i < scan.nr_parts; i++) {
+		body->parts[i].start_addr = scan.parts[i].start;
+		body->parts[i].end_addr = scan.parts[i].end;
+	}
+	body->nr_sites = body->nr_exits = scan.nr_exits;
+	for (i = 0; i < scan.nr_exits; i++) {
+		body->sites[i] = scan.exits[i];
+		finish_exit(&body->sites[i], i);
+	}
+	body->exits_refusal = scan.exits_refusal;
+	body->first_refusal = find_first(body);
+
+	fbt_for_each_site(site, body) {
+		memcpy(site->original, (const void *)site->addr, site->has_room ? FBT_JUMP_SIZE : 1);
+		site->lock_traps = fbt_lock_would_trap(scan.func, site);
+	}
+	return body;
+}
+
+static enum fbtrace_refusal scan_body(struct fbt_func *func)
+{
+	unsigned int i;
+
+	scan.func = func;
+	scan.parts[0] = (struct part){ func->fentry.addr + FBT_JUMP_SIZE, func->end };
+	scan.nr_parts = 1;
+	scan.nr_exits = scan.nr_targets = 0;
+	scan.exits_refusal = FBTRACE_OK;
+
+	for (i = 0; i < scan.nr_parts; i++) {
+		if (fbt_kprobe_within(scan.parts[i].start, scan.parts[i].end))
+			return FBTRACE_REFUSE_KPROBE;
+		if (!scan_part(&scan.parts[i]))
+			return FBTRACE_REFUSE_UNDECODABLE;
+	}
+	if (scan.nr_targets > MAX_TARGETS)
+		return FBTRACE_REFUSE_TOO_BIG;
+	func->body = build_body();
+	return func->body ? FBTRACE_OK : FBTRACE_REFUSE_NO_MEMORY;
+}
+
+/* Gives the function a body, unless it has one. None of it is patched until then. */
+enum fbtrace_refusal fbt_decode(struct fbt_func *func)
+{
+	enum fbtrace_refusal refusal;
+	struct fbt_site *site;
+
+	if (func->body)
+		return FBTRACE_OK;
+
+	/* Or we might read another patcher's passing int3. */
+	mutex_lock(fbt_kernel.text_mutex);
+	refusal = scan_body(func);
+	mutex_unlock(fbt_kernel.text_mutex);
+	if (refusal)
+		return refusal;
+
+	fbt_fence_raise(func->body);
+	fbt_for_each_site(site, func->body)
+		fbt_site_publish(site);
+	return FBTRACE_OK;
+}

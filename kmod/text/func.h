@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A function that somebody has claimed, and the parts of text/ that work on it. */
+#ifndef FBT_TEXT_FUNC_H
+#define FBT_TEXT_FUNC_H
+
+#include <linux/kprobes.h>
+#include <linux/llist.h>
+
+#include "fire/site.h"
+#include "text/object.h"
+
+/* The body, and the .cold part that the compiler moved out of the way. */
+#define FBT_MAX_PARTS 2
+
+/* What decoding found. Only traps and returns need it. */
+struct fbt_body {
+	/* Also the fence that keeps kprobes out. The first starts after ftrace's nop. */
+	struct kprobe_blacklist_entry parts[FBT_MAX_PARTS];
+	u8 nr_parts;
+	u8 first_refusal; /* why the first instruction cannot take a trap */
+	u8 exits_refusal;
+	u16 nr_exits;
+	u16 nr_sites;
+	struct fbt_site *first; /* one of the sites, unless refused */
+	struct fbt_site sites[]; /* the exits come first */
+};
+
+struct fbt_func {
+	struct fbt_site fentry;
+	struct fbt_taps taps;
+
+	unsigned long addr;
+	unsigned long end;
+	struct fbt_object *object;
+	struct fbt_body *body;
+	struct fbt_group *group; /* the ftrace_ops that it is armed in */
+	union {
+		struct list_head dirty; /* the text may differ from the plan */
+		struct llist_node dead;
+	};
+
+	/* The plan. An engine is chosen by the first user and stays until the last. */
+	u16 users[FBTRACE_POINTS];
+	u8 entry_engine;
+	u8 return_engine;
+	struct fbt_site *blind_exit;
+
+	u8 staged; /* the points claimed by the request in progress; the claimer's to keep */
+};
+
+#define fbt_for_each_site(site, body) \
+	for (site = (body)->sites; site < (body)->sites + (body)->nr_sites; site++)
+#define fbt_for_each_exit(site, body) \
+	for (site = (body)->sites; site < (body)->sites + (body)->nr_exits; site++)
+
+/* refuse.c */
+enum fbtrace_refusal fbt_vet_function(struct fbt_object *object, unsigned long addr,
+				      unsigned long *end, unsigned long *fentry);
+bool fbt_is_cold_part(const char *name);
+
+/* decode.c */
+enum fbtrace_refusal fbt_decode(struct fbt_func *func);
+
+/* lock.c */
+void fbt_lock_engine_init(void);
+enum fbtrace_refusal fbt_lock_engine_refusal(void);
+bool fbt_lock_would_trap(const struct fbt_func *func, const struct fbt_site *site);
+
+/* plan.c */
+enum fbtrace_refusal fbt_plan_point(struct fbt_func *func, enum fbtrace_point point,
+				    enum fbtrace_engine engine);
+struct fbt_site *fbt_planned_entry(struct fbt_func *func);
+enum fbtrace_engine fbt_planned_engine(struct fbt_func *func, const struct fbt_site *site);
+
+/* slot.c */
+bool fbt_slot_alloc(struct fbt_site *site);
+void fbt_slot_free(struct fbt_site *site);
+unsigned long fbt_slot_addr(const struct fbt_site *site);
+void fbt_slot_fill(struct fbt_site *site);
+void fbt_encode_branch(u8 *code, u8 opcode, unsigned long from, unsigned long to);
+
+/* poke.c */
+void fbt_poke(unsigned long addr, const u8 *bytes, size_t length);
+void fbt_poke_sync(void);
+
+/* patch.c */
+void fbt_patch_bytes(const struct fbt_site *site, enum fbtrace_engine engine, u8 *bytes);
+void fbt_patch_apply(struct list_head *funcs);
+
+/* fentry.c */
+enum fbtrace_refusal fbt_fentry_refusal(const struct fbt_func *func);
+int fbt_fentry_arm(struct list_head *funcs);
+void fbt_fentry_disarm(struct list_head *funcs);
+void fbt_fentry_abandon(struct fbt_func *func);
+
+/* anchor.c */
+void fbt_fentry_anchor(void);
+
+/* kprobe.c */
+void fbt_kprobes_lock(void);
+void fbt_kprobes_unlock(void);
+bool fbt_kprobe_within(unsigned long start, unsigned long end);
+bool fbt_kprobe_overlaps(const struct fbt_site *site);
+void fbt_fence_raise(struct fbt_body *body);
+void fbt_fence_lower(struct fbt_body *body);
+
+/* reap.c */
+void fbt_reap(struct fbt_func *func);
+void fbt_reap_start(void);
+void fbt_reap_wait(void);
+
+#endif

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "compat/unexported.h"
+#include "text/insn.h"
+
+static enum fbt_insn_class classify_two_byte(const struct insn *raw, struct fbt_insn *insn)
+{
+	u8 opcode = raw->opcode.bytes[1];
+
+	switch (opcode) {
+	case 0x80 ... 0x8f:
+		insn->operand = opcode & 0xf;
+		return FBT_INSN_JUMP_IF;
+	case 0x1f:
+		return FBT_INSN_NOP;
+	case 0x01: /* hypercalls, which a hypervisor may rewrite, among others */
+	case 0x05: /* system calls and their returns */
+	case 0x07:
+	case 0x34:
+	case 0x35:
+	case 0x0b: /* the kernel looks up ud2, ud1 and ud0 by their address */
+	case 0xb9:
+	case 0xff:
+		return FBT_INSN_FIXED;
+	default:
+		return FBT_INSN_PLAIN;
+	}
+}
+
+static enum fbt_insn_class classify_indirect(const struct insn *raw, struct fbt_insn *insn)
+{
+	u8 modrm = raw->modrm.bytes[0];
+
+	switch (X86_MODRM_REG(modrm)) {
+	case 2: /* calls, which would return into the slot, and the far jump */
+	case 3:
+	case 5:
+		return FBT_INSN_FIXED;
+	case 4:
+		if (X86_MODRM_MOD(modrm) != 3)
+			return FBT_INSN_JUMP_MEMORY;
+		insn->operand = X86_MODRM_RM(modrm) + (X86_REX_B(raw->rex_prefix.bytes[0]) ? 8 : 0);
+		return FBT_INSN_JUMP_REGISTER;
+	default:
+		return FBT_INSN_PLAIN;
+	}
+}
+
+static enum fbt_insn_class classify(const struct insn *raw, struct fbt_insn *insn)
+{
+	u8 opcode = raw->opcode.bytes[0];
+
+	if (raw->vex_prefix.nbytes)
+		return FBT_INSN_FIXED;
+
+	switch (opcode) {
+	case 0x0f:
+		return classify_two_byte(raw, insn);
+	case 0xff:
+		return classify_indirect(raw, insn);
+	case 0x70 ... 0x7f:
+		insn->operand = opcode & 0xf;
+		return FBT_INSN_JUMP_IF;
+	case 0x90:
+		return raw->rex_prefix.nbytes ? FBT_INSN_PLAIN : FBT_INSN_NOP;
+	case INT3_INSN_OPCODE:
+		return FBT_INSN_INT3;
+	case CALL_INSN_OPCODE:
+		return FBT_INSN_CALL;
+	case RET_INSN_OPCODE:
+		return FBT_INSN_RETURN;
+	case JMP8_INSN_OPCODE:
+	case JMP32_INSN_OPCODE:
+		return FBT_INSN_JUMP;
+	case 0xe0 ... 0xe3:
+		return FBT_INSN_JUMP_ODD;
+	case 0xc7: /* xbegin shares the opcode of a move */
+		return raw->modrm.bytes[0] == 0xf8 ? FBT_INSN_JUMP_ODD : FBT_INSN_PLAIN;
+	case 0x17: /* these hold interrupts back for exactly the next instruction */
+	case 0x8e:
+	case 0xfb:
+	case 0xc2: /* other returns, software interrupts, and halt */
+	case 0xca:
+	case 0xcb:
+	case 0xcd:
+	case 0xcf:
+	case 0xf1:
+	case 0xf4:
+		return FBT_INSN_FIXED;
+	default:
+		return FBT_INSN_PLAIN;
+	}
+}
+
+static bool is_rip_relative(const struct insn *raw)
+{
+	return raw->modrm.nbytes && (raw->modrm.bytes[0] & 0xc7) == 0x05;
+}
+
+/* Returns false if the bytes from @addr up to @end do not start with an instruction. */
+bool fbt_insn_decode(struct fbt_insn *insn, unsigned long addr, unsigned long end)
+{
+	int available = min_t(unsigned long, end - addr, MAX_INSN_SIZE);
+	struct insn raw;
+
+	if (kernel_call(insn_decode)(&raw, (const void *)addr, available, INSN_MODE_KERN))
+		return false;
+
+	*insn = (struct fbt_insn){ .addr = addr, .length = raw.length };
+	insn->class = classify(&raw, insn);
+	if (insn->class == FBT_INSN_PLAIN && is_rip_relative(&raw)) {
+		insn->operand = insn_offset_displacement(&raw);
+		insn->target = addr + raw.length + raw.displacement.value;
+	} else {
+		insn->target = addr + raw.length + raw.immediate.value;
+	}
+	return true;
+}
+
+/*
+ * The shapes of the commonest opcodes that never transfer control: whether a
+ * ModRM byte follows, and then how many bytes of immediate.
+ */
+#define KNOWN 0x80
+#define MODRM (KNOWN | 0x40)
+#define IMMEDIATE_MASK 0x0f
+
+/* clang-format off */
+#define ARITHMETIC(base) \
+	[base ... base + 3] = MODRM, [base + 4] = KNOWN | 1, [base + 5] = KNOWN | 4
+
+static const u8 shapes[256] = {
+	ARITHMETIC(0x00), ARITHMETIC(0x08), ARITHMETIC(0x10), ARITHMETIC(0x18),
+	ARITHMETIC(0x20), ARITHMETIC(0x28), ARITHMETIC(0x30), ARITHMETIC(0x38),
+	[0x50 ... 0x5f] = KNOWN,	/* push, pop */
+	[0x63]		= MODRM,	/* movsxd */
+	[0x80]		= MODRM | 1,	/* arithmetic with an immediate */
+	[0x81]		= MODRM | 4,
+	[0x83]		= MODRM | 1,
+	[0x84 ... 0x8b] = MODRM,	/* test, xchg, mov */
+	[0x8d]		= MODRM,	/* lea */
+	[0x98]		= KNOWN,	/* cltq */
+	[0xa8]		= KNOWN | 1,	/* test */
+	[0xc1]		= MODRM | 1,	/* shifts */
+	[0xc6]		= MODRM | 1,	/* mov */
+	[0xd3]		= MODRM,	/* shifts */
+	[0xe8]		= KNOWN | 4,	/* a call comes back */
+};
+/* clang-format on */
+
+static unsigned int modrm_length(const u8 *modrm)
+{
+	unsigned int mod = X86_MODRM_MOD(modrm[0]), base = X86_MODRM_RM(modrm[0]), length = 1;
+
+	if (mod == 3)
+		return length;
+	if (base == 4)
+		base = X86_SIB_BASE(modrm[length++]);
+	if (mod == 1)
+		return length + 1;
+	return mod == 2 || base == 5 ? length + 4 : length;
+}
+
+/* The longest that plain_length can report: REX, opcode, ModRM, SIB and two dwords. */
+#define MAX_PLAIN_LENGTH 12
+
+/* Returns 0 for any instruction that needs the kernel's decoder. */
+static unsigned int plain_length(const u8 *code)
+{
+	unsigned int rex = (code[0] & 0xf0) == 0x40;
+	const u8 *opcode = code + rex;
+	u8 shape = shapes[opcode[0]];
+
+	if (!shape) {
+		if ((opcode[0] & 0xf8) == 0xb8) /* mov of an immediate */
+			return rex + (rex && X86_REX_W(code[0]) ? 9 : 5);
+		if (opcode[0] == 0xc7 && !X86_MODRM_REG(opcode[1]))
+			return rex + 1 + modrm_length(opcode + 1) + 4;
+		if (opcode[0] == 0x0f && (opcode[1] & 0xf6) == 0xb6) /* movzx, movsx */
+			return rex + 2 + modrm_length(opcode + 2);
+		return 0;
+	}
+	return rex + 1 + ((shape & MODRM) == MODRM ? modrm_length(opcode + 1) : 0) +
+	       (shape & IMMEDIATE_MASK);
+}
+
+/*
+ * Steps over instructions that are of no interest, and stays below @limit. The
+ * kernel's decoder takes ten times as long over each, and there are millions.
+ */
+unsigned long fbt_insn_skip_plain(unsigned long addr, unsigned long limit)
+{
+	while (addr + MAX_PLAIN_LENGTH < limit) {
+		unsigned int length = plain_length((const u8 *)addr);
+
+		if (!length)
+			break;
+		addr += length;
+	}
+	return addr;
+}

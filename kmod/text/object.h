@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel proper or a module, and who else has a claim on its text. */
+#ifndef FBT_TEXT_OBJECT_H
+#define FBT_TEXT_OBJECT_H
+
+#include <linux/list.h>
+#include <linux/module.h>
+
+#define FBT_KERNEL_NAME "vmlinux"
+
+enum fbt_owner_kind {
+	FBT_OWNER_JUMP_LABEL, /* @to is its target */
+	FBT_OWNER_STATIC_CALL,
+	FBT_OWNER_FIXUP, /* an instruction that may fault; @to is its fixup */
+	FBT_OWNER_BLACKLIST, /* kprobes avoid the text from here up to @to */
+};
+
+struct fbt_owner {
+	unsigned long addr;
+	unsigned long to;
+	enum fbt_owner_kind kind;
+};
+
+struct fbt_owners {
+	struct fbt_owner *items; /* by address */
+	size_t count;
+};
+
+struct fbt_object {
+	struct list_head link;
+	struct module *module; /* NULL for the kernel proper */
+	bool has_init; /* its init text is still there */
+
+	bool indexed;
+	struct fbt_owners instructions;
+	struct fbt_owners blacklist;
+};
+
+static inline const char *fbt_object_name(const struct fbt_object *object)
+{
+	return object->module ? object->module->name : FBT_KERNEL_NAME;
+}
+
+bool fbt_object_contains(const struct fbt_object *object, unsigned long addr);
+int fbt_object_index(struct fbt_object *object);
+void fbt_object_drop_index(struct fbt_object *object);
+
+/* These need the index. */
+const struct fbt_owner *fbt_owner_from(const struct fbt_object *object, unsigned long addr);
+bool fbt_object_blacklists(const struct fbt_object *object, unsigned long addr);
+
+#endif
