@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# Included by the top Makefile.
+
+TOOL_LIBS := libbpf libkmod libzstd libelf libdw capstone
+
+CFLAGS ?= -O2 -g
+TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Wall -Wextra -Wshadow \
+	-Wmissing-prototypes -Wno-unused-parameter \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_LIBS)))
+TOOL_LDLIBS = $(shell pkg-config --libs $(TOOL_LIBS))
+
+TOOL_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/*.c user/*/*.c))
+
+.PHONY: tool-libs
+tool-libs:
+	@pkg-config --exists --print-errors $(TOOL_LIBS) || \
+		{ echo "On Debian, 'selftests/packages.sh build' installs these." >&2; exit 1; }
+
+$(BUILD)/%.o: %.c | tool-libs
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+
+fbtrace: $(TOOL_OBJS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LDLIBS)
+
+-include $(TOOL_OBJS:.o=.d)

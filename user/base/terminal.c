@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/terminal.h"
+#include "base/units.h"
+
+#define PROGRESS_INTERVAL (250 * NSEC_PER_MSEC)
+
+static bool use_colour, progress_shown;
+static FILE *pager;
+
+static const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+static bool is_capable_terminal(int fd)
+{
+	return isatty(fd) && strcmp(setting("TERM") ?: "dumb", "dumb") != 0;
+}
+
+void output_begin(void)
+{
+	const char *command = getenv("PAGER");
+
+	if (!is_capable_terminal(STDOUT_FILENO))
+		return;
+	use_colour = !setting("NO_COLOR");
+	if (!command)
+		command = "if command -v less >/dev/null; then exec less; else exec cat; fi";
+	if (!*command)
+		return;
+
+	/* Leave at once if it all fits, pass colour on, and keep the screen. */
+	setenv("LESS", "FRX", 0);
+	pager = popen(command, "w"); /* NOLINT(cert-env33-c): PAGER is a shell command */
+	if (!pager)
+		return;
+	dup2(fileno(pager), STDOUT_FILENO);
+	/* Or warnings would be drawn over. */
+	if (isatty(STDERR_FILENO))
+		dup2(fileno(pager), STDERR_FILENO);
+}
+
+int output_end(void)
+{
+	int result = 0;
+
+	if (fflush(stdout) || ferror(stdout))
+		result = fail("cannot write the output: %s", strerror(errno));
+	if (pager) {
+		close(STDOUT_FILENO);
+		close(STDERR_FILENO);
+		pclose(pager);
+	}
+	return result;
+}
+
+void text_add_colour(struct text *text, enum colour colour)
+{
+	static const char *const codes[] = {
+		[COLOUR_NORMAL] = "\033[0m",
+		[COLOUR_HEADING] = "\033[1m",
+		[COLOUR_FAINT] = "\033[2m",
+		[COLOUR_TROUBLE] = "\033[31m",
+	};
+
+	if (use_colour)
+		text_add(text, codes[colour]);
+}
+
+bool progress_due(void)
+{
+	static u64 next;
+	u64 now = monotonic_ns();
+
+	if (now < next)
+		return false;
+	next = now + PROGRESS_INTERVAL;
+	return is_capable_terminal(STDERR_FILENO);
+}
+
+void progress_show(const char *line)
+{
+	fprintf(stderr, "\r%s\033[K", line);
+	progress_shown = true;
+}
+
+void progress_clear(void)
+{
+	if (progress_shown)
+		fputs("\r\033[K", stderr);
+	progress_shown = false;
+}

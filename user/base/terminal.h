@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Colour, the pager and progress. None of them does anything without a terminal. */
+#ifndef BASE_TERMINAL_H
+#define BASE_TERMINAL_H
+
+#include "base/text.h"
+
+enum colour {
+	COLOUR_NORMAL,
+	COLOUR_HEADING,
+	COLOUR_FAINT,
+	COLOUR_TROUBLE,
+};
+
+/* Starts the pager and turns colour on, as standard output allows. */
+void output_begin(void);
+/* Fails if any output could not be written. */
+int output_end(void);
+
+void text_add_colour(struct text *text, enum colour colour);
+
+/* Is it time to draw progress again? */
+bool progress_due(void);
+void progress_show(const char *line);
+void progress_clear(void);
+
+#endif

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+
+#include "base/text.h"
+
+static const char hex_digits[] = "0123456789abcdef";
+
+void text_grow(struct text *text, size_t more)
+{
+	text->capacity = (text->length + more) * 2 + 64;
+	text->data = xrealloc(text->data, text->capacity, 1);
+}
+
+void text_free(struct text *text)
+{
+	free(text->data);
+	*text = (struct text){};
+}
+
+static void add_repeated(struct text *text, char c, size_t count)
+{
+	if (text->capacity - text->length <= count)
+		text_grow(text, count);
+	memset(text->data + text->length, c, count);
+	text->length += count;
+}
+
+void text_add_spaces(struct text *text, size_t count)
+{
+	add_repeated(text, ' ', count);
+}
+
+void text_add_padded(struct text *text, u64 value, size_t width, char pad)
+{
+	char digits[20];
+	size_t length = 0;
+
+	do {
+		digits[sizeof(digits) - ++length] = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	if (length < width)
+		add_repeated(text, pad, width - length);
+	text_add_bytes(text, digits + sizeof(digits) - length, length);
+}
+
+void text_add_unsigned(struct text *text, u64 value)
+{
+	text_add_padded(text, value, 0, ' ');
+}
+
+void text_add_signed(struct text *text, s64 value)
+{
+	if (value < 0)
+		text_add_char(text, '-');
+	text_add_unsigned(text, value < 0 ? -(u64)value : (u64)value);
+}
+
+void text_add_hex(struct text *text, u64 value)
+{
+	char digits[16];
+	size_t length = 0;
+
+	do {
+		digits[sizeof(digits) - ++length] = hex_digits[value & 15];
+		value >>= 4;
+	} while (value);
+	text_add(text, "0x");
+	text_add_bytes(text, digits + sizeof(digits) - length, length);
+}
+
+void text_addf(struct text *text, const char *format, ...)
+{
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	if (length <= 0)
+		return;
+	if (text->capacity - text->length <= (size_t)length)
+		text_grow(text, length);
+	va_start(args, format);
+	text->length += vsnprintf(text->data + text->length, length + 1, format, args);
+	va_end(args);
+}
+
+/* Returns the length of the UTF-8 sequence at @bytes, or 0 if it is not one. */
+static size_t decode_utf8(const u8 *bytes, size_t available, u32 *code)
+{
+	static const u32 smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+
+	if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || length > available)
+		return 0;
+	*code = bytes[0] & (0x7f >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (bytes[i] & 0x3f);
+	}
+	if (*code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+/* C1 controls, line separators, and the marks that reorder the text around them. */
+static bool is_control(u32 code)
+{
+	return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+static void add_escaped_byte(struct text *text, u8 byte, bool json)
+{
+	text_add(text, json ? "\\u00" : "\\x");
+	text_add_char(text, hex_digits[byte >> 4]);
+	text_add_char(text, hex_digits[byte & 15]);
+}
+
+static void add_escaped(struct text *text, const u8 *bytes, size_t length, bool json)
+{
+	const u8 *end = bytes + length;
+
+	while (bytes < end) {
+		const u8 *run = bytes;
+		size_t size;
+		u32 code;
+
+		while (bytes < end && *bytes >= ' ' && *bytes < 0x7f &&
+		       !(json && (*bytes == '"' || *bytes == '\\')))
+			bytes++;
+		text_add_bytes(text, run, bytes - run);
+		if (bytes == end)
+			break;
+
+		size = decode_utf8(bytes, end - bytes, &code);
+		if (size && !is_control(code)) {
+			text_add_bytes(text, bytes, size);
+		} else if (size && json) {
+			text_addf(text, "\\u%04x", code);
+		} else {
+			size = 1;
+			if (*bytes == '"' || *bytes == '\\')
+				text_addf(text, "\\%c", *bytes);
+			else
+				add_escaped_byte(text, *bytes, json);
+		}
+		bytes += size;
+	}
+}
+
+void text_add_printable(struct text *text, const char *bytes, size_t length)
+{
+	add_escaped(text, (const u8 *)bytes, length, false);
+}
+
+void text_add_json(struct text *text, const char *bytes, size_t length)
+{
+	text_add_char(text, '"');
+	add_escaped(text, (const u8 *)bytes, length, true);
+	text_add_char(text, '"');
+}
+
+const char *text_string(struct text *text)
+{
+	text_add_char(text, '\0');
+	text->length--;
+	return text->data;
+}
+
+void text_flush(struct text *text, FILE *file)
+{
+	if (text->length)
+		fwrite(text->data, 1, text->length, file);
+	text->length = 0;
+}

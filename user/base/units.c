@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <time.h>
+
+#include "base/units.h"
+
+#define MAX_SECONDS 1e9
+
+static bool parse_digits(const char *string, u64 *number, char **rest)
+{
+	if (!isdigit((u8)*string))
+		return false;
+	errno = 0;
+	*number = strtoull(string, rest, 10);
+	return !errno;
+}
+
+bool parse_number(const char *string, u64 min, u64 max, u64 *number)
+{
+	char *rest;
+
+	return parse_digits(string, number, &rest) && !*rest && *number >= min && *number <= max;
+}
+
+/* "65536", "64K", "64k", "64KB" and "64KiB" are all the same. */
+bool parse_size(const char *string, u64 *bytes)
+{
+	static const char units[] = "KMG";
+	const char *unit;
+	int shift = 0;
+	char *rest;
+
+	if (!parse_digits(string, bytes, &rest))
+		return false;
+	unit = *rest ? strchr(units, toupper((u8)*rest)) : NULL;
+	if (unit) {
+		shift = 10 * (int)(unit - units + 1);
+		rest += !strcasecmp(rest + 1, "iB") ? 2 : 1;
+	}
+	if ((*rest && strcasecmp(rest, "B") != 0) || *bytes > ~0ULL >> shift)
+		return false;
+	*bytes <<= shift;
+	return true;
+}
+
+/* A positive time: seconds, unless a unit follows. */
+bool parse_seconds(const char *string, u64 *ns)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = { { "", 1 },  { "ns", 1e-9 }, { "us", 1e-6 }, { "ms", 1e-3 },
+		      { "s", 1 }, { "m", 60 },	  { "h", 3600 } };
+	char *rest;
+	double value = strtod(string, &rest);
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		double seconds = value * units[i].seconds;
+
+		if (strcmp(rest, units[i].name) != 0 || !(seconds > 0 && seconds <= MAX_SECONDS))
+			continue;
+		*ns = (u64)(seconds * 1e9 + 0.5);
+		return *ns > 0;
+	}
+	return false;
+}
+
+void text_add_size(struct text *text, u64 bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	double value = (double)bytes / 1024;
+	size_t unit = 0;
+
+	if (bytes < 1024) {
+		text_addf(text, "%llu B", bytes);
+		return;
+	}
+	for (; value >= 1024 && unit < ARRAY_SIZE(units) - 1; unit++)
+		value /= 1024;
+	text_addf(text, "%.1f %s", value, units[unit]);
+}
+
+/* Right-aligned in @width columns, with the units in line. */
+void text_add_duration(struct text *text, u64 ns, size_t width)
+{
+	const size_t after_point = strlen(".123 us");
+	const char *unit = " us";
+	u64 thousandths = ns;
+
+	if (ns >= NSEC_PER_SEC) {
+		thousandths = ns / NSEC_PER_MSEC;
+		unit = width ? " s " : " s";
+	} else if (ns >= NSEC_PER_MSEC) {
+		thousandths = ns / 1000;
+		unit = " ms";
+	}
+	text_add_padded(text, thousandths / 1000, width > after_point ? width - after_point : 0, ' ');
+	text_add_char(text, '.');
+	text_add_padded(text, thousandths % 1000, 3, '0');
+	text_add(text, unit);
+}
+
+/* Seconds, with @width columns before the point. */
+void text_add_timestamp(struct text *text, u64 ns, size_t width)
+{
+	text_add_padded(text, ns / NSEC_PER_SEC, width, ' ');
+	text_add_char(text, '.');
+	text_add_padded(text, ns % NSEC_PER_SEC, 9, '0');
+}
+
+u64 monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a recording waits on: a command, a process, a deadline, and the user's signals. */
+#ifndef BASE_WORKLOAD_H
+#define BASE_WORKLOAD_H
+
+#include <signal.h>
+
+#include "base/base.h"
+
+/* Set the first three and zero the rest. */
+struct workload {
+	char **command; /* or NULL */
+	pid_t process; /* or 0 */
+	u64 duration; /* or 0 */
+
+	int signals, process_fd;
+	sigset_t old_mask;
+	u64 deadline;
+	pid_t child;
+	int status; /* as a shell would give it */
+	int signal; /* that ended the wait */
+};
+
+/* From here on, the signals that end a recording wait for workload_wait. */
+int workload_prepare(struct workload *workload);
+/* Sets the status if the command cannot be run. */
+int workload_begin(struct workload *workload, bool keep_off_stdout);
+/* Sleeps until @fd can be read, or for at most @timeout_ms. Returns false once it is over. */
+bool workload_wait(struct workload *workload, int fd, int timeout_ms);
+/* Ends a command that was cut short, waits for it, and returns its status. */
+int workload_end(struct workload *workload);
+
+#endif

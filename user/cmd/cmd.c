@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+
+#include "base/terminal.h"
+#include "cmd/cmd.h"
+#include "trace/probe.h"
+
+void usage_error(const struct verb *verb, const char *format, ...)
+{
+	char message[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	fail("%s; see 'fbtrace %s --help'", message, verb->name);
+	exit(EXIT_USAGE);
+}
+
+/* @letters starts with a colon, after any plus sign, and includes h. */
+int next_option(const struct verb *verb, int argc, char **argv, const char *letters,
+		const struct option *options)
+{
+	int option;
+
+	opterr = 0;
+	option = getopt_long(argc, argv, letters, options, NULL);
+	if (option == 'h') {
+		fputs(verb->help, stdout);
+		exit(output_end() ? EXIT_FAILURE : EXIT_SUCCESS);
+	}
+	if (option == ':')
+		usage_error(verb, "%s needs a value", argv[optind - 1]);
+	if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
+		usage_error(verb, "unknown option -%c", optopt);
+	if (option == '?')
+		usage_error(verb, "unknown option %s", argv[optind - 1]);
+	return option;
+}
+
+enum fbtrace_engine engine_option(const struct verb *verb, const char *value)
+{
+	for (enum fbtrace_engine engine = 0; engine < FBTRACE_ENGINES; engine++) {
+		if (!strcmp(value, engine_name(engine)))
+			return engine;
+	}
+	usage_error(verb, "'%s' is not an engine; use auto, int3, lock or jump", value);
+}
+
+const char *trace_operand(const struct verb *verb, int argc, char **argv)
+{
+	if (argc - optind > 1)
+		usage_error(verb, "give one trace, not %d", argc - optind);
+	return optind < argc ? argv[optind] : DEFAULT_TRACE;
+}

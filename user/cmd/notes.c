@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Telling the user what became of the functions that their specs meant. */
+#include "cmd/probing.h"
+#include "kernel/refusal.h"
+
+#define MAX_EXPLAINED 8
+
+static char *label_of(const struct symbol *symbol)
+{
+	struct text label = {};
+
+	text_add_label(&label, symbol->object->name, symbol->name, strlen(symbol->name), symbol->nth);
+	text_string(&label);
+	return label.data;
+}
+
+static void explain(const struct choice *choice, bool fatal)
+{
+	const char *point = choice->refused_point == FBTRACE_RETURN ? "the return of " : "";
+	char *label = label_of(choice->symbol);
+
+	if (fatal)
+		fail("cannot probe %s%s: %s", point, label, refusal_text(choice->refusal));
+	else
+		note("skipped %s%s: %s", point, label, refusal_text(choice->refusal));
+	free(label);
+}
+
+/* Explains the refusals that leave the spec with nothing, and fails. */
+int explain_refusals(const struct selection *selection, const struct match *match)
+{
+	size_t explained = 0, refused = 0, accepted = 0;
+
+	vec_for_each(symbol, &match->symbols) {
+		const struct choice *choice = selection_choice(selection, *symbol);
+
+		accepted += choice->points && !choice->refusal;
+	}
+	vec_for_each(symbol, &match->symbols) {
+		const struct choice *choice = selection_choice(selection, *symbol);
+
+		if (!choice->refusal || choice->symbol != *symbol ||
+		    (accepted && choice->flags & FBTRACE_PROBE_OPTIONAL))
+			continue;
+		if (refused++ < MAX_EXPLAINED) {
+			explain(choice, true);
+			explained++;
+		}
+	}
+	if (refused > explained)
+		fail("nor %zu more; see \"fbtrace list --refused '%s'\"", refused - explained,
+		     match->spec->text);
+	return -1;
+}
+
+static void note_named(const struct selection *selection, const struct match *match)
+{
+	struct text names = {};
+	size_t count = 0;
+	bool has_clone = false;
+
+	vec_for_each(symbol, &match->symbols) {
+		const struct choice *choice = selection_choice(selection, *symbol);
+		char *label;
+
+		if (choice->refusal)
+			explain(choice, false);
+		if (choice->refusal || !choice->points)
+			continue;
+		label = label_of(*symbol);
+		text_addf(&names, "%s%s", count++ ? ", " : "", label);
+		has_clone |= strcmp((*symbol)->name, match->spec->function) != 0;
+		free(label);
+	}
+	if (has_clone)
+		note("%s is probed as %s; a clone's arguments may differ from the source, so its registers are shown raw",
+		     match->spec->function, text_string(&names));
+	else if (match->symbols.count > 1)
+		note("%s names %zu functions; probing %s", match->spec->function, match->symbols.count,
+		     text_string(&names));
+	text_free(&names);
+}
+
+static void note_skipped(const struct selection *selection)
+{
+	size_t counts[FBTRACE_REFUSALS] = {}, total = 0;
+	const char *separator = "";
+	struct text reasons = {};
+
+	vec_for_each(choice, &selection->choices) {
+		if ((*choice)->refusal && !(*choice)->named) {
+			counts[(*choice)->refusal % FBTRACE_REFUSALS]++;
+			total++;
+		}
+	}
+	for (enum fbtrace_refusal refusal = 0; refusal < FBTRACE_REFUSALS; refusal++) {
+		if (counts[refusal]) {
+			text_addf(&reasons, "%s%zu %s", separator, counts[refusal], refusal_name(refusal));
+			separator = ", ";
+		}
+	}
+	if (total)
+		note("skipped %zu function%s (%s); 'fbtrace list --refused' says why", total,
+		     plural(total), text_string(&reasons));
+	text_free(&reasons);
+}
+
+static void note_waiting(const struct selection *selection)
+{
+	const struct object *last = NULL;
+
+	vec_for_each(choice, &selection->choices) {
+		const struct object *object = (*choice)->symbol->object;
+
+		if (!object->loaded && object != last && (*choice)->points) {
+			note("%s is not loaded; its probes wait for it", object->name);
+			last = object;
+		}
+	}
+}
+
+void note_surprises(const struct selection *selection)
+{
+	vec_for_each(match, &selection->matches) {
+		if (!is_glob(match->spec->function))
+			note_named(selection, match);
+	}
+	note_skipped(selection);
+	note_waiting(selection);
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "kernel/device.h"
+#include "kernel/modules.h"
+
+#define DEVICE_PATH "/dev/" FBTRACE_DEVICE
+
+/* Enough for every function of a large kernel. Pages that are not written cost nothing. */
+#define FIRST_REPLY_CAPACITY (32U << 20)
+
+static bool is_locked_down(void)
+{
+	FILE *file = fopen("/sys/kernel/security/lockdown", "re");
+	char modes[128] = "";
+
+	if (file) {
+		if (!fgets(modes, sizeof(modes), file))
+			*modes = '\0';
+		fclose(file);
+	}
+	return strstr(modes, "[confidentiality]");
+}
+
+static int explain_open(int error)
+{
+	if (error == EPERM && is_locked_down())
+		return fail("the kernel is in confidentiality lockdown, which forbids tracing");
+	if (error == EACCES || error == EPERM)
+		return fail("no permission to open %s: tracing needs CAP_SYS_ADMIN; run fbtrace as root",
+			    DEVICE_PATH);
+	if (error == ENOENT)
+		return fail("the module is loaded but %s is missing; is devtmpfs mounted on /dev?",
+			    DEVICE_PATH);
+	return fail("cannot open %s: %s", DEVICE_PATH, strerror(error));
+}
+
+static int check_version(const struct device *device)
+{
+	struct fbtrace_version version;
+
+	if (ioctl(device->fd, FBTRACE_IOC_VERSION, &version))
+		return fail("%s does not answer as the fbtrace module does: %s", DEVICE_PATH,
+			    strerror(errno));
+	if (version.abi < FBTRACE_ABI || version.oldest_abi > FBTRACE_ABI)
+		return fail("the loaded module has interface version %u and this tool has version %u; run 'rmmod fbtrace' and load the module that was built with the tool",
+			    version.abi, FBTRACE_ABI);
+	return 0;
+}
+
+int device_open(struct device *device, bool standing)
+{
+	*device = (struct device){ .fd = -1, .recording = standing ? FBTRACE_STANDING : 0 };
+	if (access(DEVICE_PATH, F_OK) && access("/sys/module/" FBTRACE_DEVICE, F_OK) &&
+	    module_load_self())
+		return -1;
+	device->fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+	if (device->fd < 0)
+		return explain_open(errno);
+	if (check_version(device)) {
+		device_close(device);
+		return -1;
+	}
+	return 0;
+}
+
+/* Takes as long as it takes to remove the private recording's probes. */
+void device_close(struct device *device)
+{
+	if (device->fd >= 0)
+		close(device->fd);
+	free(device->reply);
+	*device = (struct device){ .fd = -1 };
+}
+
+/* Runs a command whose argument starts with a reply. Returns 0 or an error number. */
+static int ask(struct device *device, unsigned long command, struct fbtrace_reply *reply)
+{
+	size_t wanted = FIRST_REPLY_CAPACITY;
+
+	for (;;) {
+		if (device->reply_capacity < wanted) {
+			device->reply = xrealloc(device->reply, wanted, 1);
+			device->reply_capacity = wanted;
+		}
+		*reply = (struct fbtrace_reply){ (size_t)device->reply, device->reply_capacity, 0 };
+		if (!ioctl(device->fd, command, reply))
+			return 0;
+		/* A stop signal interrupts too, and by now we have been continued. */
+		if (errno != EMSGSIZE && errno != EINTR)
+			return errno;
+		wanted = (size_t)reply->size * 2;
+	}
+}
+
+#define for_each_item(item, device, answer)                                                  \
+	for (item = (const void *)(device)->reply;                                           \
+	     (const u8 *)item < (device)->reply + (answer)->size;                            \
+	     item = (const void *)((const u8 *)item + item->size))
+
+int device_symbols(struct device *device, struct symbols *symbols)
+{
+	const struct fbtrace_symbol *item;
+	struct fbtrace_query query = {};
+	struct object *object = NULL;
+	int error = ask(device, FBTRACE_IOC_SYMBOLS, &query.reply);
+
+	if (error)
+		return fail("cannot read the kernel's symbols: %s", strerror(error));
+	for_each_item(item, device, &query.reply) {
+		if (item->is_object)
+			object = symbols_add_object(symbols, item->name, true);
+		else if (object)
+			symbols_add(symbols, object, item->name, item->addr, false);
+	}
+	return 0;
+}
+
+static void parse_probes(const struct device *device, const struct fbtrace_reply *reply,
+			 struct probes *probes)
+{
+	const struct fbtrace_probe_info *info;
+
+	probes->list.count = 0;
+	for_each_item(info, device, reply) {
+		const char *module = (const char *)&info->sites[info->nr_sites];
+
+		*vec_add(&probes->list) = (struct probe){
+			.id = info->id,
+			.module = module,
+			.symbol = module + strlen(module) + 1,
+			.addr = info->addr,
+			.hits = info->hits,
+			.first_site = info->first_site,
+			.nth = info->nth,
+			.point = info->point,
+			.engine = info->engine,
+			.refusal = info->refusal,
+			.flags = info->flags,
+			.nr_sites = info->nr_sites,
+			.sites = info->sites,
+		};
+	}
+}
+
+static int query_probes(struct device *device, unsigned long command, u32 flags,
+			struct probes *probes)
+{
+	struct fbtrace_query query = { .flags = flags };
+	int error = ask(device, command, &query.reply);
+
+	if (error)
+		return fail("cannot list the probes: %s", strerror(error));
+	parse_probes(device, &query.reply, probes);
+	return 0;
+}
+
+int device_probes(struct device *device, struct probes *probes)
+{
+	return query_probes(device, FBTRACE_IOC_PROBES, device->recording, probes);
+}
+
+int device_notes(struct device *device, struct probes *probes)
+{
+	return query_probes(device, FBTRACE_IOC_NOTES, 0, probes);
+}
+
+static u32 add_name(struct batch *batch, const char *name)
+{
+	size_t offset = batch->names.length;
+
+	text_add_bytes(&batch->names, name, strlen(name) + 1);
+	return offset;
+}
+
+void batch_add(struct batch *batch, const struct symbol *symbol, struct fbtrace_request request)
+{
+	request.addr = symbol->waiting ? 0 : symbol->addr;
+	request.module = add_name(batch, symbol->object->name);
+	request.symbol = add_name(batch, symbol->name);
+	request.nth = symbol->nth;
+	*vec_add(&batch->requests) = request;
+}
+
+void batch_free(struct batch *batch)
+{
+	free(batch->requests.items);
+	text_free(&batch->names);
+}
+
+static const char *add_advice(int error)
+{
+	switch (error) {
+	case EBUSY:
+		return "another tracer took one of the functions meanwhile; try again";
+	case ENOSPC:
+	case E2BIG:
+		return "a recording holds at most 524,288 functions, and arms 16 million sites in its life";
+	case ENODEV:
+		return "ftrace has shut itself down; see dmesg, and use --engine int3";
+	default:
+		return strerror(error);
+	}
+}
+
+int device_add(struct device *device, struct batch *batch, struct probes *dry_run)
+{
+	struct fbtrace_add add = {
+		.requests = (size_t)batch->requests.items,
+		.names = (size_t)batch->names.data,
+		.nr_requests = batch->requests.count,
+		.names_size = batch->names.length,
+		.flags = device->recording | (dry_run ? FBTRACE_ADD_DRY_RUN : 0),
+	};
+	int error = ask(device, FBTRACE_IOC_ADD, &add.reply);
+
+	if (error == ECANCELED)
+		return 1;
+	if (error)
+		return fail("no probe was added: %s", add_advice(error));
+	if (dry_run)
+		parse_probes(device, &add.reply, dry_run);
+	return 0;
+}
+
+static int remove_probes(struct device *device, struct fbtrace_del del)
+{
+	del.flags |= device->recording;
+	if (!ioctl(device->fd, FBTRACE_IOC_DEL, &del))
+		return 0;
+	return fail("no probe was removed: %s",
+		    errno == ENOENT ? "somebody else changed them meanwhile; try again" :
+				      strerror(errno));
+}
+
+int device_delete(struct device *device, const u32 *ids, size_t count)
+{
+	return remove_probes(device, (struct fbtrace_del){ .ids = (size_t)ids, .nr_ids = count });
+}
+
+int device_clear(struct device *device)
+{
+	return remove_probes(device, (struct fbtrace_del){ .flags = FBTRACE_DEL_ALL });
+}
+
+int device_watch(struct device *device, const struct fbtrace_watch *watch)
+{
+	if (!ioctl(device->fd, FBTRACE_IOC_WATCH, watch))
+		return 0;
+	if (errno == ENOSPC)
+		return fail("--graph takes at most %u globs and exclusions", FBTRACE_MAX_WATCHES);
+	return fail("cannot watch for modules: %s", strerror(errno));
+}
+
+int device_start(struct device *device, struct fbtrace_start *start)
+{
+	start->flags = device->recording;
+	while (ioctl(device->fd, FBTRACE_IOC_START, start)) {
+		if (errno == EBUSY)
+			return fail("another fbtrace is recording the standing probes; stop it, or name probes with -p");
+		if (errno == ESRCH)
+			return fail("there is no process %u", start->pid);
+		if (errno == E2BIG || errno == ENOMEM)
+			return fail("rings of %u KiB for each CPU would take over half the free memory; use a smaller -b",
+				    start->ring_size >> 10);
+		if (errno != EINTR)
+			return fail("cannot start recording: %s", strerror(errno));
+	}
+	return 0;
+}
+
+int device_stop(struct device *device, struct fbtrace_stop *stop)
+{
+	if (ioctl(device->fd, FBTRACE_IOC_STOP, stop))
+		return fail("cannot stop recording: %s", strerror(errno));
+	return 0;
+}

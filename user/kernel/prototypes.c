@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <bpf/libbpf.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <fbtrace/ring.h>
+
+#include "kernel/btf.h"
+#include "kernel/modules.h"
+#include "kernel/prototypes.h"
+
+#define BTF_DIRECTORY "/sys/kernel/btf/"
+
+/* Symbols further apart than this are taken to come from different source files. */
+#define SAME_FILE_DISTANCE (128 << 10)
+
+struct source {
+	struct btf_source btf;
+	struct map functions; /* by name, the prototype's id; or AMBIGUOUS */
+};
+
+#define AMBIGUOUS ((void *)-1L)
+
+/* libbpf takes a split BTF only by its path. */
+static struct btf *parse_installed(const char *module, struct btf *base)
+{
+	struct text raw = {};
+	struct btf *btf = NULL;
+	int fd = module_read_btf(module, &raw) ? memfd_create("btf", MFD_CLOEXEC) : -1;
+
+	if (fd >= 0) {
+		char *path = xasprintf("/proc/self/fd/%d", fd);
+
+		if (write(fd, raw.data, raw.length) == (ssize_t)raw.length)
+			btf = btf__parse_raw_split(path, base);
+		free(path);
+		close(fd);
+	}
+	text_free(&raw);
+	return btf;
+}
+
+static void index_functions(struct source *source, const struct btf *base)
+{
+	const struct btf *btf = source->btf.btf;
+
+	for (u32 id = base ? btf__type_cnt(base) : 1, end = btf__type_cnt(btf); id < end; id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+		void *prototype = (void *)(size_t)type->type, *known;
+		const char *name;
+
+		if (!btf_is_func(type))
+			continue;
+		name = btf__name_by_offset(btf, type->name_off) ?: "";
+		known = map_get_name(&source->functions, name, strlen(name));
+		map_set_name(&source->functions, name, strlen(name),
+			     known && known != prototype ? AMBIGUOUS : prototype);
+	}
+}
+
+static struct source *source_of(struct prototypes *prototypes, const struct object *object)
+{
+	const struct object *kernel = symbols_object(prototypes->symbols, KERNEL_NAME);
+	struct source *source = map_get(&prototypes->sources, (size_t)object);
+	struct btf *base;
+	char *path;
+
+	if (source)
+		return source;
+	source = xzalloc(sizeof(*source));
+	source->btf.types = &prototypes->types;
+	map_set(&prototypes->sources, (size_t)object, source);
+
+	base = object == kernel ? NULL : source_of(prototypes, kernel)->btf.btf;
+	if (object != kernel && !base)
+		return source;
+	libbpf_set_print(NULL);
+	path = xasprintf(BTF_DIRECTORY "%s", object->name);
+	source->btf.btf = btf__parse_raw_split(path, base);
+	if (!source->btf.btf && base && access(path, F_OK))
+		source->btf.btf = parse_installed(object->name, base);
+	free(path);
+	if (source->btf.btf)
+		index_functions(source, base);
+	return source;
+}
+
+/*
+ * BTF knows a function only by name. A clone's parameters may differ from the
+ * source's, and of several functions with one name it may describe any.
+ */
+static bool name_is_certain(const struct symbols *symbols, const struct symbol *symbol)
+{
+	if (symbol->nth || strchr(symbol->name, '.'))
+		return false;
+	for (const struct symbol *other = symbols_named(symbols, symbol->name); other;
+	     other = other->namesake) {
+		if (other->object == symbol->object && !symbol_is_cold(other) && !other->waiting &&
+		    llabs((s64)(other->addr - symbol->addr)) > SAME_FILE_DISTANCE)
+			return false;
+	}
+	return true;
+}
+
+const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol)
+{
+	struct source *source = source_of(prototypes, symbol->object);
+
+	/* BTF has only one of a function's names. */
+	for (const struct symbol *alias = symbol->first_alias; alias; alias = alias->next_alias) {
+		void *id = map_get_name(&source->functions, alias->name, strlen(alias->name));
+
+		if (id && id != AMBIGUOUS && name_is_certain(prototypes->symbols, alias))
+			return btf_convert_prototype(&source->btf, (size_t)id);
+	}
+	return NULL;
+}
+
+const struct type *prototype_of_probe(struct prototypes *prototypes, const struct probe *probe)
+{
+	struct symbols *symbols = prototypes->symbols;
+	const struct object *object = symbols_object(symbols, probe->module);
+	const struct symbol *symbol = symbols_find(symbols, object, probe->symbol, probe->nth);
+
+	/* Its module came after we looked, and may be gone again. */
+	if (!symbol) {
+		object = module_read_symbols(symbols, probe->module);
+		symbol = symbols_find(symbols, object, probe->symbol, probe->nth);
+	}
+	return symbol ? prototype_of(prototypes, symbol) : NULL;
+}
+
+void prototypes_free(struct prototypes *prototypes)
+{
+	map_for_each(entry, &prototypes->sources) {
+		struct source *source = entry->value;
+
+		btf__free(source->btf.btf);
+		map_free(&source->btf.converted);
+		map_free(&source->functions);
+		free(source);
+	}
+	map_free(&prototypes->sources);
+	types_free(&prototypes->types);
+}
+
+static unsigned int registers_up_to(u32 bit_offset, const struct type *type)
+{
+	return (bit_offset / 8 + type->size + sizeof(u64) - 1) / sizeof(u64);
+}
+
+unsigned int prototype_registers(const struct type *prototype, enum fbtrace_point point)
+{
+	unsigned int count = 0;
+
+	if (!prototype)
+		return point == FBTRACE_ENTRY ? FBTRACE_MAX_ARGS : 1;
+	if (point == FBTRACE_RETURN)
+		return registers_up_to(0, prototype->result);
+	vec_for_each(parameter, &prototype->members) {
+		if (parameter->bit_offset != NOT_RECORDED)
+			count = registers_up_to(parameter->bit_offset, parameter->type);
+	}
+	return count;
+}

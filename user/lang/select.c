@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lang/select.h"
+#include "lang/suggest.h"
+
+static void consider(struct match *match, const struct symbol *symbol)
+{
+	const struct spec *spec = match->spec;
+
+	if (!spec_matches_function(spec, symbol->name, symbol->nth))
+		return;
+	/* A module that is only installed counts where it is asked for by name. */
+	if (symbol->waiting && (!spec->module || is_glob(spec->module)))
+		return;
+	/* A cold part belongs to its function, unless the user insists and is told so. */
+	if (!symbol_is_cold(symbol) || !strcmp(spec->function, symbol->name))
+		*vec_add(&match->symbols) = symbol;
+}
+
+static struct match find_symbols(const struct symbols *symbols, const struct spec *spec)
+{
+	struct match match = { .spec = spec };
+
+	if (!is_glob(spec->function)) {
+		const struct symbol *symbol = symbols_named(symbols, spec->function);
+
+		for (; symbol; symbol = symbol->namesake) {
+			if (spec_matches_module(spec, symbol->object->name))
+				consider(&match, symbol);
+		}
+		return match;
+	}
+	vec_for_each(object, &symbols->objects) {
+		if (!spec_matches_module(spec, (*object)->name))
+			continue;
+		vec_for_each(symbol, &(*object)->symbols)
+			consider(&match, *symbol);
+	}
+	return match;
+}
+
+static bool starts_with(const char *string, const char *prefix)
+{
+	return !strncmp(string, prefix, strlen(prefix));
+}
+
+/* Of a function's names, the higher this is, the more it tells a reader. */
+static int alias_rank(const char *name)
+{
+	if (!strcmp(name, "init_module") || !strcmp(name, "cleanup_module"))
+		return 0;
+	return starts_with(name, "__x64_") ? 2 : 1;
+}
+
+static void choose(struct selection *selection, const struct spec *spec, const struct symbol *symbol,
+		   unsigned int flags)
+{
+	struct choice *choice = selection_choice(selection, symbol);
+	bool named = !is_glob(spec->function);
+
+	if (!choice) {
+		choice = xzalloc(sizeof(*choice));
+		choice->symbol = symbol;
+		choice->flags = FBTRACE_PROBE_OPTIONAL;
+		map_set(&selection->by_function, (size_t)symbol->first_alias, choice);
+		*vec_add(&selection->choices) = choice;
+	}
+	choice->points |= spec->points;
+	choice->flags |= flags;
+
+	if (choice->named)
+		return;
+	if (named || alias_rank(symbol->name) > alias_rank(choice->symbol->name))
+		choice->symbol = symbol;
+	if (named && strcmp(spec->function, symbol->name) != 0)
+		choice->flags |= FBTRACE_PROBE_PLAIN_NAME;
+	choice->named = named;
+}
+
+const struct match *selection_add(struct selection *selection, const struct spec *spec,
+				  unsigned int flags)
+{
+	struct match *match = vec_add(&selection->matches);
+
+	*match = find_symbols(selection->symbols, spec);
+	vec_for_each(symbol, &match->symbols)
+		choose(selection, spec, *symbol, flags);
+	return match;
+}
+
+bool selection_exclude(struct selection *selection, const struct spec *spec)
+{
+	struct match match = find_symbols(selection->symbols, spec);
+	bool found = false;
+
+	vec_for_each(symbol, &match.symbols) {
+		struct choice *choice = selection_choice(selection, *symbol);
+
+		/* A graph cannot do without its root. */
+		if (choice && !(choice->flags & FBTRACE_PROBE_GRAPH))
+			choice->points &= ~spec->points;
+		found |= choice != NULL;
+	}
+	free(match.symbols.items);
+	return found;
+}
+
+static int by_order(const void *a, const void *b)
+{
+	size_t x = (*(struct choice *const *)a)->symbol->order;
+	size_t y = (*(struct choice *const *)b)->symbol->order;
+
+	return (x > y) - (x < y);
+}
+
+void selection_sort(struct selection *selection)
+{
+	if (selection->choices.count)
+		qsort(selection->choices.items, selection->choices.count, sizeof(struct choice *),
+		      by_order);
+}
+
+void selection_free(struct selection *selection)
+{
+	vec_for_each(match, &selection->matches)
+		free(match->symbols.items);
+	vec_for_each(choice, &selection->choices)
+		free(*choice);
+	free(selection->matches.items);
+	free(selection->choices.items);
+	map_free(&selection->by_function);
+}
+
+static int explain_unknown(const struct symbols *symbols, const struct spec *spec)
+{
+	struct suggestions near = { .typed = spec->function };
+	struct text names = {};
+
+	vec_for_each(object, &symbols->objects) {
+		if (!spec_matches_module(spec, (*object)->name))
+			continue;
+		vec_for_each(symbol, &(*object)->symbols)
+			suggest_consider(&near, (*symbol)->name);
+	}
+	if (!near.count)
+		return fail("%s has no symbol: it was inlined into its callers, is a macro, or is in a module that is not loaded; probe a caller, or write MODULE:%s",
+			    spec->function, spec->function);
+	text_add_suggestions(&names, &near);
+	fail("there is no function %s; did you mean %s?", spec->function, text_string(&names));
+	text_free(&names);
+	return -1;
+}
+
+int explain_no_match(const struct symbols *symbols, const struct spec *spec)
+{
+	const char *name = spec->function;
+	const struct symbol *elsewhere = symbols_named(symbols, name);
+
+	if (is_glob(name))
+		return fail("'%s' matches no function; 'fbtrace list' shows them", spec->text);
+	if (starts_with(name, "__pfx_"))
+		return fail("%s is the padding before a function, not code; probe %s", name,
+			    name + strlen("__pfx_"));
+	if (!elsewhere)
+		return explain_unknown(symbols, spec);
+	if (!spec_matches_module(spec, elsewhere->object->name))
+		return fail("%s is in %s, not in %s", elsewhere->name, elsewhere->object->name,
+			    spec->module);
+	return fail("there is no %s; \"fbtrace list '%.*s*'\" shows the functions of that name",
+		    spec->text, (int)plain_length(name), name);
+}

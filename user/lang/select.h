@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From specs to the functions that they mean, each function once. */
+#ifndef LANG_SELECT_H
+#define LANG_SELECT_H
+
+#include "lang/spec.h"
+#include "trace/symbols.h"
+
+struct choice {
+	const struct symbol *symbol; /* the alias to report it under */
+	unsigned int points; /* 0 if it was excluded */
+	unsigned int flags; /* FBTRACE_PROBE_* */
+	bool named; /* by a spec with no glob */
+
+	/* The module's answer. */
+	enum fbtrace_refusal refusal;
+	enum fbtrace_point refused_point;
+	unsigned int added;
+};
+
+struct match {
+	const struct spec *spec;
+	VEC(const struct symbol *) symbols; /* aliases included */
+};
+
+struct selection {
+	const struct symbols *symbols;
+	VEC(struct match) matches;
+	VEC(struct choice *) choices;
+	struct map by_function;
+};
+
+/* A spec that matches nothing is added with no symbols. */
+const struct match *selection_add(struct selection *selection, const struct spec *spec,
+				  unsigned int flags);
+/* Returns false if the spec matches nothing that was chosen. */
+bool selection_exclude(struct selection *selection, const struct spec *spec);
+/* Puts the choices in order of address, which is the fastest to patch. */
+void selection_sort(struct selection *selection);
+void selection_free(struct selection *selection);
+
+static inline struct choice *selection_choice(const struct selection *selection,
+					      const struct symbol *symbol)
+{
+	return map_get(&selection->by_function, (size_t)symbol->first_alias);
+}
+
+/* Says why a spec matches nothing, and fails. */
+int explain_no_match(const struct symbols *symbols, const struct spec *spec);
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/units.h"
+#include "lang/spec.h"
+
+#define MAX_FIELDS 4
+#define MAX_MODULE_NAME 55
+
+bool is_glob(const char *pattern)
+{
+	return strpbrk(pattern, "*?[");
+}
+
+static bool parse_point(const char *word, unsigned int *points)
+{
+	for (int point = 0; point < FBTRACE_POINTS; point++) {
+		if (!strcmp(word, point_name(point))) {
+			*points = FBTRACE_POINT_BIT(point);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int check_name(const struct spec *spec, const char *name, const char *what, size_t limit)
+{
+	if (!*name)
+		return fail("'%s': the %s's name is missing", spec->text, what);
+	if (strlen(name) > limit)
+		return fail("'%.60s': a %s's name has at most %zu characters", spec->text, what, limit);
+	for (const char *c = name; *c; c++) {
+		if (!isalnum((u8)*c) && !strchr("_.$*?[]!-", *c))
+			return fail("'%s': a %s's name cannot hold '%c'", spec->text, what, *c);
+	}
+	return 0;
+}
+
+static int set_module(struct spec *spec, const char *name)
+{
+	if (check_name(spec, name, "module", MAX_MODULE_NAME))
+		return -1;
+	spec->module = xstrdup(name);
+	/* As modprobe does; in a bracket expression the dash means something else. */
+	for (char *c = spec->module; *c && *c != '['; c++) {
+		if (*c == '-')
+			*c = '_';
+	}
+	return 0;
+}
+
+static int set_function(struct spec *spec, char *name)
+{
+	char *number = strchr(name, '#');
+	u64 nth = 0;
+
+	if (strchr(name, '+'))
+		return fail("'%s': probes at an offset are not supported; use :entry or :return",
+			    spec->text);
+	if (number) {
+		*number++ = '\0';
+		if (!parse_number(number, 1, 65535, &nth))
+			return fail("'%s': '#' takes a number from 1, as in s_next#2", spec->text);
+	}
+	if (check_name(spec, name, "function", FBTRACE_MAX_NAME - 1))
+		return -1;
+	spec->function = xstrdup(name);
+	spec->nth = nth;
+	return 0;
+}
+
+static int bad_point(const struct spec *spec, const char *word)
+{
+	if (!strcmp(word, "branch"))
+		return fail("'%s': branch probes are not supported; use :entry or :return", spec->text);
+	return fail("'%s': '%s' is not a point; use entry or return", spec->text, word);
+}
+
+static int parse_dtrace(struct spec *spec, char **fields)
+{
+	char any[] = "*";
+
+	if (strcmp(fields[0], "fbt") != 0)
+		return fail("'%s': fbt is the only provider, as in fbt::vfs_read:entry", spec->text);
+	if (*fields[3] && strcmp(fields[3], "*") != 0 && !parse_point(fields[3], &spec->points))
+		return bad_point(spec, fields[3]);
+	if (*fields[1] && set_module(spec, fields[1]))
+		return -1;
+	return set_function(spec, *fields[2] ? fields[2] : any);
+}
+
+static int parse_fields(struct spec *spec, char *text)
+{
+	char *fields[MAX_FIELDS];
+	size_t count = 0;
+
+	while (text && count < MAX_FIELDS)
+		fields[count++] = strsep(&text, ":");
+	if (text)
+		return fail("'%s' has too many colons; write [MODULE:]FUNCTION[:POINT]", spec->text);
+	if (count == MAX_FIELDS)
+		return parse_dtrace(spec, fields);
+	if (count == 3 && !strcmp(fields[0], "fbt") && !*fields[1]) {
+		fields[3] = fields[1];
+		return parse_dtrace(spec, fields);
+	}
+
+	if (count > 1 && parse_point(fields[count - 1], &spec->points))
+		count--;
+	else if (count == 3 || (count == 2 && !strcmp(fields[1], "branch")))
+		return bad_point(spec, fields[count - 1]);
+	if (count == 2 && set_module(spec, fields[0]))
+		return -1;
+	return set_function(spec, fields[count - 1]);
+}
+
+static int parse_spec(struct specs *specs, const char *start, size_t length)
+{
+	struct spec *spec = vec_add(&specs->list);
+	char *scratch;
+	int result;
+
+	while (length && isspace((u8)*start))
+		start++, length--;
+	while (length && isspace((u8)start[length - 1]))
+		length--;
+	*spec = (struct spec){ .text = xstrndup(start, length), .points = FBTRACE_BOTH_POINTS };
+
+	scratch = xstrdup(spec->text);
+	result = parse_fields(spec, scratch);
+	free(scratch);
+	return result;
+}
+
+int specs_parse(struct specs *specs, const char *text)
+{
+	if (strpbrk(text, "/{"))
+		return fail("'%s': predicates and actions are not supported; give only the probe", text);
+	for (;;) {
+		size_t length = strcspn(text, ",");
+
+		if (parse_spec(specs, text, length))
+			return -1;
+		if (!text[length])
+			return 0;
+		text += length + 1;
+	}
+}
+
+void specs_free(struct specs *specs)
+{
+	vec_for_each(spec, &specs->list) {
+		free(spec->text);
+		free(spec->module);
+		free(spec->function);
+	}
+	free(specs->list.items);
+}
+
+/* Most globs are a prefix and a star, and fnmatch is slow to see that. */
+static bool matches(const char *pattern, const char *name)
+{
+	while (*pattern && *pattern == *name && *pattern != '[')
+		pattern++, name++;
+	if (*pattern != '*' && *pattern != '?' && *pattern != '[')
+		return *pattern == *name;
+	return !strcmp(pattern, "*") || !fnmatch(pattern, name, 0);
+}
+
+bool spec_matches_module(const struct spec *spec, const char *module)
+{
+	return !spec->module || matches(spec->module, module);
+}
+
+bool spec_matches_function(const struct spec *spec, const char *symbol, unsigned int nth)
+{
+	char plain[FBTRACE_MAX_NAME];
+	size_t length;
+
+	if (spec->nth && spec->nth != (nth ?: 1))
+		return false;
+	if (matches(spec->function, symbol))
+		return true;
+
+	length = plain_length(symbol);
+	if (spec->nth || !symbol[length] || length >= sizeof(plain))
+		return false;
+	memcpy(plain, symbol, length);
+	plain[length] = '\0';
+	return matches(spec->function, plain);
+}

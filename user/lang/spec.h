@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How users name probes:
+ *
+ *	[MODULE:]FUNCTION[#N][:entry|:return]
+ *	fbt:[MODULE]:[FUNCTION]:[entry|return]
+ */
+#ifndef LANG_SPEC_H
+#define LANG_SPEC_H
+
+#include "trace/probe.h"
+
+struct spec {
+	char *text;
+	char *module; /* a glob; NULL for any */
+	char *function; /* a glob */
+	unsigned int nth; /* 0 for all of that name */
+	unsigned int points;
+};
+
+struct specs {
+	VEC(struct spec) list;
+};
+
+/* Adds the specs of "SPEC[, SPEC]...". */
+int specs_parse(struct specs *specs, const char *text);
+void specs_free(struct specs *specs);
+
+bool is_glob(const char *pattern);
+bool spec_matches_module(const struct spec *spec, const char *module);
+/* A clone answers to its plain name too. */
+bool spec_matches_function(const struct spec *spec, const char *symbol, unsigned int nth);
+
+#endif

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/catalog.h"
+
+void catalog_encode(const struct probe *probe, const struct type *prototype, struct text *out)
+{
+	size_t item = begin_item(out);
+
+	put_string(out, probe->module);
+	put_string(out, probe->symbol);
+	put_number(out, probe->addr, sizeof(u64));
+	put_number(out, probe->nth, sizeof(u16));
+	put_number(out, probe->flags, sizeof(u8));
+	put_number(out, prototype ? prototype->id : 0, sizeof(u32));
+	put_number(out, probe->point, sizeof(u8));
+	put_number(out, probe->first_site, sizeof(u32));
+	put_number(out, probe->nr_sites, sizeof(u16));
+	for (unsigned int i = 0; i < probe->nr_sites; i++) {
+		put_number(out, probe->sites[i].offset, sizeof(s32));
+		put_number(out, probe->sites[i].kind, sizeof(u8));
+		put_number(out, probe->sites[i].engine, sizeof(u8));
+	}
+	end_item(out, item);
+}
+
+static struct function *new_function(const struct probe *probe)
+{
+	struct function *function = xzalloc(sizeof(*function));
+	size_t length = probe_name_length(probe);
+	struct text label = {};
+
+	function->module = xstrdup(probe->module);
+	function->symbol = xstrdup(probe->symbol);
+	function->name = xstrndup(probe->symbol, length);
+	function->addr = probe->addr;
+	function->nth = probe->nth;
+	function->is_part = strstr(probe->symbol + length, ".part.");
+	function->enters_irq = !strcmp(probe->symbol, "irq_enter_rcu") ||
+			       !strcmp(probe->symbol, "irq_enter");
+
+	text_add_label(&label, probe->module, probe->symbol, length, probe->nth);
+	function->label = xstrdup(text_string(&label));
+	text_free(&label);
+	return function;
+}
+
+/* A module's address may be another module's later. */
+static struct function *find_or_add_function(struct catalog *catalog, const struct probe *probe)
+{
+	struct function *first = map_get(&catalog->by_addr, probe->addr), *function;
+
+	for (function = first; function; function = function->next_at_addr) {
+		if (!strcmp(function->symbol, probe->symbol) && !strcmp(function->module, probe->module))
+			return function;
+	}
+	function = new_function(probe);
+	function->next_at_addr = first;
+	map_set(&catalog->by_addr, probe->addr, function);
+	*vec_add(&catalog->functions) = function;
+	return function;
+}
+
+static struct site *site_entry(struct catalog *catalog, u32 id)
+{
+	struct site **page = &catalog->pages[id / CATALOG_PAGE_SITES];
+
+	if (!*page)
+		*page = xzalloc(CATALOG_PAGE_SITES * sizeof(**page));
+	return &(*page)[id % CATALOG_PAGE_SITES];
+}
+
+bool catalog_decode(struct catalog *catalog, struct cursor *item)
+{
+	const size_t site_size = sizeof(s32) + 2 * sizeof(u8);
+	const struct type *prototype;
+	struct function *function;
+	struct probe probe = {};
+
+	probe.module = get_string(item);
+	probe.symbol = get_string(item);
+	probe.addr = get_number(item, sizeof(u64));
+	probe.nth = get_number(item, sizeof(u16));
+	probe.flags = get_number(item, sizeof(u8));
+	prototype = map_get(&catalog->types.by_id, get_number(item, sizeof(u32)));
+	probe.point = get_number(item, sizeof(u8));
+	probe.first_site = get_number(item, sizeof(u32));
+	probe.nr_sites = get_number(item, sizeof(u16));
+	if (!cursor_has(item, probe.nr_sites * site_size) || probe.point >= FBTRACE_POINTS ||
+	    probe.first_site > (u32)FBTRACE_LAST_SITE - probe.nr_sites)
+		return false;
+
+	function = find_or_add_function(catalog, &probe);
+	function->points |= FBTRACE_POINT_BIT(probe.point);
+	if (prototype && prototype->kind == TYPE_FUNCTION)
+		function->prototype = prototype;
+	for (unsigned int i = 0; i < probe.nr_sites; i++) {
+		struct site *site = site_entry(catalog, probe.first_site + i);
+
+		site->function = function;
+		site->point = probe.point;
+		site->offset = (s32)get_number(item, sizeof(s32));
+		site->kind = get_number(item, sizeof(u8));
+		get_number(item, sizeof(u8));
+	}
+	catalog->nr_probes++;
+	return true;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	vec_for_each(entry, &catalog->functions) {
+		struct function *function = *entry;
+
+		free(function->module);
+		free(function->symbol);
+		free(function->name);
+		free(function->label);
+		free(function);
+	}
+	free(catalog->functions.items);
+	for (size_t i = 0; i < ARRAY_SIZE(catalog->pages); i++)
+		free(catalog->pages[i]);
+	map_free(&catalog->by_addr);
+	types_free(&catalog->types);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the site ids in a trace mean. */
+#ifndef TRACE_CATALOG_H
+#define TRACE_CATALOG_H
+
+#include <fbtrace/ring.h>
+
+#include "trace/probe.h"
+#include "trace/types.h"
+
+struct function {
+	char *module;
+	char *symbol;
+	char *name; /* what the user called it */
+	char *label; /* the name for a terminal, told apart from its namesakes */
+	u64 addr;
+	u16 nth;
+	u8 points; /* that were probed */
+	bool is_part; /* the compiler split it from the function of its name */
+	bool enters_irq; /* is called in one context and returns in an interrupt */
+	const struct type *prototype; /* NULL unless it is certain */
+	struct function *next_at_addr;
+};
+
+struct site {
+	const struct function *function; /* NULL for an id that is not in use */
+	s32 offset;
+	u8 point;
+	u8 kind;
+};
+
+#define CATALOG_PAGE_SITES 4096
+
+struct catalog {
+	struct types types;
+	VEC(struct function *) functions;
+	struct map by_addr;
+	struct site *pages[(FBTRACE_LAST_SITE + 1) / CATALOG_PAGE_SITES];
+	size_t nr_probes;
+};
+
+void catalog_encode(const struct probe *probe, const struct type *prototype, struct text *out);
+bool catalog_decode(struct catalog *catalog, struct cursor *item);
+void catalog_free(struct catalog *catalog);
+
+static inline const struct site *catalog_site(const struct catalog *catalog, u64 id)
+{
+	const struct site *page = id <= FBTRACE_LAST_SITE ? catalog->pages[id / CATALOG_PAGE_SITES] : NULL;
+
+	return page && page[id % CATALOG_PAGE_SITES].function ? &page[id % CATALOG_PAGE_SITES] : NULL;
+}
+
+static inline bool site_is_tail(const struct site *site)
+{
+	return site->point == FBTRACE_RETURN && site->kind >= FBTRACE_SITE_TAIL;
+}
+
+#endif

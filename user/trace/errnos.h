@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef TRACE_ERRNOS_H
+#define TRACE_ERRNOS_H
+
+#include "base/base.h"
+
+/* "ENOENT" for -2, and the kernel's own errors too. NULL if @value is no error. */
+const char *errno_name(s64 value);
+
+#endif

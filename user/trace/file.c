@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/file.h"
+
+#define MAX_DAMAGE_REPORTS 10
+#define COPY_SIZE 65536
+
+/* What descriptions may unpack to. A trace of every function in a kernel has a fifth of it. */
+#define MAX_DESCRIPTIONS (48U << 20)
+
+struct scan {
+	struct trace *trace;
+	struct map lane_numbers;
+	size_t descriptions;
+};
+
+void trace_damaged(struct trace *trace, off_t offset, const char *what)
+{
+	if (++trace->damage <= MAX_DAMAGE_REPORTS)
+		warning("%s is corrupt at byte %lld: %s", trace->name, (long long)offset, what);
+}
+
+static size_t head_size(const struct chunk_head *head)
+{
+	return sizeof(head->header) + head->header.summary_size;
+}
+
+static bool head_is_valid(const struct chunk_head *head, size_t available)
+{
+	const struct chunk_header *header = &head->header;
+
+	return available >= sizeof(*header) && header->magic == CHUNK_MAGIC &&
+	       header->summary_size <= CHUNK_MAX_SUMMARY && available >= head_size(head) &&
+	       header->checksum == chunk_checksum(head) && header->raw_size <= CHUNK_MAX_RAW &&
+	       header->stored_size <= ZSTD_COMPRESSBOUND(CHUNK_MAX_RAW);
+}
+
+/* A summary that is shorter than expected reads as if it ended in zeroes. */
+bool trace_read_head(struct trace *trace, off_t offset, struct chunk_head *head)
+{
+	ssize_t size = pread(trace->fd, head, sizeof(*head), offset);
+
+	if (size < 0 || !head_is_valid(head, size))
+		return false;
+	memset((u8 *)head + head_size(head), 0, sizeof(*head) - head_size(head));
+	return true;
+}
+
+/* @raw has room for the header's raw size. */
+bool trace_read_payload(struct trace *trace, off_t offset, const struct chunk_head *head, void *raw)
+{
+	size_t size = head->header.stored_size;
+
+	if (trace->stored.capacity <= size)
+		text_grow(&trace->stored, size);
+	return pread(trace->fd, trace->stored.data, size, offset + (off_t)head_size(head)) ==
+		       (ssize_t)size &&
+	       ZSTD_decompressDCtx(trace->zstd, raw, head->header.raw_size, trace->stored.data,
+				   size) == head->header.raw_size;
+}
+
+static bool decode_info(struct trace *trace, struct cursor *item)
+{
+	const char *key = get_string(item), *value = get_string(item);
+
+	if (!item->overrun)
+		*vec_add(&trace->info) = (struct info_item){ xstrdup(key), xstrdup(value) };
+	return !item->overrun;
+}
+
+static bool decode_items(struct trace *trace, enum chunk_type type, struct cursor *in)
+{
+	bool ok = true;
+
+	while (cursor_more(in)) {
+		struct cursor item = get_item(in);
+
+		if (type == CHUNK_INFO)
+			ok &= decode_info(trace, &item);
+		else if (type == CHUNK_TYPES)
+			ok &= types_decode(&trace->catalog.types, &item);
+		else
+			ok &= catalog_decode(&trace->catalog, &item);
+	}
+	return ok;
+}
+
+static int load_descriptions(struct scan *scan, off_t offset, const struct chunk_head *head)
+{
+	struct trace *trace = scan->trace;
+	size_t size = head->header.raw_size;
+	u8 *raw;
+
+	scan->descriptions += size;
+	if (scan->descriptions > MAX_DESCRIPTIONS)
+		return fail("%s describes more than %u MiB of functions and types, which is the limit",
+			    trace->name, MAX_DESCRIPTIONS >> 20);
+	raw = xzalloc(size);
+	if (!trace_read_payload(trace, offset, head, raw))
+		trace_damaged(trace, offset, "a chunk of descriptions fails its checksum");
+	else if (!decode_items(trace, head->header.type, &(struct cursor){ raw, raw + size, false }))
+		trace_damaged(trace, offset, "some descriptions cannot be used");
+	free(raw);
+	return 0;
+}
+
+static void index_events(struct scan *scan, off_t offset, const struct chunk_head *head)
+{
+	const struct events_summary *summary = (const void *)head->summary;
+	u64 key = (u64)summary->cpu * FBTRACE_LANES + summary->lane;
+	struct trace *trace = scan->trace;
+	size_t number;
+
+	if (summary->cpu >= TRACE_MAX_CPUS || summary->lane >= FBTRACE_LANES ||
+	    head->header.raw_size > CHUNK_MAX_EVENTS_RAW || head->header.raw_size % sizeof(u64)) {
+		trace_damaged(trace, offset, "a chunk of events is past the limits of the format");
+		return;
+	}
+	number = (size_t)map_get(&scan->lane_numbers, key);
+	if (!number) {
+		*vec_add(&trace->lanes) = (struct trace_lane){ .cpu = summary->cpu, .index = summary->lane };
+		number = trace->lanes.count;
+		map_set(&scan->lane_numbers, key, (void *)number);
+	}
+	*vec_add(&trace->lanes.items[number - 1].chunks) = offset;
+}
+
+static int take_chunk(struct scan *scan, off_t offset, const struct chunk_head *head)
+{
+	switch (head->header.type) {
+	case CHUNK_INFO:
+	case CHUNK_TYPES:
+	case CHUNK_PROBES:
+		return load_descriptions(scan, offset, head);
+	case CHUNK_CLOCK:
+		clock_add(&scan->trace->clock, *(const struct clock_pair *)head->summary);
+		break;
+	case CHUNK_EVENTS:
+		index_events(scan, offset, head);
+		break;
+	case CHUNK_END:
+		scan->trace->complete = true;
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+/* Returns the offset of the next valid chunk header, or the size of the file. */
+static off_t find_chunk(struct trace *trace, off_t offset)
+{
+	const u32 magic = CHUNK_MAGIC;
+	struct chunk_head head;
+	u8 block[COPY_SIZE];
+	ssize_t size;
+
+	while ((size = pread(trace->fd, block, sizeof(block), offset)) >= (ssize_t)sizeof(magic)) {
+		for (u8 *at = block; (at = memmem(at, block + size - at, &magic, sizeof(magic))); at++) {
+			if (trace_read_head(trace, offset + (at - block), &head))
+				return offset + (at - block);
+		}
+		offset += size - (off_t)sizeof(magic) + 1;
+	}
+	return trace->size;
+}
+
+static int scan_chunks(struct trace *trace)
+{
+	off_t offset = sizeof(struct file_header), next;
+	struct scan scan = { .trace = trace };
+	struct chunk_head head;
+	int result = 0;
+
+	for (; !result && offset < trace->size; offset = next) {
+		if (trace_read_head(trace, offset, &head)) {
+			next = offset + (off_t)head_size(&head) + head.header.stored_size;
+			if (next <= trace->size)
+				result = take_chunk(&scan, offset, &head);
+			continue;
+		}
+		next = find_chunk(trace, offset + 1);
+		/* Less than a header at the very end is just where the file was cut. */
+		if (next < trace->size || trace->complete || next - offset >= (off_t)sizeof(head))
+			trace_damaged(trace, offset, "there is no valid chunk header");
+	}
+	map_free(&scan.lane_numbers);
+	return result;
+}
+
+static int check_header(struct trace *trace)
+{
+	struct file_header header = {};
+	ssize_t size = pread(trace->fd, &header, sizeof(header), 0);
+	size_t magic_size = (size_t)size < sizeof(header.magic) ? (size_t)size : sizeof(header.magic);
+
+	if (size < 0)
+		return fail("cannot read %s: %s", trace->name, strerror(errno));
+	if (!size)
+		return fail("%s is empty", trace->name);
+	if (memcmp(header.magic, TRACE_MAGIC, magic_size) != 0)
+		return fail("%s is not an fbtrace trace", trace->name);
+	if ((size_t)size < sizeof(header))
+		return fail("%s is cut short within its header", trace->name);
+	if (!header.version || header.version > TRACE_VERSION)
+		return fail("%s has format version %u, and this fbtrace reads up to %u; use a newer one",
+			    trace->name, header.version, TRACE_VERSION);
+	trace->version = header.version;
+	return 0;
+}
+
+/* Lanes are merged by seeking, so a pipe is copied to a file with no name. */
+static int spool(struct trace *trace)
+{
+	const char *directory = getenv("TMPDIR") ?: "/tmp";
+	char *path = xasprintf("%s/fbtrace.XXXXXX", directory), block[COPY_SIZE];
+	int copy = mkostemp(path, O_CLOEXEC);
+	ssize_t size = -1;
+
+	if (copy >= 0) {
+		unlink(path);
+		do
+			size = read(trace->fd, block, sizeof(block));
+		while (size > 0 && (errno = ENOSPC, write(copy, block, size) == size));
+	}
+	if (size)
+		fail("cannot copy %s to %s: %s", trace->name, directory, strerror(errno));
+	free(path);
+	close(trace->fd);
+	trace->fd = copy;
+	return size ? -1 : 0;
+}
+
+static int open_file(struct trace *trace, const char *path)
+{
+	bool is_stdin = !strcmp(path, "-");
+	struct stat status;
+
+	trace->name = is_stdin ? "standard input" : path;
+	trace->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	if (trace->fd < 0 && errno == EACCES)
+		return fail("cannot open %s: %s; a trace is private to whoever recorded it, so chown it",
+			    path, strerror(errno));
+	if (trace->fd < 0 || fstat(trace->fd, &status))
+		return fail("cannot open %s: %s", trace->name, strerror(errno));
+	if ((S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) && spool(trace))
+		return -1;
+	trace->size = lseek(trace->fd, 0, SEEK_END);
+	return 0;
+}
+
+static void trace_free(struct trace *trace)
+{
+	vec_for_each(item, &trace->info) {
+		free(item->key);
+		free(item->value);
+	}
+	vec_for_each(lane, &trace->lanes)
+		free(lane->chunks.items);
+	free(trace->info.items);
+	free(trace->lanes.items);
+	free(trace->clock.pairs.items);
+	catalog_free(&trace->catalog);
+	text_free(&trace->stored);
+	ZSTD_freeDCtx(trace->zstd);
+	if (trace->fd >= 0)
+		close(trace->fd);
+	free(trace);
+}
+
+struct trace *trace_open(const char *path)
+{
+	struct trace *trace = xzalloc(sizeof(*trace));
+
+	trace->zstd = ZSTD_createDCtx();
+	if (open_file(trace, path) || (!trace->zstd && fail("out of memory")) ||
+	    check_header(trace) || scan_chunks(trace)) {
+		trace_free(trace);
+		return NULL;
+	}
+	return trace;
+}
+
+int trace_close(struct trace *trace)
+{
+	int result = 0;
+
+	if (trace->damage)
+		result = fail("%s is corrupt in %zu place%s; the rest was read", trace->name,
+			      trace->damage, plural(trace->damage));
+	if (!trace->complete)
+		result = fail("%s is incomplete: it was cut short, or is still being recorded; every whole chunk was read",
+			      trace->name);
+	trace_free(trace);
+	return result;
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The layout of a trace file. docs/format.md is the specification. */
+#ifndef TRACE_FORMAT_H
+#define TRACE_FORMAT_H
+
+#include <fbtrace/ring.h>
+
+#include "base/base.h"
+
+#define TRACE_MAGIC "\211FBT\r\n\032\n"
+#define TRACE_VERSION 1
+
+struct file_header {
+	char magic[8];
+	u32 version;
+	u32 reserved;
+};
+
+#define CHUNK_MAGIC 0x4b4843fbU /* 0xfb "CHK" */
+
+enum chunk_type {
+	CHUNK_INFO = 1,
+	CHUNK_CLOCK,
+	CHUNK_TYPES,
+	CHUNK_PROBES,
+	CHUNK_EVENTS,
+	CHUNK_END,
+};
+
+#define CHUNK_MAX_SUMMARY 256
+#define CHUNK_MAX_RAW (4U << 20)
+#define CHUNK_MAX_EVENTS_RAW (256U << 10)
+#define TRACE_MAX_CPUS 8192
+
+/* The summary follows as it is, and then the payload as one zstd frame. */
+struct chunk_header {
+	u32 magic;
+	u32 checksum; /* of the rest of the header, and the summary */
+	u16 type;
+	u16 summary_size;
+	u32 stored_size;
+	u32 raw_size;
+	u32 reserved;
+};
+
+struct chunk_head {
+	struct chunk_header header;
+	u8 summary[CHUNK_MAX_SUMMARY];
+};
+
+/* The summary of CHUNK_CLOCK: one moment, read off both clocks. */
+struct clock_pair {
+	u64 ticks;
+	u64 ns;
+};
+
+/* The summary of CHUNK_EVENTS, with the state that makes it readable alone. */
+struct events_summary {
+	u32 cpu;
+	u32 lane;
+	u32 sequence; /* counts the lane's chunks from 0 */
+	u32 events;
+	u64 time;
+	u64 last_time;
+	struct fbtrace_task task;
+};
+
+/* 32-bit FNV-1a. */
+static inline u32 chunk_checksum(const struct chunk_head *head)
+{
+	size_t size = sizeof(head->header) + head->header.summary_size;
+	u32 hash = 2166136261U;
+
+	for (size_t i = offsetof(struct chunk_header, type); i < size; i++)
+		hash = (hash ^ ((const u8 *)head)[i]) * 16777619U;
+	return hash;
+}
+
+#endif

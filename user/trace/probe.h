@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One point of one function, as the module describes it and as a trace keeps it. */
+#ifndef TRACE_PROBE_H
+#define TRACE_PROBE_H
+
+#include <fbtrace/ioctl.h>
+
+#include "base/text.h"
+
+#define KERNEL_NAME "vmlinux"
+
+/* Borrows its strings and sites. */
+struct probe {
+	u32 id;
+	const char *module;
+	const char *symbol;
+	u64 addr; /* 0 unless it is armed */
+	u64 hits;
+	u32 first_site;
+	u16 nth;
+	enum fbtrace_point point;
+	enum fbtrace_engine engine;
+	enum fbtrace_refusal refusal;
+	u8 flags;
+	u16 nr_sites;
+	const struct fbtrace_site_info *sites;
+};
+
+const char *point_name(enum fbtrace_point point);
+const char *engine_name(enum fbtrace_engine engine);
+const char *site_kind_name(enum fbtrace_site_kind kind);
+
+/* The length of a symbol without the suffix that the compiler gave to a clone. */
+static inline size_t plain_length(const char *symbol)
+{
+	return strcspn(symbol, ".");
+}
+
+/* The length of the name that the function was probed by. */
+static inline size_t probe_name_length(const struct probe *probe)
+{
+	return probe->flags & FBTRACE_PROBE_PLAIN_NAME ? plain_length(probe->symbol) :
+							 strlen(probe->symbol);
+}
+
+/* "[module:]name[#nth]", which is also how a spec picks this function alone. */
+void text_add_label(struct text *text, const char *module, const char *name, size_t length,
+		    unsigned int nth);
+/* "jump", or "jump+int3" where the sites differ. */
+void text_add_engines(struct text *text, const struct probe *probe);
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names of functions in the kernel and its modules. */
+#ifndef TRACE_SYMBOLS_H
+#define TRACE_SYMBOLS_H
+
+#include "base/map.h"
+
+struct symbol {
+	struct object *object;
+	u64 addr; /* if it is waiting, only a number that its aliases share */
+	size_t order;
+	bool waiting; /* known from the module's file, and not in memory now */
+	u16 nth; /* among the object's symbols of this name, from 1; 0 if it is alone */
+	struct symbol *namesake; /* the next with the same plain name, in any object */
+	struct symbol *first_alias; /* stands for the function; often the symbol itself */
+	struct symbol *next_alias;
+	char name[];
+};
+
+struct object {
+	char *name;
+	bool loaded;
+	bool file_read;
+	VEC(struct symbol *) symbols;
+	struct map by_addr;
+};
+
+struct symbols {
+	VEC(struct object *) objects;
+	struct map by_plain_name;
+	size_t count;
+};
+
+struct object *symbols_object(const struct symbols *symbols, const char *name);
+struct object *symbols_add_object(struct symbols *symbols, const char *name, bool loaded);
+void symbols_add(struct symbols *symbols, struct object *object, const char *name, u64 addr,
+		 bool waiting);
+void symbols_free(struct symbols *symbols);
+
+/* The first of the symbols whose plain name is that of @name. */
+struct symbol *symbols_named(const struct symbols *symbols, const char *name);
+struct symbol *symbols_find(const struct symbols *symbols, const struct object *object,
+			    const char *name, unsigned int nth);
+
+bool symbol_is_cold(const struct symbol *symbol);
+
+#endif

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <unistd.h>
+
+#include "trace/writer.h"
+
+#define COMPRESSION_LEVEL 1
+#define METADATA_CHUNK_SIZE (1U << 20)
+#define STORED_CAPACITY (sizeof(struct chunk_head) + ZSTD_COMPRESSBOUND(CHUNK_MAX_RAW))
+
+struct written_lane {
+	struct lane_state state;
+	u32 sequence;
+};
+
+static void write_bytes(struct writer *writer, const void *bytes, size_t size)
+{
+	while (size && !writer->failed) {
+		ssize_t written = write(writer->fd, bytes, size);
+
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written < 0) {
+			writer->failed = fail("cannot write %s: %s; the %llu events before that can be read",
+					      writer->name, strerror(errno), writer->totals.events);
+			return;
+		}
+		bytes = (const u8 *)bytes + written;
+		size -= written;
+		writer->bytes += written;
+	}
+}
+
+static void write_chunk(struct writer *writer, enum chunk_type type, const void *summary,
+			size_t summary_size, const void *payload, size_t raw_size)
+{
+	size_t head_size = sizeof(struct chunk_header) + summary_size, stored_size = 0;
+	struct chunk_head *head = writer->stored;
+
+	if (writer->failed)
+		return;
+	if (raw_size)
+		stored_size = ZSTD_compress2(writer->zstd, (u8 *)head + head_size,
+					     STORED_CAPACITY - head_size, payload, raw_size);
+	if (raw_size > CHUNK_MAX_RAW || ZSTD_isError(stored_size)) {
+		writer->failed = fail("cannot compress a chunk of %zu bytes", raw_size);
+		return;
+	}
+
+	head->header = (struct chunk_header){
+		.magic = CHUNK_MAGIC,
+		.type = type,
+		.summary_size = summary_size,
+		.stored_size = stored_size,
+		.raw_size = raw_size,
+	};
+	if (summary_size)
+		memcpy(head->summary, summary, summary_size);
+	head->header.checksum = chunk_checksum(head);
+	write_bytes(writer, head, head_size + stored_size);
+}
+
+static void write_items(struct writer *writer, enum chunk_type type, struct text *items)
+{
+	if (items->length)
+		write_chunk(writer, type, NULL, 0, items->data, items->length);
+	items->length = 0;
+}
+
+void writer_begin(struct writer *writer, int fd, const char *name, const struct types *types)
+{
+	struct file_header header = { .version = TRACE_VERSION };
+
+	*writer = (struct writer){ .fd = fd, .name = name, .types = types };
+	writer->stored = xzalloc(STORED_CAPACITY);
+	writer->zstd = ZSTD_createCCtx();
+	if (!writer->zstd) {
+		writer->failed = fail("out of memory");
+		return;
+	}
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
+
+	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
+	write_bytes(writer, &header, sizeof(header));
+}
+
+void writer_info(struct writer *writer, const char *key, const char *value)
+{
+	size_t item = begin_item(&writer->info);
+
+	put_string(&writer->info, key);
+	text_add_bytes(&writer->info, value, strnlen(value, METADATA_CHUNK_SIZE));
+	text_add_char(&writer->info, '\0');
+	end_item(&writer->info, item);
+	if (writer->info.length >= METADATA_CHUNK_SIZE)
+		writer_flush(writer);
+}
+
+void writer_probe(struct writer *writer, const struct probe *probe, const struct type *prototype)
+{
+	catalog_encode(probe, prototype, &writer->probes);
+	if (writer->probes.length >= METADATA_CHUNK_SIZE)
+		writer_flush(writer);
+}
+
+void writer_flush(struct writer *writer)
+{
+	struct text items = {};
+
+	write_items(writer, CHUNK_INFO, &writer->info);
+	while (writer->types_written < writer->types->all.count) {
+		type_encode(writer->types->all.items[writer->types_written++], &items);
+		if (items.length >= METADATA_CHUNK_SIZE)
+			write_items(writer, CHUNK_TYPES, &items);
+	}
+	write_items(writer, CHUNK_TYPES, &items);
+	write_items(writer, CHUNK_PROBES, &writer->probes);
+	text_free(&items);
+}
+
+void writer_clock(struct writer *writer, struct clock_pair pair)
+{
+	write_chunk(writer, CHUNK_CLOCK, &pair, sizeof(pair), NULL, 0);
+}
+
+static struct written_lane *lane_of(struct writer *writer, u32 cpu, enum fbtrace_lane index)
+{
+	u64 key = (u64)cpu * FBTRACE_LANES + index;
+	struct written_lane *lane = map_get(&writer->lanes, key);
+
+	if (!lane) {
+		lane = xzalloc(sizeof(*lane));
+		map_set(&writer->lanes, key, lane);
+	}
+	return lane;
+}
+
+/* Returns how many words make whole records that fit a chunk. */
+static size_t take_records(struct lane_state *state, struct totals *totals, const u64 *words,
+			   size_t count)
+{
+	size_t limit = CHUNK_MAX_EVENTS_RAW / sizeof(u64), at = 0;
+
+	if (limit > count)
+		limit = count;
+	while (at < limit) {
+		const struct fbtrace_record *record = (const void *)&words[at];
+		size_t length = lane_advance(state, record, limit - at);
+		u32 id = FBTRACE_TAG_ID(record->tag);
+
+		if (!length)
+			break;
+		if (id >= FBTRACE_FIRST_SITE)
+			totals->events++;
+		else if (id == FBTRACE_REC_LOST)
+			totals->lost += record->data[0];
+		else if (id == FBTRACE_REC_MISSED)
+			totals->missed++;
+		at += length;
+	}
+	return at;
+}
+
+size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane index, const u64 *words,
+		      size_t count)
+{
+	struct written_lane *lane = lane_of(writer, cpu, index);
+	struct totals totals = writer->totals;
+	struct events_summary summary = {
+		.cpu = cpu,
+		.lane = index,
+		.sequence = lane->sequence,
+		.time = lane->state.time,
+		.task = lane->state.task,
+	};
+	size_t taken = take_records(&lane->state, &totals, words, count);
+
+	if (!taken)
+		return 0;
+	lane->sequence++;
+	summary.events = totals.events - writer->totals.events;
+	summary.last_time = lane->state.time;
+	write_chunk(writer, CHUNK_EVENTS, &summary, sizeof(summary), words, taken * sizeof(u64));
+	if (!writer->failed)
+		writer->totals = totals;
+	return taken;
+}
+
+void writer_gap(struct writer *writer, u32 cpu, enum fbtrace_lane lane,
+		const struct fbtrace_gap *gap)
+{
+	u64 words[1 + WORDS_OF(*gap)] = { FBTRACE_TAG(FBTRACE_REC_LOST, ARRAY_SIZE(words)) };
+
+	memcpy(&words[1], gap, sizeof(*gap));
+	writer_records(writer, cpu, lane, words, ARRAY_SIZE(words));
+}
+
+int writer_end(struct writer *writer)
+{
+	writer_flush(writer);
+	write_chunk(writer, CHUNK_END, NULL, 0, NULL, 0);
+
+	map_for_each(entry, &writer->lanes)
+		free(entry->value);
+	map_free(&writer->lanes);
+	text_free(&writer->info);
+	text_free(&writer->probes);
+	free(writer->stored);
+	ZSTD_freeCCtx(writer->zstd);
+	return writer->failed ? -1 : 0;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Writing a trace. Every chunk goes to the file as soon as it is complete, so
+ * whatever stops the writer leaves a file that can be read up to there. After
+ * the first failure, which is reported, every call does nothing.
+ */
+#ifndef TRACE_WRITER_H
+#define TRACE_WRITER_H
+
+#include <zstd.h>
+
+#include "trace/catalog.h"
+#include "trace/format.h"
+#include "trace/lane.h"
+
+struct totals {
+	u64 events;
+	u64 lost;
+	u64 missed; /* returns that could not be caught */
+};
+
+struct writer {
+	int fd;
+	const char *name;
+	bool failed;
+	u64 bytes;
+	struct totals totals;
+
+	ZSTD_CCtx *zstd;
+	void *stored;
+	struct map lanes;
+	struct text info, probes;
+	const struct types *types;
+	size_t types_written;
+};
+
+void writer_begin(struct writer *writer, int fd, const char *name, const struct types *types);
+void writer_info(struct writer *writer, const char *key, const char *value);
+void writer_probe(struct writer *writer, const struct probe *probe, const struct type *prototype);
+/* Writes the info, types and probes that were given so far. */
+void writer_flush(struct writer *writer);
+
+void writer_clock(struct writer *writer, struct clock_pair pair);
+/* Writes one chunk and returns its words: 0 if they start with a pad, or no record. */
+size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane lane, const u64 *words,
+		      size_t count);
+void writer_gap(struct writer *writer, u32 cpu, enum fbtrace_lane lane,
+		const struct fbtrace_gap *gap);
+
+/* Marks the trace complete and frees the writer. Leaves the file open. */
+int writer_end(struct writer *writer);
+
+#endif

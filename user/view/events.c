@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One line for each event, in order of time. */
+#include "base/terminal.h"
+#include "base/units.h"
+#include "view/value.h"
+#include "view/view.h"
+#include "view/words.h"
+
+#define SECONDS_WIDTH 6
+#define TASK_WIDTH 22
+#define CONTEXT_WIDTH 8
+
+static void pad_to(struct text *text, size_t end)
+{
+	text_add_spaces(text, text->length < end ? end - text->length : 1);
+}
+
+static void add_when_and_where(struct text *text, const struct event *event)
+{
+	text_add_timestamp(text, event->time, SECONDS_WIDTH);
+	text_add(text, " [");
+	text_add_padded(text, event->cpu, 3, '0');
+	text_add(text, "] ");
+}
+
+static void add_who(struct text *text, const struct step *step)
+{
+	size_t start = text->length;
+
+	text_add_task(text, &step->thread->task);
+	pad_to(text, start + TASK_WIDTH);
+	start = text->length;
+	if (step->context != FBTRACE_CONTEXT_TASK)
+		text_add(text, context_name(step->context));
+	pad_to(text, start + CONTEXT_WIDTH);
+}
+
+static void add_return(struct text *text, const struct step *step)
+{
+	const struct event *event = step->event;
+
+	text_add(text, "<- ");
+	text_add(text, step->function->label);
+	text_add_offset(text, event->site->offset);
+	text_add_result(text, event);
+	if (event->kind == EVENT_MISSED) {
+		text_add_mark(text, abandon_mark(ABANDON_MISSED));
+		return;
+	}
+	text_add_colour(text, COLOUR_FAINT);
+	if (step->kind == STEP_RETURN) {
+		text_add(text, "  ");
+		text_add_duration(text, step->duration, 0);
+	}
+	if (site_is_tail(event->site))
+		text_add(text, "  (tail call)");
+	text_add_colour(text, COLOUR_NORMAL);
+}
+
+static bool visit(void *data, const struct step *step)
+{
+	const struct event *event = step->event;
+	struct text *text = data;
+
+	if (!event)
+		return true;
+	add_when_and_where(text, event);
+	if (step->kind == STEP_LOST) {
+		text_add_loss(text, event);
+	} else if (event->kind == EVENT_ENTRY) {
+		add_who(text, step);
+		text_add(text, "-> ");
+		text_add(text, step->function->label);
+		text_add_arguments(text, event);
+	} else {
+		add_who(text, step);
+		add_return(text, step);
+	}
+	text_add_char(text, '\n');
+	text_flush_if_long(text, stdout);
+	return !ferror_unlocked(stdout);
+}
+
+void view_events(struct trace *trace)
+{
+	struct text text = {};
+
+	calls_walk(trace, visit, &text);
+	text_flush(&text, stdout);
+	text_free(&text);
+}

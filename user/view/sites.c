@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <capstone.h>
+
+#include "base/json.h"
+#include "view/probes.h"
+#include "view/words.h"
+
+#define JUMP_SIZE 5
+#define LOCK_PREFIX 0xf0
+
+struct listing {
+	char bytes[FBTRACE_SITE_BYTES * 3 + 1];
+	char code[sizeof(((cs_insn *)0)->mnemonic) + sizeof(((cs_insn *)0)->op_str) + 32];
+};
+
+static void disassemble(char *code, size_t size, const u8 *bytes, size_t length, u64 addr)
+{
+	cs_insn *insn;
+	csh handle;
+
+	snprintf(code, size, "?");
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle))
+		return;
+	cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	if (cs_disasm(handle, bytes, length, addr, 1, &insn)) {
+		snprintf(code, size, "%s%s%s", insn->mnemonic, *insn->op_str ? " " : "", insn->op_str);
+		cs_free(insn, 1);
+	}
+	cs_close(&handle);
+}
+
+static struct listing list_site(const struct probe *probe, const struct fbtrace_site_info *site,
+				const u8 *bytes)
+{
+	size_t length = site->length < FBTRACE_SITE_BYTES ? site->length : FBTRACE_SITE_BYTES;
+	struct listing listing = {};
+
+	if (site->engine == FBTRACE_ENGINE_JUMP && length < JUMP_SIZE)
+		length = JUMP_SIZE;
+	for (size_t i = 0; i < length; i++)
+		snprintf(listing.bytes + strlen(listing.bytes), sizeof(" 00"), i ? " %02x" : "%02x",
+			 bytes[i]);
+
+	if (bytes[0] == LOCK_PREFIX)
+		snprintf(listing.code, sizeof(listing.code), "lock (illegal here, so it traps)");
+	else
+		disassemble(listing.code, sizeof(listing.code), bytes, FBTRACE_SITE_BYTES,
+			    probe->addr + site->offset);
+	return listing;
+}
+
+static const char *site_engine(const struct fbtrace_site_info *site)
+{
+	return site->engine ? engine_name(site->engine) : "none";
+}
+
+void text_add_sites(struct text *text, const struct probe *probe)
+{
+	for (unsigned int i = 0; i < probe->nr_sites; i++) {
+		const struct fbtrace_site_info *site = &probe->sites[i];
+		struct listing before = list_site(probe, site, site->before);
+		struct listing after = list_site(probe, site, site->after);
+
+		text_add_label(text, probe->module, probe->symbol, strlen(probe->symbol), probe->nth);
+		text_add_offset(text, site->offset);
+		text_addf(text, "  %s (%s) at %#llx, by %s\n", point_name(probe->point),
+			  site_kind_name(site->kind), probe->addr + site->offset,
+			  site->engine ? site_engine(site) : "a hook that is set on entry");
+		text_addf(text, "    before  %-24s %s\n", before.bytes, before.code);
+		text_addf(text, "    after   %-24s %s\n", after.bytes, after.code);
+	}
+}
+
+void json_sites(struct text *text, const struct probe *probe)
+{
+	for (unsigned int i = 0; i < probe->nr_sites; i++) {
+		const struct fbtrace_site_info *site = &probe->sites[i];
+		struct listing before = list_site(probe, site, site->before);
+		struct listing after = list_site(probe, site, site->after);
+
+		json_begin(text);
+		json_string(text, "module", probe->module);
+		json_string(text, "func", probe->symbol);
+		json_string(text, "point", point_name(probe->point));
+		json_signed(text, "offset", site->offset);
+		json_address(text, "addr", probe->addr + site->offset);
+		json_string(text, "kind", site_kind_name(site->kind));
+		json_string(text, "engine", site_engine(site));
+		json_string(text, "before", before.bytes);
+		json_string(text, "before_code", before.code);
+		json_string(text, "after", after.bytes);
+		json_string(text, "after_code", after.code);
+		json_end_line(text);
+	}
+}

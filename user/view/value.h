@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An event's registers, shown by their C types where the trace has them. */
+#ifndef VIEW_VALUE_H
+#define VIEW_VALUE_H
+
+#include "trace/events.h"
+
+/* "(file=0xff.., count=4096)" */
+void text_add_arguments(struct text *text, const struct event *entry);
+/* " = -EAGAIN", or nothing for a void function */
+void text_add_result(struct text *text, const struct event *event);
+
+void json_arguments(struct text *text, const struct event *entry);
+void json_result(struct text *text, const struct event *event);
+
+#endif

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "view/words.h"
+#include "base/terminal.h"
+#include "base/units.h"
+
+void text_add_task(struct text *text, const struct fbtrace_task *task)
+{
+	text_add_printable(text, task->comm, strnlen(task->comm, sizeof(task->comm)));
+	text_add_char(text, '-');
+	text_add_unsigned(text, task->tid);
+}
+
+void text_add_offset(struct text *text, s32 offset)
+{
+	text_add_char(text, offset < 0 ? '-' : '+');
+	text_add_hex(text, llabs(offset));
+}
+
+void text_add_loss(struct text *text, const struct event *lost)
+{
+	text_add_colour(text, COLOUR_TROUBLE);
+	if (lost->lost)
+		text_addf(text, "[%llu event%s lost", lost->lost, plural(lost->lost));
+	else
+		text_add(text, "[events lost");
+	text_addf(text, " on CPU %u%s over ", lost->cpu,
+		  lost->lane == FBTRACE_LANE_NMI ? " in NMIs" : "");
+	text_add_duration(text, lost->lost_until > lost->time ? lost->lost_until - lost->time : 0, 0);
+	text_add_char(text, ']');
+	text_add_colour(text, COLOUR_NORMAL);
+}
+
+void text_add_mark(struct text *text, const char *mark)
+{
+	text_add(text, "  ");
+	text_add_colour(text, COLOUR_TROUBLE);
+	text_addf(text, "[%s]", mark);
+	text_add_colour(text, COLOUR_NORMAL);
+}
+
+const char *abandon_mark(enum abandon_reason reason)
+{
+	static const char *const marks[] = {
+		[ABANDON_OPEN] = "open: has not returned",
+		[ABANDON_LOST] = "open: its return may be among the lost events",
+		[ABANDON_MISSED] = "return missed",
+		[ABANDON_SKIPPED] = "open: no return was recorded",
+	};
+
+	return marks[reason];
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Phrases that several views share. */
+#ifndef VIEW_WORDS_H
+#define VIEW_WORDS_H
+
+#include "trace/calls.h"
+
+/* "cat-712" */
+void text_add_task(struct text *text, const struct fbtrace_task *task);
+/* "+0x19c" */
+void text_add_offset(struct text *text, s32 offset);
+/* "12 events lost on CPU 0 over 1.204 ms" */
+void text_add_loss(struct text *text, const struct event *lost);
+/* A remark in brackets, coloured as a warning. */
+void text_add_mark(struct text *text, const char *mark);
+
+const char *abandon_mark(enum abandon_reason reason);
+
+#endif
