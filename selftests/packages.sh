@@ -1,0 +1,40 @@
+#!/bin/bash
+# usage: packages.sh GROUP...
+# Installs the Debian packages of each group that are missing.
+set -euo pipefail
+
+declare -A groups=(
+	[build]="build-essential pkg-config libbpf-dev libkmod-dev libzstd-dev libelf-dev libdw-dev
+		libcapstone-dev"
+	[guest]="busybox-static cpio debian-archive-keyring e2fsprogs kmod pahole util-linux xz-utils"
+	[test]="iproute2 python3 stress-ng"
+	[bench]="clang python3"
+	[lint]="clang-format clang-tidy flake8 git shellcheck sparse"
+)
+
+if ! command -v dpkg-query >/dev/null; then
+	echo "This is not Debian. Install the equivalents of:" >&2
+	for group in "$@"; do echo "  ${groups[$group]}" >&2; done
+	exit 1
+fi
+
+missing=()
+for group in "$@"; do
+	for package in ${groups[$group]}; do
+		dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+			missing+=("$package")
+	done
+done
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+
+# With no lists, as in a fresh container, the mirror cannot be found either.
+if ((${#missing[@]})) || [[ -z $(apt-get indextargets 'Origin: Debian') ]]; then
+	"${as_root[@]}" apt-get -qq update
+fi
+if ((${#missing[@]})); then
+	echo "Installing ${missing[*]}" >&2
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq -y install --no-install-recommends "${missing[@]}" >/dev/null
+fi

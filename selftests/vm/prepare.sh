@@ -1,0 +1,60 @@
+#!/bin/bash
+# usage: prepare.sh SERIES [fixtures]
+# Builds what a guest of this kernel series needs, under build/SERIES.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=selftests/vm/cache.sh
+. selftests/vm/cache.sh
+PATH=$PATH:/usr/sbin:/sbin
+
+series=$1
+kernel=$(kernel_dir "$series")
+release=$(<"$kernel/release")
+build=build/$series
+
+BOOT_MODULES=(virtio_pci 9pnet_virtio 9p overlay)
+INSTALLED_MODULES=(crc32c_generic dummy ext4 loop)
+
+# Prints the files of the modules and of what they need, in the order to load them.
+module_files() {
+	modprobe -C /dev/null -d "$kernel" -S "$release" -a --show-depends "$@" |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }'
+}
+
+make_initramfs() {
+	local tree=$build/initramfs file number=10
+
+	mkdir -p "$tree"/{bin,modules}
+	cp /bin/busybox "$tree/bin/"
+	cp selftests/vm/init "$tree/"
+	for file in $(module_files "${BOOT_MODULES[@]}"); do
+		xz -dcf "$file" >"$tree/modules/$number.ko"
+		number=$((number + 1))
+	done
+	(cd "$tree" && find . | cpio --quiet -o -H newc) >"$build/initramfs.cpio"
+	rm -r "$tree"
+}
+
+# The guest's /lib/modules. All of Debian's would make libkmod slow under emulation.
+install_modules() {
+	local tree=$build/installed/lib/modules/$release file
+
+	rm -rf "$build/installed"
+	mkdir -p "$tree"
+	for file in $(module_files "${INSTALLED_MODULES[@]}"); do
+		cp "$file" "$tree"
+	done
+	cp "$kernel"/modules/modules.{order,builtin,builtin.modinfo} "$tree"
+	cp "$build/fbtrace.ko" "$tree"
+	depmod -b "$build/installed" "$release"
+}
+
+jobs=-j$(nproc)
+MAKEFLAGS='' kmod/build.sh "$kernel/build" . "$build/module" -s "$jobs"
+strip --strip-debug -o "$build/fbtrace.ko" "$build/module/fbtrace.ko"
+if [[ ${2-} == fixtures ]]; then
+	MAKEFLAGS='' kmod/build.sh "$kernel/build" selftests/fixtures "$build/fixtures" -s "$jobs"
+fi
+make_initramfs
+install_modules
+qemu_path >/dev/null

@@ -1,0 +1,73 @@
+#!/bin/bash
+# usage: run.sh [OPTION]... SERIES OUT COMMAND
+#
+# Runs a shell command in a throwaway guest that prepare.sh has built, and exits
+# with its status. It starts in the empty /run/work with fbtrace on its PATH,
+# $TOP naming the checkout and $BUILD the series' build directory. The directory
+# OUT is /run/out, and all that the guest can change on the host.
+#
+#   --smp SPEC       as QEMU's -smp (2)
+#   --cpu MODEL      as QEMU's -cpu; forces emulation
+#   --append TEXT    more for the kernel's command line
+#   --hpet           do not tell the kernel to trust the TSC
+#   --icount         one instruction is one nanosecond; implies one CPU
+#   --timeout SECS   fail after this long (600; 0 for never)
+set -euo pipefail
+top=$(realpath "$(dirname "$0")/../..")
+# shellcheck source=selftests/vm/cache.sh
+. "$top/selftests/vm/cache.sh"
+
+smp=2 cpu='' append='' clock=tsc=reliable timeout=600 accel=()
+while [[ $1 == --* ]]; do
+	case $1 in
+	--smp) smp=$2 && shift ;;
+	--cpu) cpu=$2 && shift ;;
+	--append) append=$2 && shift ;;
+	--hpet) clock=tsc=unstable ;;
+	--icount) smp=1 accel=(-accel tcg -icount "shift=0,sleep=off") ;;
+	--timeout) timeout=$2 && shift ;;
+	*) die "unknown option $1" ;;
+	esac
+	shift
+done
+series=$1 command=$3
+mkdir -p "$2"
+out=$(realpath "$2")
+kernel=$(kernel_dir "$series")
+qemu=$(qemu_path)
+build=$top/build/$series
+
+# /dev/kvm can be there and not work, and then the guest hangs.
+if ((!${#accel[@]})) && [[ -z $cpu && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+	accel=(-accel kvm) cpu=host
+fi
+((${#accel[@]})) || accel=(-accel tcg)
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+echo "$build/installed/lib/modules/$(<"$kernel/release")" >"$scratch/installed"
+{
+	printf 'export TOP=%q BUILD=%q TERM=%q\n' "$top" "$build" "${TERM:-dumb}"
+	printf 'export HOME=/root PAGER= PATH=%q:/usr/sbin:/usr/bin:/sbin:/bin\n' "$top"
+	printf 'cd /run/work\n%s\n' "$command"
+} >"$scratch/job"
+(cd "$scratch" && printf '%s\n' installed job | cpio --quiet -o -H newc) |
+	cat "$build/initramfs.cpio" - >"$scratch/initramfs"
+
+share() {
+	echo "local,path=${1//,/,,},mount_tag=$2,security_model=none,multidevs=remap"
+}
+
+status=0
+timeout --foreground "$timeout" "$qemu" -nodefaults -display none -no-reboot \
+	"${accel[@]}" -cpu "${cpu:-qemu64}" -smp "$smp" -m 2G \
+	-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" \
+	-append "console=ttyS0 loglevel=4 oops=panic panic=-1 cryptomgr.notests $clock $append" \
+	-virtfs "$(share / host),readonly=on" -virtfs "$(share "$out" out)" \
+	-chardev stdio,id=console,signal=off -serial chardev:console \
+	-serial "file:$scratch/verdict" || status=$?
+
+((status != 124)) || die "the guest did not finish in $timeout seconds"
+verdict=$(tr -d '\r\n' <"$scratch/verdict")
+[[ $verdict =~ ^[0-9]+$ ]] || die "the guest stopped without a verdict"
+exit "$verdict"
