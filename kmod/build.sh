@@ -3,7 +3,7 @@
 #
 # Runs Kbuild on links to SOURCE, so that each kernel has its own OUTPUT and the
 # sources stay clean. An objtool warning means wrong unwind data or a missing
-# mitigation, so it fails the build.
+# mitigation, so it fails the build, unless it matches the pattern EXPECTED_OUTPUT.
 set -euo pipefail
 
 kdir=$1 source=$(realpath "$2") output=$3
@@ -29,7 +29,8 @@ for part in "$source"/{Kbuild,kmod,include,*.[chS]}; do
 	[[ ! -e $part ]] || cp -rsf "$part" "$output"
 done
 
-make --no-print-directory -C "$kdir" M="$output" "$@" modules 2>&1 | tee "$output/.log"
+make --no-print-directory -C "$kdir" M="$output" "$@" modules 2>&1 |
+	sed -u -E "/${EXPECTED_OUTPUT:-^Skipping BTF generation}/d" | tee "$output/.log"
 if grep -q 'warning: objtool' "$output/.log"; then
 	echo "objtool found fault with the module; see above." >&2
 	rm -f "$output/.kdir"

@@ -57,7 +57,8 @@ static bool valid_request(const struct fbtrace_request *request, const struct fb
 	       valid_name(names, add->names_size, request->symbol, FBTRACE_MAX_NAME) &&
 	       valid_choices(request->points, request->engine, request->registers) &&
 	       !(request->flags & ~PROBE_FLAGS) &&
-	       (!root || (request->points == FBTRACE_BOTH_POINTS && !(add->flags & FBTRACE_STANDING))) &&
+	       (!root ||
+		(request->points == FBTRACE_BOTH_POINTS && !(add->flags & FBTRACE_STANDING))) &&
 	       is_zero(request->reserved, sizeof(request->reserved));
 }
 
@@ -81,8 +82,8 @@ static int add_requests(struct client *client, struct fbtrace_add *add,
 
 	if (mutex_lock_interruptible(&fbt_lock))
 		return -EINTR;
-	err = fbt_probes_add(choose_recording(client, add->flags), requests, add->nr_requests, names,
-			     dry_run ? &buffer : NULL);
+	err = fbt_probes_add(choose_recording(client, add->flags), requests, add->nr_requests,
+			     names, dry_run ? &buffer : NULL);
 	mutex_unlock(&fbt_lock);
 
 	if (copy_to_user(u64_to_user_ptr(add->requests), requests, size))
@@ -104,7 +105,8 @@ static int do_add(struct client *client, void *argument)
 	if (add->nr_requests > FBTRACE_MAX_PROBES || add->names_size > FBTRACE_MAX_NAMES)
 		return -E2BIG;
 
-	requests = vmemdup_user(u64_to_user_ptr(add->requests), add->nr_requests * sizeof(*requests));
+	requests =
+		vmemdup_user(u64_to_user_ptr(add->requests), add->nr_requests * sizeof(*requests));
 	if (IS_ERR(requests))
 		return PTR_ERR(requests);
 	names = vmemdup_user(u64_to_user_ptr(add->names), add->names_size);
@@ -308,8 +310,9 @@ static long device_ioctl(struct file *file, unsigned int code, unsigned long add
 	if (err)
 		return err;
 
-	argument = code & IOC_IN ? memdup_user(user, _IOC_SIZE(code)) :
-				   kzalloc(_IOC_SIZE(code), GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
+	argument = code & IOC_IN			? memdup_user(user, _IOC_SIZE(code)) :
+		   kzalloc(_IOC_SIZE(code), GFP_KERNEL) ?:
+							  ERR_PTR(-ENOMEM);
 	if (IS_ERR(argument))
 		return PTR_ERR(argument);
 	err = command->run(file->private_data, argument);

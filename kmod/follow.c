@@ -17,7 +17,7 @@ static u32 hash_name(const char *symbol)
 }
 
 #define for_each_follower(probe, owner, module, symbol)                            \
-	hash_for_each_possible(followers, probe, by_name, hash_name(symbol))      \
+	hash_for_each_possible(followers, probe, by_name, hash_name(symbol))       \
 		if (probe->recording != (owner) || strcmp(probe->names, module) || \
 		    strcmp(fbt_probe_symbol(probe), symbol)) {                     \
 		} else
@@ -87,7 +87,8 @@ static struct fbtrace_request apply_watches(const struct search *search, const c
 	const struct fbtrace_watch *watch;
 	unsigned int excluded = 0;
 
-	for (watch = recording->watches; watch < recording->watches + recording->nr_watches; watch++) {
+	for (watch = recording->watches; watch < recording->watches + recording->nr_watches;
+	     watch++) {
 		if (!glob_match(watch->module, fbt_object_name(search->object)) ||
 		    !glob_match(watch->symbol, symbol))
 			continue;
@@ -112,7 +113,8 @@ static int bind_watched(void *data, const char *symbol, unsigned long addr)
 	/* These two are aliases, and the function's own name says more. */
 	if (!request.points || !strcmp(symbol, "init_module") || !strcmp(symbol, "cleanup_module"))
 		return 0;
-	probe = fbt_probe_create(search->recording, &request, fbt_object_name(search->object), symbol);
+	probe = fbt_probe_create(search->recording, &request, fbt_object_name(search->object),
+				 symbol);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
 	probe->points &= ~fbt_probe_points_taken(probe, addr);

@@ -31,7 +31,7 @@ struct fbt_probe {
 };
 
 #define fbt_for_each_point(point, points)                   \
-	for (point = 0; point < FBTRACE_POINTS; point++) \
+	for (point = 0; point < FBTRACE_POINTS; point++)    \
 		if (!((points)&FBTRACE_POINT_BIT(point))) { \
 		} else
 

@@ -46,8 +46,9 @@ static int announce(struct fbt_probe *probe)
 {
 	struct fbt_recording *recording = probe->recording;
 
-	return number_sites(probe) ?:
-		       recording->running ? fbt_probe_describe(probe, &recording->notes) : 0;
+	return number_sites(probe)	  ?:
+		       recording->running ? fbt_probe_describe(probe, &recording->notes) :
+					    0;
 }
 
 static void link_taps(struct fbt_probe *probe)

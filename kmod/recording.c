@@ -115,7 +115,8 @@ struct fbt_ring *fbt_recording_start(struct fbt_recording *recording, struct fbt
 	if (recording->running)
 		return ERR_PTR(-EBUSY);
 	fbt_buffer_free(&recording->notes);
-	err = select_processes(sink, start) ?: set_up_graph(recording, start->depth) ?:
+	err = select_processes(sink, start)		    ?:
+		      set_up_graph(recording, start->depth) ?:
 		      fbt_probes_describe(recording, &recording->notes);
 	if (err)
 		goto fail;

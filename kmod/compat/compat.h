@@ -28,6 +28,16 @@
 	void fn(struct rethook_node *node, void *data, unsigned long ret_addr, struct pt_regs *regs)
 #endif
 
+/*
+ * Before 6.8, ftrace leaks its table of direct calls each time that the table
+ * grows twice in one registration, and past 8,192 entries it "grows" for every
+ * function: arming them all leaks a gigabyte. Stay clear of both.
+ */
+static inline bool fbt_direct_calls_are_safe(unsigned int adding, unsigned int present)
+{
+	return LINUX_VERSION_CODE >= KERNEL_VERSION(6, 8, 0) || (adding <= 64 && present <= 4096);
+}
+
 /* Returns a rethook with @count nodes of @size bytes, or NULL. */
 static inline struct rethook *fbt_rethook_alloc(rethook_handler_t handler, int size, int count)
 {

@@ -58,7 +58,7 @@ int __init fbt_unexported_init(void)
 	FBT_UNEXPORTED_DATA(RESOLVE_DATA)
 
 	thunk = (void *)kernel_call(kallsyms_lookup_name)("x86_return_thunk");
-	fbt_kernel.return_thunk =
-		thunk ? *thunk : kernel_call(kallsyms_lookup_name)("__x86_return_thunk");
+	fbt_kernel.return_thunk = thunk ? *thunk :
+					  kernel_call(kallsyms_lookup_name)("__x86_return_thunk");
 	return err;
 }

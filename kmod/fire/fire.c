@@ -79,7 +79,8 @@ void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, u32
 	const struct fbt_tap *tap = READ_ONCE(site->taps->sole[FBTRACE_RETURN]);
 	u32 guard;
 
-	if (likely(tap && fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
+	if (likely(tap &&
+		   fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
 		return;
 	if (!fbt_guard_enter(context, &guard))
 		return;

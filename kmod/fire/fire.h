@@ -56,7 +56,8 @@ static __always_inline void fbt_fire_return(const struct fbt_site *site, const u
 {
 	const struct fbt_tap *tap = READ_ONCE(site->taps->sole[FBTRACE_RETURN]);
 
-	if (likely(tap && fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
+	if (likely(tap &&
+		   fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
 		this_cpu_inc(*tap->hits);
 	else if (READ_ONCE(site->taps->list[FBTRACE_RETURN]))
 		fbt_fire_return_slow(site, results, sp, context);

@@ -88,7 +88,8 @@ int fbt_hooks_prepare(void)
 
 	for (lane = 0; lane < FBTRACE_LANES; lane++) {
 		if (!pools[lane])
-			pools[lane] = fbt_rethook_alloc(on_return, sizeof(struct hook), counts[lane]);
+			pools[lane] =
+				fbt_rethook_alloc(on_return, sizeof(struct hook), counts[lane]);
 		if (!pools[lane])
 			return -ENOMEM;
 	}

@@ -20,6 +20,22 @@ void fbt_jump_entry(struct fbt_entry_frame *frame)
 	raw_local_irq_restore(flags);
 }
 
+void fbt_jump_ftrace_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			   struct ftrace_regs *fregs)
+{
+	/* Only the arguments and the stack pointer are filled in. */
+	const struct pt_regs *regs = (const struct pt_regs *)fregs;
+	const u64 args[] = { regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 };
+	const struct fbt_site *site;
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	site = fbt_site_find(ip);
+	if (likely(site))
+		fbt_fire_entry(site->taps, args, (unsigned long *)regs->sp, fbt_context());
+	raw_local_irq_restore(flags);
+}
+
 void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame)
 {
 	unsigned long flags;

@@ -15,6 +15,8 @@
 
 #ifndef __ASSEMBLY__
 
+#include <linux/ftrace.h>
+
 #include "fire/site.h"
 
 struct fbt_entry_frame {
@@ -45,6 +47,10 @@ void fbt_plain_return(void);
 void fbt_jump_entry(struct fbt_entry_frame *frame);
 void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame);
 void fbt_jump_tail(struct fbt_tail_frame *frame);
+
+/* Entries that come through ftrace's trampoline and not ours. */
+void fbt_jump_ftrace_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			   struct ftrace_regs *fregs);
 
 u64 fbt_stray_calls(void);
 

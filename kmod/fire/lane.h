@@ -20,8 +20,9 @@
 #define FBT_EVENT_WORDS (1 + FBTRACE_MAX_ARGS)
 
 /* The most that one event can take: a gap, the time, the task, and itself. */
-#define FBT_WORST_WORDS \
-	(1 + FBT_WORDS(struct fbtrace_gap) + 2 + 1 + FBT_WORDS(struct fbtrace_task) + FBT_EVENT_WORDS)
+#define FBT_WORST_WORDS                                                               \
+	(1 + FBT_WORDS(struct fbtrace_gap) + 2 + 1 + FBT_WORDS(struct fbtrace_task) + \
+	 FBT_EVENT_WORDS)
 
 /* How often a lap wakes the reader. */
 #define FBT_WAKES_PER_LAP 4

@@ -38,7 +38,8 @@ static void describe_current(const struct fbt_sink *sink, struct fbtrace_task *t
 {
 	task->key = current->pid;
 	if (sink->pid_ns->level) {
-		task->pid = visible_id(READ_ONCE(current->signal->pids[PIDTYPE_TGID]), sink->pid_ns);
+		task->pid =
+			visible_id(READ_ONCE(current->signal->pids[PIDTYPE_TGID]), sink->pid_ns);
 		task->tid = visible_id(READ_ONCE(current->thread_pid), sink->pid_ns);
 	} else {
 		/* Unlike the struct pid, these last to the task's final instruction. */
@@ -151,8 +152,8 @@ static void keep_verdict(struct fbt_cpu *cpu, u32 context, bool written)
 		cpu->record_in = context;
 }
 
-static void deliver(const struct fbt_tap *tap, enum fbtrace_point point, u32 tag,
-		    const u64 *values, u32 context)
+static void deliver(const struct fbt_tap *tap, enum fbtrace_point point, u32 tag, const u64 *values,
+		    u32 context)
 {
 	struct fbt_cpu *cpu = raw_cpu_ptr(tap->cpus);
 	struct fbt_sink *sink = cpu->sink;

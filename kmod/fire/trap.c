@@ -23,7 +23,7 @@ static bool condition_holds(unsigned int code, unsigned long flags)
 	bool less = !(flags & X86_EFLAGS_SF) != !(flags & X86_EFLAGS_OF);
 	bool carry = flags & X86_EFLAGS_CF, zero = flags & X86_EFLAGS_ZF;
 	const bool tests[] = {
-		flags & X86_EFLAGS_OF, carry, zero, carry || zero, flags & X86_EFLAGS_SF,
+		flags & X86_EFLAGS_OF, carry, zero,	    carry || zero, flags & X86_EFLAGS_SF,
 		flags & X86_EFLAGS_PF, less,  less || zero,
 	};
 

@@ -161,9 +161,10 @@ static void scan_insn(const struct fbt_insn *insn)
 		 * is a tail call unless the kernel was built with jump tables.
 		 */
 		if (frame_is_empty(insn->addr))
-			add_exit(insn, insn->class == FBT_INSN_JUMP_REGISTER && !fbt_has_jump_tables() ?
-					       FBTRACE_SITE_TAIL_INDIRECT :
-					       FBTRACE_SITE_TAIL_FOREIGN);
+			add_exit(insn,
+				 insn->class == FBT_INSN_JUMP_REGISTER && !fbt_has_jump_tables() ?
+					 FBTRACE_SITE_TAIL_INDIRECT :
+					 FBTRACE_SITE_TAIL_FOREIGN);
 		break;
 	default:
 		break;
@@ -346,7 +347,8 @@ static struct fbt_body *build_body(void)
 	body->first_refusal = find_first(body);
 
 	fbt_for_each_site(site, body) {
-		memcpy(site->original, (const void *)site->addr, site->has_room ? FBT_JUMP_SIZE : 1);
+		memcpy(site->original, (const void *)site->addr,
+		       site->has_room ? FBT_JUMP_SIZE : 1);
 		site->lock_traps = fbt_lock_would_trap(scan.func, site);
 	}
 	return body;

@@ -5,6 +5,9 @@
  *
  * A registered direct ftrace_ops cannot grow, so each commit makes a group of
  * its own. Functions leave a group one by one, and the last takes it along.
+ *
+ * Where the kernel cannot take that many direct calls, the group is an ordinary
+ * ftrace_ops, which costs ftrace's own trampoline on top.
  */
 #include <linux/slab.h>
 
@@ -17,7 +20,10 @@
 struct fbt_group {
 	struct ftrace_ops ops;
 	unsigned int members;
+	bool direct;
 };
+
+static unsigned int nr_direct_calls;
 
 /* Without this, a livepatch of a probed function would fail to load. */
 static int share_with_livepatch(struct ftrace_ops *ops, enum ftrace_ops_cmd command)
@@ -25,7 +31,21 @@ static int share_with_livepatch(struct ftrace_ops *ops, enum ftrace_ops_cmd comm
 	return 0;
 }
 
-static struct fbt_group *group_create(unsigned long *ips, unsigned int count)
+static int group_register(struct fbt_group *group)
+{
+	if (group->direct)
+		return register_ftrace_direct(&group->ops, TRAMPOLINE);
+	group->ops.func = fbt_jump_ftrace_entry;
+	return register_ftrace_function(&group->ops);
+}
+
+static int group_unregister(struct fbt_group *group)
+{
+	return group->direct ? unregister_ftrace_direct(&group->ops, TRAMPOLINE, false) :
+			       unregister_ftrace_function(&group->ops);
+}
+
+static struct fbt_group *group_create(unsigned long *ips, unsigned int count, bool direct)
 {
 	struct fbt_group *group = kzalloc(sizeof(*group), GFP_KERNEL);
 	int err;
@@ -34,8 +54,8 @@ static struct fbt_group *group_create(unsigned long *ips, unsigned int count)
 		return ERR_PTR(-ENOMEM);
 	group->ops.ops_func = share_with_livepatch;
 	group->members = count;
-	err = ftrace_set_filter_ips(&group->ops, ips, count, 0, 1) ?:
-		      register_ftrace_direct(&group->ops, TRAMPOLINE);
+	group->direct = direct;
+	err = ftrace_set_filter_ips(&group->ops, ips, count, 0, 1) ?: group_register(group);
 	if (err) {
 		ftrace_free_filter(&group->ops);
 		kfree(group);
@@ -47,7 +67,7 @@ static struct fbt_group *group_create(unsigned long *ips, unsigned int count)
 static void group_destroy(struct fbt_group *group)
 {
 	/* ftrace has shut itself down and may still point at the group and at us. */
-	if (unregister_ftrace_direct(&group->ops, TRAMPOLINE, false)) {
+	if (group_unregister(group)) {
 		pr_err("ftrace did not let go of our entries; the module must stay loaded\n");
 		__module_get(THIS_MODULE);
 		return;
@@ -65,7 +85,7 @@ static void group_destroy(struct fbt_group *group)
 static void forget_direct_calls(unsigned long *ips, unsigned int count)
 {
 	unsigned long anchor = (unsigned long)fbt_fentry_anchor;
-	struct fbt_group *group = group_create(&anchor, 1);
+	struct fbt_group *group = group_create(&anchor, 1, true);
 	int err = PTR_ERR_OR_ZERO(group);
 
 	if (!err) {
@@ -125,6 +145,7 @@ static unsigned long *list_movers(struct list_head *funcs, const struct fbt_grou
 
 static void set_group(struct fbt_func *func, struct fbt_group *group)
 {
+	nr_direct_calls += (group && group->direct) - (func->group && func->group->direct);
 	func->group = group;
 	func->fentry.engine = group ? FBTRACE_ENGINE_JUMP : FBTRACE_ENGINE_NONE;
 }
@@ -150,7 +171,7 @@ int fbt_fentry_arm(struct list_head *funcs)
 	ips = list_movers(funcs, NULL, count);
 	if (!ips)
 		return -ENOMEM;
-	group = group_create(ips, count);
+	group = group_create(ips, count, fbt_direct_calls_are_safe(count, nr_direct_calls));
 	kvfree(ips);
 	if (IS_ERR(group))
 		return PTR_ERR(group);
@@ -177,7 +198,8 @@ static bool leave_group(struct list_head *funcs, struct fbt_group *group)
 	if (left) {
 		move(funcs, group, NULL);
 		group->members -= count;
-		forget_direct_calls(ips, count);
+		if (group->direct)
+			forget_direct_calls(ips, count);
 	}
 	kvfree(ips);
 	return left;
@@ -196,7 +218,9 @@ void fbt_fentry_disarm(struct list_head *funcs)
 /* For a function that could not leave and whose text is going. The group's end tidies up. */
 void fbt_fentry_abandon(struct fbt_func *func)
 {
-	if (func->group && !--func->group->members)
-		group_destroy(func->group);
+	struct fbt_group *group = func->group;
+
 	set_group(func, NULL);
+	if (group && !--group->members)
+		group_destroy(group);
 }

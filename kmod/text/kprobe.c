@@ -21,7 +21,7 @@
 static unsigned long *addresses;
 static size_t nr_addresses;
 
-#define for_each_kprobe(kprobe, bucket)                          \
+#define for_each_kprobe(kprobe, bucket)                         \
 	for (bucket = 0; bucket < FBT_KPROBE_BUCKETS; bucket++) \
 		hlist_for_each_entry(kprobe, &fbt_kernel.kprobe_table[bucket], hlist)
 

@@ -17,17 +17,23 @@ static const char *const trap_path[] = {
 	"atomic_notifier_call_chain",
 	"do_error_trap",
 	"dynamic_irqentry_exit_cond_resched",
+	"error_get_trap_addr",
 	"handle_invalid_op",
 	"notifier_call_chain",
 	"notify_die",
 	"raw_irqentry_exit_cond_resched",
 	"rcu_read_unlock_special",
 	"rcu_unlock_needs_exp_handling",
+	"uprobe_get_trap_addr",
 };
 
 /* Probe context calls these, or they run holding something that it needs. */
 static const char *const fire_path[] = {
-	"arch_rethook_fixup_return", "arch_rethook_prepare", "hpet_readl", "objpool_pop", "objpool_push",
+	"arch_rethook_fixup_return",
+	"arch_rethook_prepare",
+	"hpet_readl",
+	"objpool_pop",
+	"objpool_push",
 };
 
 /* Run by a CPU that is starting, resuming or leaving for kexec, with no usable IDT. */
@@ -146,7 +152,8 @@ enum fbtrace_refusal fbt_vet_function(struct fbt_object *object, unsigned long a
 
 	if (fbt_object_index(object))
 		return FBTRACE_REFUSE_NO_MEMORY;
-	if (fbt_object_blacklists(object, addr) || (suffix && original_is_blacklisted(object, name)))
+	if (fbt_object_blacklists(object, addr) ||
+	    (suffix && original_is_blacklisted(object, name)))
 		return FBTRACE_REFUSE_BLACKLISTED;
 
 	*end = addr + size;

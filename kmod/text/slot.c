@@ -12,7 +12,6 @@
  */
 #include <linux/bitmap.h>
 
-
 #include "compat/unexported.h"
 #include "fire/jump.h"
 #include "text/func.h"

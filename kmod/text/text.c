@@ -221,8 +221,8 @@ unsigned int fbt_text_count_sites(const struct fbt_func *func, enum fbtrace_poin
 void fbt_text_describe_site(struct fbt_func *func, enum fbtrace_point point, unsigned int index,
 			    struct fbtrace_site_info *info)
 {
-	const struct fbt_site *site =
-		point == FBTRACE_ENTRY ? fbt_planned_entry(func) : &func->body->sites[index];
+	const struct fbt_site *site = point == FBTRACE_ENTRY ? fbt_planned_entry(func) :
+							       &func->body->sites[index];
 	static const u8 nop[] = { BYTES_NOP5 };
 	size_t in_page = PAGE_SIZE - offset_in_page(site->addr);
 
