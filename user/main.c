@@ -45,7 +45,8 @@ int main(int argc, char **argv)
 		print_help(stderr);
 		return EXIT_USAGE;
 	}
-	if (strcmp(argv[1], "help") != 0 && strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0)
+	if (strcmp(argv[1], "help") != 0 && strcmp(argv[1], "--help") != 0 &&
+	    strcmp(argv[1], "-h") != 0)
 		return find_verb(argv[1])->run(argc - 1, argv + 1);
 
 	if (argc > 2)

@@ -52,15 +52,15 @@ PRINTF(1) char *xasprintf(const char *format, ...);
 void *vec_grow(void *items, size_t *capacity, size_t size);
 
 /* Returns the new item, uninitialised. Pointers to the others go stale. */
-#define vec_add(vec)                                                                          \
-	((vec)->count == (vec)->capacity ?                                                    \
-		 (void)((vec)->items = vec_grow((vec)->items, &(vec)->capacity,               \
-						sizeof(__typeof__(*(vec)->items)))) :         \
-		 (void)0,                                                                     \
+#define vec_add(vec)                                                                  \
+	((vec)->count == (vec)->capacity ?                                            \
+		 (void)((vec)->items = vec_grow((vec)->items, &(vec)->capacity,       \
+						sizeof(__typeof__(*(vec)->items)))) : \
+		 (void)0,                                                             \
 	 &(vec)->items[(vec)->count++])
 
-#define vec_for_each(item, vec)                                      \
-	for (__typeof__(*(vec)->items) *item = (vec)->items;         \
+#define vec_for_each(item, vec)                              \
+	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
 
 #endif

@@ -31,7 +31,8 @@ static struct map_entry *find(const struct map *map, const struct map_entry *wan
 
 static void grow(struct map *map)
 {
-	struct map bigger = { .capacity = map->capacity ? map->capacity * 4 : 16, .count = map->count };
+	struct map bigger = { .capacity = map->capacity ? map->capacity * 4 : 16,
+			      .count = map->count };
 
 	bigger.entries = xzalloc(bigger.capacity * sizeof(*bigger.entries));
 	map_for_each(entry, map)

@@ -27,10 +27,10 @@ void map_set_name(struct map *map, const char *name, size_t length, void *value)
 
 void map_free(struct map *map);
 
-#define map_for_each(entry, map)                                              \
-	for (struct map_entry *entry = (map)->entries;                        \
-	     entry && entry < (map)->entries + (map)->capacity; entry++)      \
-		if (!entry->value) {                                          \
+#define map_for_each(entry, map)                                         \
+	for (struct map_entry *entry = (map)->entries;                   \
+	     entry && entry < (map)->entries + (map)->capacity; entry++) \
+		if (!entry->value) {                                     \
 		} else
 
 #endif

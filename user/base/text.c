@@ -108,7 +108,8 @@ static size_t decode_utf8(const u8 *bytes, size_t available, u32 *code)
 /* C1 controls, line separators, and the marks that reorder the text around them. */
 static bool is_control(u32 code)
 {
-	return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
 }
 
 static void add_escaped_byte(struct text *text, u8 byte, bool json)

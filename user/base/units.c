@@ -95,7 +95,8 @@ void text_add_duration(struct text *text, u64 ns, size_t width)
 		thousandths = ns / 1000;
 		unit = " ms";
 	}
-	text_add_padded(text, thousandths / 1000, width > after_point ? width - after_point : 0, ' ');
+	text_add_padded(text, thousandths / 1000, width > after_point ? width - after_point : 0,
+			' ');
 	text_add_char(text, '.');
 	text_add_padded(text, thousandths % 1000, 3, '0');
 	text_add(text, unit);

@@ -32,7 +32,8 @@ int workload_prepare(struct workload *workload)
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &blocked, &workload->old_mask);
 
-	workload->process_fd = workload->process ? (int)syscall(SYS_pidfd_open, workload->process, 0) : -1;
+	workload->process_fd =
+		workload->process ? (int)syscall(SYS_pidfd_open, workload->process, 0) : -1;
 	workload->signals = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
 	return workload->signals < 0 ? fail("cannot wait for signals: %s", strerror(errno)) : 0;
 }
@@ -74,7 +75,8 @@ static bool reap(struct workload *workload, int options)
 	if (!workload->child || waitpid(workload->child, &status, options) != workload->child)
 		return false;
 	workload->child = 0;
-	workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL + WTERMSIG(status);
+	workload->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+					       STATUS_SIGNAL + WTERMSIG(status);
 	return true;
 }
 

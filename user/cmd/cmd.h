@@ -32,13 +32,17 @@ enum {
 	OPTION_TREE,
 };
 
-#define HELP_OPTION { "help", no_argument, NULL, 'h' }
+#define HELP_OPTION                            \
+	{                                      \
+		"help", no_argument, NULL, 'h' \
+	}
 #define DEFAULT_TRACE "out.trace"
 
 /* As getopt_long, but it exits after printing help or naming a wrong option. */
 int next_option(const struct verb *verb, int argc, char **argv, const char *letters,
 		const struct option *options);
-PRINTF(2) __attribute__((noreturn)) void usage_error(const struct verb *verb, const char *format, ...);
+PRINTF(2)
+__attribute__((noreturn)) void usage_error(const struct verb *verb, const char *format, ...);
 
 enum fbtrace_engine engine_option(const struct verb *verb, const char *value);
 /* The FILE that may follow the options. */

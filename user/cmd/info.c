@@ -16,7 +16,9 @@ static const char help[] =
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, OPTION_JSON }, HELP_OPTION, {} };
+	static const struct option options[] = { { "json", no_argument, NULL, OPTION_JSON },
+						 HELP_OPTION,
+						 {} };
 	struct trace *trace;
 	bool json = false;
 	int result;

@@ -96,11 +96,13 @@ static void add_function(struct listing *listing, const struct symbol *symbol,
 		listing->verbose ? prototype_of(&listing->probing.prototypes, symbol) : NULL;
 	struct text label = {}, prototype = {};
 
-	text_add_label(&label, symbol->object->name, symbol->name, strlen(symbol->name), symbol->nth);
+	text_add_label(&label, symbol->object->name, symbol->name, strlen(symbol->name),
+		       symbol->nth);
 	if (choice->refusal && usable_points(choice))
 		text_add(&label, listing->refused ? ":return" : ":entry");
 	if (listing->verbose)
-		text_add_prototype(&prototype, listing->json ? symbol->name : text_string(&label), type);
+		text_add_prototype(&prototype, listing->json ? symbol->name : text_string(&label),
+				   type);
 
 	if (listing->json)
 		add_json(listing, symbol, choice, type ? text_string(&prototype) : NULL);
@@ -108,7 +110,8 @@ static void add_function(struct listing *listing, const struct symbol *symbol,
 		text_addf(&listing->out, "%-40s %s: %s\n", text_string(&label),
 			  refusal_name(choice->refusal), refusal_text(choice->refusal));
 	else
-		text_addf(&listing->out, "%s\n", text_string(listing->verbose ? &prototype : &label));
+		text_addf(&listing->out, "%s\n",
+			  text_string(listing->verbose ? &prototype : &label));
 	text_free(&label);
 	text_free(&prototype);
 }
@@ -154,7 +157,8 @@ static int run(int argc, char **argv)
 	parse_options(&listing, argc, argv);
 	result = probing_open(probing, false) ?: probing_select(probing);
 	if (!result)
-		result = listing.sites ? probing_add(probing, &probes) : probing_survey(probing, &probes);
+		result = listing.sites ? probing_add(probing, &probes) :
+					 probing_survey(probing, &probes);
 	if (!result) {
 		output_begin();
 		if (listing.sites)

@@ -9,7 +9,8 @@ static char *label_of(const struct symbol *symbol)
 {
 	struct text label = {};
 
-	text_add_label(&label, symbol->object->name, symbol->name, strlen(symbol->name), symbol->nth);
+	text_add_label(&label, symbol->object->name, symbol->name, strlen(symbol->name),
+		       symbol->nth);
 	text_string(&label);
 	return label.data;
 }
@@ -76,8 +77,8 @@ static void note_named(const struct selection *selection, const struct match *ma
 		note("%s is probed as %s; a clone's arguments may differ from the source, so its registers are shown raw",
 		     match->spec->function, text_string(&names));
 	else if (match->symbols.count > 1)
-		note("%s names %zu functions; probing %s", match->spec->function, match->symbols.count,
-		     text_string(&names));
+		note("%s names %zu functions; probing %s", match->spec->function,
+		     match->symbols.count, text_string(&names));
 	text_free(&names);
 }
 
@@ -95,7 +96,8 @@ static void note_skipped(const struct selection *selection)
 	}
 	for (enum fbtrace_refusal refusal = 0; refusal < FBTRACE_REFUSALS; refusal++) {
 		if (counts[refusal]) {
-			text_addf(&reasons, "%s%zu %s", separator, counts[refusal], refusal_name(refusal));
+			text_addf(&reasons, "%s%zu %s", separator, counts[refusal],
+				  refusal_name(refusal));
 			separator = ", ";
 		}
 	}

@@ -71,7 +71,8 @@ static void note_added(const struct selection *selection, bool dry_run)
 		present += __builtin_popcount((*choice)->points & ~(*choice)->added);
 	}
 	if (present)
-		note("%zu probe%s there already, and unchanged", present, present == 1 ? " is" : "s are");
+		note("%zu probe%s there already, and unchanged", present,
+		     present == 1 ? " is" : "s are");
 	note("%s %zu probe%s", dry_run ? "would add" : "added", added, plural(added));
 }
 
@@ -105,8 +106,9 @@ static int add(int argc, char **argv)
 	for (int i = optind; i < argc; i++)
 		probing_parse(&probing.specs, argv[i]);
 
-	result = probing_open(&probing, true) ?: probing_select(&probing) ?:
-			 probing_add(&probing, dry_run ? &probes : NULL);
+	result = probing_open(&probing, true)	  ?:
+			 probing_select(&probing) ?:
+						    probing_add(&probing, dry_run ? &probes : NULL);
 	if (!result && !dry_run)
 		result = device_probes(&probing.device, &probes);
 	if (!result) {
@@ -123,7 +125,9 @@ static int add(int argc, char **argv)
 /* For the subcommands with at most --json. */
 static bool parse_plain_options(int argc, char **argv, bool takes_operands)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, OPTION_JSON }, HELP_OPTION, {} };
+	static const struct option options[] = { { "json", no_argument, NULL, OPTION_JSON },
+						 HELP_OPTION,
+						 {} };
 	bool json = false;
 
 	while (next_option(&verb_probe, argc, argv, ":h", options) != -1)
@@ -193,8 +197,9 @@ static int delete_named(struct probing *probing, const struct probes *probes)
 	}
 	for (size_t i = 0; i < nr_specs; i++) {
 		if (!used[i])
-			result = fail("'%s' matches no probe, so none was removed; see 'fbtrace probe list'",
-				      probing->specs.list.items[i].text);
+			result = fail(
+				"'%s' matches no probe, so none was removed; see 'fbtrace probe list'",
+				probing->specs.list.items[i].text);
 	}
 	result = result ?: device_delete(&probing->device, ids.items, ids.count);
 	if (!result)
@@ -213,8 +218,9 @@ static int del(int argc, char **argv)
 	parse_plain_options(argc, argv, true);
 	for (int i = optind; i < argc; i++)
 		probing_parse(&probing.specs, argv[i]);
-	result = probing_open(&probing, true) ?: device_probes(&probing.device, &probes) ?:
-			 delete_named(&probing, &probes);
+	result = probing_open(&probing, true)			 ?:
+			 device_probes(&probing.device, &probes) ?:
+								   delete_named(&probing, &probes);
 	probing_close(&probing);
 	free(probes.list.items);
 	return result;

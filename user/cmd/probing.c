@@ -40,17 +40,20 @@ static int find_module(struct probing *probing, struct spec *spec)
 	    module_read_symbols(&probing->symbols, spec->module))
 		return 0;
 	if (module_is_builtin(spec->module))
-		return fail("%s is built into this kernel; leave out '%s:'", spec->module, spec->module);
+		return fail("%s is built into this kernel; leave out '%s:'", spec->module,
+			    spec->module);
 	if (symbols_named(&probing->symbols, spec->module))
-		return fail("'%s': '%s' is not a point, nor %s a module; the points are entry and return",
-			    spec->text, spec->function, spec->module);
+		return fail(
+			"'%s': '%s' is not a point, nor %s a module; the points are entry and return",
+			spec->text, spec->function, spec->module);
 	return fail("no module named %s is loaded or installed", spec->module);
 }
 
 /* Under a graph, a glob may be meant for a module that is yet to come. */
 static bool is_watched(const struct probing *probing, const struct spec *spec)
 {
-	return probing->roots.list.count && (spec->module ? is_glob(spec->module) : is_glob(spec->function));
+	return probing->roots.list.count &&
+	       (spec->module ? is_glob(spec->module) : is_glob(spec->function));
 }
 
 static int select_specs(struct probing *probing, struct specs *specs, unsigned int flags)
@@ -63,7 +66,8 @@ static int select_specs(struct probing *probing, struct specs *specs, unsigned i
 		else if (selection_add(&probing->selection, spec, flags)->symbols.count)
 			continue;
 		else if (!flags && is_watched(probing, spec))
-			note("'%s' matches no function yet, but will cover modules that load", spec->text);
+			note("'%s' matches no function yet, but will cover modules that load",
+			     spec->text);
 		else
 			result = explain_no_match(&probing->symbols, spec);
 	}
@@ -88,9 +92,11 @@ int probing_select(struct probing *probing)
 	return 0;
 }
 
-static void set_registers(const struct probing *probing, const struct type *prototype, u8 *registers)
+static void set_registers(const struct probing *probing, const struct type *prototype,
+			  u8 *registers)
 {
-	registers[FBTRACE_ENTRY] = probing->no_args ? 0 : prototype_registers(prototype, FBTRACE_ENTRY);
+	registers[FBTRACE_ENTRY] = probing->no_args ? 0 :
+						      prototype_registers(prototype, FBTRACE_ENTRY);
 	registers[FBTRACE_RETURN] = prototype_registers(prototype, FBTRACE_RETURN);
 }
 
@@ -168,7 +174,8 @@ static int require_one_of(struct probing *probing, struct choice **choices, size
 	struct probes unread = {};
 	int result = 1;
 
-	for (size_t at = 0, size = FIRST_TRIAL_SIZE; result == 1 && at < count; at += size, size *= 4) {
+	for (size_t at = 0, size = FIRST_TRIAL_SIZE; result == 1 && at < count;
+	     at += size, size *= 4) {
 		size_t end = at + size < count ? at + size : count;
 
 		if (count > 1 && submit(probing, choices + at, end - at, &unread) < 0)
@@ -209,7 +216,9 @@ static int mark_required(struct probing *probing)
 
 static int watch(struct probing *probing, const struct spec *spec, bool exclude)
 {
-	struct fbtrace_watch rule = { .points = spec->points, .engine = probing->engine, .exclude = exclude };
+	struct fbtrace_watch rule = { .points = spec->points,
+				      .engine = probing->engine,
+				      .exclude = exclude };
 
 	snprintf(rule.module, sizeof(rule.module), "%s", spec->module ?: "*");
 	snprintf(rule.symbol, sizeof(rule.symbol), "%s", spec->function);

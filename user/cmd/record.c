@@ -78,7 +78,8 @@ static u32 number_option(const char *name, const char *value, u32 max)
 	u64 number;
 
 	if (!parse_number(value, 1, max, &number))
-		usage_error(&verb_record, "%s takes a number from 1 to %u, not '%s'", name, max, value);
+		usage_error(&verb_record, "%s takes a number from 1 to %u, not '%s'", name, max,
+			    value);
 	return number;
 }
 
@@ -164,10 +165,11 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 	if (recording->all && start->pid)
 		usage_error(&verb_record, "-a and --pid contradict each other");
 	if (uses_standing_probes(recording) &&
-	    (probing->engine || probing->no_args || probing->exclusions.list.count || start->depth ||
-	     recording->dry_run))
-		usage_error(&verb_record,
-			    "--engine, --no-args, -x, --depth and --dry-run need -p or --graph; standing probes stay as they were added");
+	    (probing->engine || probing->no_args || probing->exclusions.list.count ||
+	     start->depth || recording->dry_run))
+		usage_error(
+			&verb_record,
+			"--engine, --no-args, -x, --depth and --dry-run need -p or --graph; standing probes stay as they were added");
 
 	if (start->pid)
 		start->scope = FBTRACE_SCOPE_PROCESS;
@@ -183,7 +185,8 @@ static int check_standing_probes(struct recording *recording, struct probes *pro
 	if (device_probes(&recording->probing.device, probes))
 		return -1;
 	if (!probes->list.count)
-		return fail("there are no probes; name some with -p, or add them with 'fbtrace probe add'");
+		return fail(
+			"there are no probes; name some with -p, or add them with 'fbtrace probe add'");
 	vec_for_each(probe, &probes->list)
 		prototype_of_probe(&recording->probing.prototypes, probe);
 	return 0;
@@ -293,7 +296,8 @@ static int run(int argc, char **argv)
 	recording.recorder.prototypes = &recording.probing.prototypes;
 
 	result = arm(&recording);
-	prepared = !result && !recording.dry_run && !(result = workload_prepare(&recording.workload));
+	prepared = !result && !recording.dry_run &&
+		   !(result = workload_prepare(&recording.workload));
 	if (prepared)
 		result = outfile_open(&file, recording.path) ?: record(&recording, &file, command);
 	result |= outfile_close(&file);

@@ -79,7 +79,8 @@ static void add_enumerators(struct type *type, const struct btf *btf, const stru
 	type->is_signed = btf_kflag(from);
 	for (int i = 0; i < btf_vlen(from); i++) {
 		bool wide = btf_is_enum64(from);
-		u64 value = wide ? btf_enum64_value(&btf_enum64(from)[i]) : (u64)btf_enum(from)[i].val;
+		u64 value = wide ? btf_enum64_value(&btf_enum64(from)[i]) :
+				   (u64)btf_enum(from)[i].val;
 		u32 name = wide ? btf_enum64(from)[i].name_off : btf_enum(from)[i].name_off;
 
 		type_add_member(type, name_of(btf, name), (struct member){ .value = value });
@@ -153,7 +154,8 @@ static const struct type *convert(struct btf_source *source, u32 id, unsigned in
 static bool is_aligned(const struct type *type, u32 bit_offset)
 {
 	if (type->kind != TYPE_STRUCT)
-		return type->kind == TYPE_OPAQUE || !type->size || bit_offset % (type->size * 8) == 0;
+		return type->kind == TYPE_OPAQUE || !type->size ||
+		       bit_offset % (type->size * 8) == 0;
 	vec_for_each(member, &type->members) {
 		if (!member->bit_size && !is_aligned(member->type, bit_offset + member->bit_offset))
 			return false;
@@ -194,8 +196,8 @@ const struct type *btf_convert_prototype(struct btf_source *source, u32 id)
 	function->result = convert(source, from->type, 1);
 	/* The caller passes the place for the result, and gets that pointer back. */
 	if (goes_in_memory(function->result)) {
-		function->result = types_add(source->types,
-					     type_new(TYPE_POINTER, function->result->name, sizeof(u64)));
+		function->result = types_add(
+			source->types, type_new(TYPE_POINTER, function->result->name, sizeof(u64)));
 		next_register++;
 	}
 

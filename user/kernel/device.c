@@ -30,8 +30,9 @@ static int explain_open(int error)
 	if (error == EPERM && is_locked_down())
 		return fail("the kernel is in confidentiality lockdown, which forbids tracing");
 	if (error == EACCES || error == EPERM)
-		return fail("no permission to open %s: tracing needs CAP_SYS_ADMIN; run fbtrace as root",
-			    DEVICE_PATH);
+		return fail(
+			"no permission to open %s: tracing needs CAP_SYS_ADMIN; run fbtrace as root",
+			DEVICE_PATH);
 	if (error == ENOENT)
 		return fail("the module is loaded but %s is missing; is devtmpfs mounted on /dev?",
 			    DEVICE_PATH);
@@ -46,8 +47,9 @@ static int check_version(const struct device *device)
 		return fail("%s does not answer as the fbtrace module does: %s", DEVICE_PATH,
 			    strerror(errno));
 	if (version.abi < FBTRACE_ABI || version.oldest_abi > FBTRACE_ABI)
-		return fail("the loaded module has interface version %u and this tool has version %u; run 'rmmod fbtrace' and load the module that was built with the tool",
-			    version.abi, FBTRACE_ABI);
+		return fail(
+			"the loaded module has interface version %u and this tool has version %u; run 'rmmod fbtrace' and load the module that was built with the tool",
+			version.abi, FBTRACE_ABI);
 	return 0;
 }
 
@@ -96,9 +98,9 @@ static int ask(struct device *device, unsigned long command, struct fbtrace_repl
 	}
 }
 
-#define for_each_item(item, device, answer)                                                  \
-	for (item = (const void *)(device)->reply;                                           \
-	     (const u8 *)item < (device)->reply + (answer)->size;                            \
+#define for_each_item(item, device, answer)                       \
+	for (item = (const void *)(device)->reply;                \
+	     (const u8 *)item < (device)->reply + (answer)->size; \
 	     item = (const void *)((const u8 *)item + item->size))
 
 int device_symbols(struct device *device, struct symbols *symbols)
@@ -260,12 +262,14 @@ int device_start(struct device *device, struct fbtrace_start *start)
 	start->flags = device->recording;
 	while (ioctl(device->fd, FBTRACE_IOC_START, start)) {
 		if (errno == EBUSY)
-			return fail("another fbtrace is recording the standing probes; stop it, or name probes with -p");
+			return fail(
+				"another fbtrace is recording the standing probes; stop it, or name probes with -p");
 		if (errno == ESRCH)
 			return fail("there is no process %u", start->pid);
 		if (errno == E2BIG || errno == ENOMEM)
-			return fail("rings of %u KiB for each CPU would take over half the free memory; use a smaller -b",
-				    start->ring_size >> 10);
+			return fail(
+				"rings of %u KiB for each CPU would take over half the free memory; use a smaller -b",
+				start->ring_size >> 10);
 		if (errno != EINTR)
 			return fail("cannot start recording: %s", strerror(errno));
 	}

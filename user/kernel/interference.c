@@ -51,8 +51,9 @@ static void check_livepatch(struct interference *interference, const char *path,
 	*vec_add(&interference->keys) = key;
 	map_set_name(&interference->functions, key, length, WARNED);
 
-	message = xasprintf("the livepatch %.*s replaces %.*s, so its calls are not seen; probe the replacement",
-			    (int)(function - 1 - patch), patch, (int)strcspn(symbol, ","), symbol);
+	message = xasprintf(
+		"the livepatch %.*s replaces %.*s, so its calls are not seen; probe the replacement",
+		(int)(function - 1 - patch), patch, (int)strcspn(symbol, ","), symbol);
 	warn(data, message);
 	free(message);
 }
@@ -62,7 +63,8 @@ void interference_check(struct interference *interference, warn_fn *warn, void *
 	glob_t found;
 
 	if (interference->needs_ftrace && ftrace_is_off()) {
-		warn(data, "kernel.ftrace_enabled is 0, which stops entries by jump; set it to 1, or use --engine int3");
+		warn(data,
+		     "kernel.ftrace_enabled is 0, which stops entries by jump; set it to 1, or use --engine int3");
 		interference->needs_ftrace = false;
 	}
 	if (!glob(LIVEPATCH_DIRECTORY "*/*/*,*", 0, NULL, &found)) {

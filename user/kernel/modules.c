@@ -42,8 +42,9 @@ static const char *load_advice(int error)
 {
 	switch (error) {
 	case EPERM:
-		return geteuid() ? "run fbtrace as root" :
-				   "the kernel is locked down, forbids modules, or this is a container";
+		return geteuid() ?
+			       "run fbtrace as root" :
+			       "the kernel is locked down, forbids modules, or this is a container";
 	case EKEYREJECTED:
 	case ENOKEY:
 		return "this kernel loads only signed modules";
@@ -63,8 +64,9 @@ int module_load_self(void)
 
 	if (!module) {
 		uname(&system);
-		return fail("the fbtrace module is not loaded, nor installed for Linux %s; run 'insmod fbtrace.ko' or 'make install'",
-			    system.release);
+		return fail(
+			"the fbtrace module is not loaded, nor installed for Linux %s; run 'insmod fbtrace.ko' or 'make install'",
+			system.release);
 	}
 	error = -kmod_module_probe_insert_module(module, 0, NULL, NULL, NULL, NULL);
 	kmod_module_unref(module);
@@ -133,13 +135,14 @@ static void add_functions(struct symbols *symbols, struct object *object, Elf *e
 		const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
 		const struct symbol *known;
 
-		if (!name || GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF ||
-		    !strncmp(name, "__pfx_", strlen("__pfx_")) || strlen(name) >= FBTRACE_MAX_NAME)
+		if (!name || GELF_ST_TYPE(entry.st_info) != STT_FUNC ||
+		    entry.st_shndx == SHN_UNDEF || !strncmp(name, "__pfx_", strlen("__pfx_")) ||
+		    strlen(name) >= FBTRACE_MAX_NAME)
 			continue;
 		known = symbols_find(symbols, object, name, 0);
 		if (!known || known->waiting)
-			symbols_add(symbols, object, name, (u64)entry.st_shndx << 32 | entry.st_value,
-				    true);
+			symbols_add(symbols, object, name,
+				    (u64)entry.st_shndx << 32 | entry.st_value, true);
 	}
 }
 
@@ -168,8 +171,9 @@ bool module_read_btf(const char *name, struct text *btf)
 	if (!open_file(&file, name))
 		return false;
 	/* With a base of its own, its type ids are not the running kernel's until it is loaded. */
-	data = find_section(file.elf, ".BTF.base", &header) ? NULL :
-							      find_section(file.elf, ".BTF", &header);
+	data = find_section(file.elf, ".BTF.base", &header) ?
+		       NULL :
+		       find_section(file.elf, ".BTF", &header);
 	if (data && data->d_buf)
 		text_add_bytes(btf, data->d_buf, data->d_size);
 	close_file(&file);

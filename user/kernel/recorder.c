@@ -36,11 +36,13 @@ static int write_notes(struct recorder *recorder)
 		return -1;
 	vec_for_each(probe, &recorder->notes.list) {
 		if (probe->addr) {
-			writer_probe(&recorder->writer, probe, prototype_of_probe(recorder->prototypes, probe));
+			writer_probe(&recorder->writer, probe,
+				     prototype_of_probe(recorder->prototypes, probe));
 			interference_watch(&recorder->interference, probe);
 		} else if (probe->refusal && !repeats_previous(recorder, probe)) {
-			warn_and_free(recorder, xasprintf("%s:%s was not probed: %s", probe->module,
-							  probe->symbol, refusal_text(probe->refusal)));
+			warn_and_free(recorder,
+				      xasprintf("%s:%s was not probed: %s", probe->module,
+						probe->symbol, refusal_text(probe->refusal)));
 		}
 	}
 	writer_flush(&recorder->writer);
@@ -77,7 +79,8 @@ static void describe_machine(struct recorder *recorder, const char *command)
 	writer_info(writer, "kernel", system.release);
 	write_number(writer, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
 	write_number(writer, "ring_size", recorder->start.ring_size);
-	writer_info(writer, "clock", recorder->start.clock == FBTRACE_CLOCK_TSC ? "tsc" : "monotonic");
+	writer_info(writer, "clock",
+		    recorder->start.clock == FBTRACE_CLOCK_TSC ? "tsc" : "monotonic");
 }
 
 int recorder_start(struct recorder *recorder)
@@ -116,13 +119,20 @@ int recorder_round(struct recorder *recorder)
 static void write_closing_warnings(struct recorder *recorder, const struct fbtrace_stop *stop)
 {
 	if (stop->stray_calls)
-		warn_and_free(recorder, xasprintf("%llu calls went to a livepatch's replacement of a probed function",
-						  stop->stray_calls));
+		warn_and_free(
+			recorder,
+			xasprintf(
+				"%llu calls went to a livepatch's replacement of a probed function",
+				stop->stray_calls));
 	if (stop->untracked_calls)
-		warn_and_free(recorder, xasprintf("%llu outermost calls were not followed: too many tasks were inside at once",
-						  stop->untracked_calls));
+		warn_and_free(
+			recorder,
+			xasprintf(
+				"%llu outermost calls were not followed: too many tasks were inside at once",
+				stop->untracked_calls));
 	if (stop->clock_unstable)
-		warn(recorder, "the kernel stopped trusting the TSC, so times may be wrong; record again");
+		warn(recorder,
+		     "the kernel stopped trusting the TSC, so times may be wrong; record again");
 }
 
 int recorder_finish(struct recorder *recorder, bool failed)

@@ -68,6 +68,7 @@ const char *refusal_name(enum fbtrace_refusal refusal)
 
 const char *refusal_text(enum fbtrace_refusal refusal)
 {
-	return refusal && refusal < FBTRACE_REFUSALS ? refusals[refusal].text :
-						       "the module gave a reason that only a newer tool knows";
+	return refusal && refusal < FBTRACE_REFUSALS ?
+		       refusals[refusal].text :
+		       "the module gave a reason that only a newer tool knows";
 }

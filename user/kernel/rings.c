@@ -22,7 +22,8 @@ int rings_map(struct rings *rings, int device, u32 nr_cpus)
 		if (ring.page == MAP_FAILED && errno == ENXIO)
 			continue;
 		if (ring.page != MAP_FAILED) {
-			const struct fbtrace_lane_control *last = &ring.page->lanes[FBTRACE_LANES - 1];
+			const struct fbtrace_lane_control *last =
+				&ring.page->lanes[FBTRACE_LANES - 1];
 
 			ring.size = last->offset + last->words * sizeof(u64);
 			munmap(ring.page, sizeof(*ring.page));
@@ -51,7 +52,8 @@ bool rings_look(struct rings *rings)
 		for (int lane = 0; lane < FBTRACE_LANES; lane++) {
 			struct fbtrace_lane_control *control = &ring->page->lanes[lane];
 
-			ring->heads[lane] = __atomic_load_n(&control->head, __ATOMIC_ACQUIRE); /* C */
+			ring->heads[lane] =
+				__atomic_load_n(&control->head, __ATOMIC_ACQUIRE); /* C */
 			any |= ring->heads[lane] != control->tail;
 		}
 	}
@@ -71,7 +73,8 @@ static int drain_step(struct ring *ring, enum fbtrace_lane lane, struct writer *
 	if (((const struct fbtrace_record *)words)->tag == FBTRACE_TAG(FBTRACE_REC_PAD, 0))
 		taken = to_end;
 	else
-		taken = writer_records(writer, ring->cpu, lane, words, unread < to_end ? unread : to_end);
+		taken = writer_records(writer, ring->cpu, lane, words,
+				       unread < to_end ? unread : to_end);
 	if (!taken || taken > unread)
 		return fail("the ring of CPU %u holds a malformed record", ring->cpu);
 	__atomic_store_n(&control->tail, tail + taken, __ATOMIC_RELEASE); /* D */

@@ -51,8 +51,8 @@ static int alias_rank(const char *name)
 	return starts_with(name, "__x64_") ? 2 : 1;
 }
 
-static void choose(struct selection *selection, const struct spec *spec, const struct symbol *symbol,
-		   unsigned int flags)
+static void choose(struct selection *selection, const struct spec *spec,
+		   const struct symbol *symbol, unsigned int flags)
 {
 	struct choice *choice = selection_choice(selection, symbol);
 	bool named = !is_glob(spec->function);
@@ -142,8 +142,9 @@ static int explain_unknown(const struct symbols *symbols, const struct spec *spe
 			suggest_consider(&near, (*symbol)->name);
 	}
 	if (!near.count)
-		return fail("%s has no symbol: it was inlined into its callers, is a macro, or is in a module that is not loaded; probe a caller, or write MODULE:%s",
-			    spec->function, spec->function);
+		return fail(
+			"%s has no symbol: it was inlined into its callers, is a macro, or is in a module that is not loaded; probe a caller, or write MODULE:%s",
+			spec->function, spec->function);
 	text_add_suggestions(&names, &near);
 	fail("there is no function %s; did you mean %s?", spec->function, text_string(&names));
 	text_free(&names);

@@ -29,7 +29,8 @@ static int check_name(const struct spec *spec, const char *name, const char *wha
 	if (!*name)
 		return fail("'%s': the %s's name is missing", spec->text, what);
 	if (strlen(name) > limit)
-		return fail("'%.60s': a %s's name has at most %zu characters", spec->text, what, limit);
+		return fail("'%.60s': a %s's name has at most %zu characters", spec->text, what,
+			    limit);
 	for (const char *c = name; *c; c++) {
 		if (!isalnum((u8)*c) && !strchr("_.$*?[]!-", *c))
 			return fail("'%s': a %s's name cannot hold '%c'", spec->text, what, *c);
@@ -73,7 +74,8 @@ static int set_function(struct spec *spec, char *name)
 static int bad_point(const struct spec *spec, const char *word)
 {
 	if (!strcmp(word, "branch"))
-		return fail("'%s': branch probes are not supported; use :entry or :return", spec->text);
+		return fail("'%s': branch probes are not supported; use :entry or :return",
+			    spec->text);
 	return fail("'%s': '%s' is not a point; use entry or return", spec->text, word);
 }
 
@@ -82,7 +84,8 @@ static int parse_dtrace(struct spec *spec, char **fields)
 	char any[] = "*";
 
 	if (strcmp(fields[0], "fbt") != 0)
-		return fail("'%s': fbt is the only provider, as in fbt::vfs_read:entry", spec->text);
+		return fail("'%s': fbt is the only provider, as in fbt::vfs_read:entry",
+			    spec->text);
 	if (*fields[3] && strcmp(fields[3], "*") != 0 && !parse_point(fields[3], &spec->points))
 		return bad_point(spec, fields[3]);
 	if (*fields[1] && set_module(spec, fields[1]))
@@ -98,7 +101,8 @@ static int parse_fields(struct spec *spec, char *text)
 	while (text && count < MAX_FIELDS)
 		fields[count++] = strsep(&text, ":");
 	if (text)
-		return fail("'%s' has too many colons; write [MODULE:]FUNCTION[:POINT]", spec->text);
+		return fail("'%s' has too many colons; write [MODULE:]FUNCTION[:POINT]",
+			    spec->text);
 	if (count == MAX_FIELDS)
 		return parse_dtrace(spec, fields);
 	if (count == 3 && !strcmp(fields[0], "fbt") && !*fields[1]) {
@@ -136,7 +140,8 @@ static int parse_spec(struct specs *specs, const char *start, size_t length)
 int specs_parse(struct specs *specs, const char *text)
 {
 	if (strpbrk(text, "/{"))
-		return fail("'%s': predicates and actions are not supported; give only the probe", text);
+		return fail("'%s': predicates and actions are not supported; give only the probe",
+			    text);
 	for (;;) {
 		size_t length = strcspn(text, ",");
 

@@ -49,7 +49,8 @@ static struct function *find_or_add_function(struct catalog *catalog, const stru
 	struct function *first = map_get(&catalog->by_addr, probe->addr), *function;
 
 	for (function = first; function; function = function->next_at_addr) {
-		if (!strcmp(function->symbol, probe->symbol) && !strcmp(function->module, probe->module))
+		if (!strcmp(function->symbol, probe->symbol) &&
+		    !strcmp(function->module, probe->module))
 			return function;
 	}
 	function = new_function(probe);

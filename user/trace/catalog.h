@@ -45,9 +45,11 @@ void catalog_free(struct catalog *catalog);
 
 static inline const struct site *catalog_site(const struct catalog *catalog, u64 id)
 {
-	const struct site *page = id <= FBTRACE_LAST_SITE ? catalog->pages[id / CATALOG_PAGE_SITES] : NULL;
+	const struct site *page =
+		id <= FBTRACE_LAST_SITE ? catalog->pages[id / CATALOG_PAGE_SITES] : NULL;
 
-	return page && page[id % CATALOG_PAGE_SITES].function ? &page[id % CATALOG_PAGE_SITES] : NULL;
+	return page && page[id % CATALOG_PAGE_SITES].function ? &page[id % CATALOG_PAGE_SITES] :
+								NULL;
 }
 
 static inline bool site_is_tail(const struct site *site)

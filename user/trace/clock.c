@@ -24,7 +24,8 @@ static void choose_line(struct clock *clock, u64 ticks)
 	clock->start = pairs[low].ticks;
 	clock->span = pairs[high].ticks - pairs[low].ticks;
 	clock->base = pairs[low].ns;
-	clock->slope = (u64)(((unsigned __int128)(pairs[high].ns - pairs[low].ns) << 32) / clock->span);
+	clock->slope =
+		(u64)(((unsigned __int128)(pairs[high].ns - pairs[low].ns) << 32) / clock->span);
 }
 
 /* The first and the last line go on for ever. */

@@ -73,7 +73,8 @@ static bool load_chunk(struct trace *trace, struct stream *stream)
 	stream->count = head.header.raw_size / sizeof(u64);
 	if (!follows) {
 		if (!trace->damage)
-			trace_damaged(trace, stream->offset, "the chunk before this one is missing");
+			trace_damaged(trace, stream->offset,
+				      "the chunk before this one is missing");
 		set_gap(stream, 0, before, summary->time);
 	}
 	return !follows;

@@ -97,12 +97,14 @@ static int load_descriptions(struct scan *scan, off_t offset, const struct chunk
 
 	scan->descriptions += size;
 	if (scan->descriptions > MAX_DESCRIPTIONS)
-		return fail("%s describes more than %u MiB of functions and types, which is the limit",
-			    trace->name, MAX_DESCRIPTIONS >> 20);
+		return fail(
+			"%s describes more than %u MiB of functions and types, which is the limit",
+			trace->name, MAX_DESCRIPTIONS >> 20);
 	raw = xzalloc(size);
 	if (!trace_read_payload(trace, offset, head, raw))
 		trace_damaged(trace, offset, "a chunk of descriptions fails its checksum");
-	else if (!decode_items(trace, head->header.type, &(struct cursor){ raw, raw + size, false }))
+	else if (!decode_items(trace, head->header.type,
+			       &(struct cursor){ raw, raw + size, false }))
 		trace_damaged(trace, offset, "some descriptions cannot be used");
 	free(raw);
 	return 0;
@@ -122,7 +124,8 @@ static void index_events(struct scan *scan, off_t offset, const struct chunk_hea
 	}
 	number = (size_t)map_get(&scan->lane_numbers, key);
 	if (!number) {
-		*vec_add(&trace->lanes) = (struct trace_lane){ .cpu = summary->cpu, .index = summary->lane };
+		*vec_add(&trace->lanes) =
+			(struct trace_lane){ .cpu = summary->cpu, .index = summary->lane };
 		number = trace->lanes.count;
 		map_set(&scan->lane_numbers, key, (void *)number);
 	}
@@ -160,7 +163,8 @@ static off_t find_chunk(struct trace *trace, off_t offset)
 	ssize_t size;
 
 	while ((size = pread(trace->fd, block, sizeof(block), offset)) >= (ssize_t)sizeof(magic)) {
-		for (u8 *at = block; (at = memmem(at, block + size - at, &magic, sizeof(magic))); at++) {
+		for (u8 *at = block; (at = memmem(at, block + size - at, &magic, sizeof(magic)));
+		     at++) {
 			if (trace_read_head(trace, offset + (at - block), &head))
 				return offset + (at - block);
 		}
@@ -196,7 +200,8 @@ static int check_header(struct trace *trace)
 {
 	struct file_header header = {};
 	ssize_t size = pread(trace->fd, &header, sizeof(header), 0);
-	size_t magic_size = (size_t)size < sizeof(header.magic) ? (size_t)size : sizeof(header.magic);
+	size_t magic_size = (size_t)size < sizeof(header.magic) ? (size_t)size :
+								  sizeof(header.magic);
 
 	if (size < 0)
 		return fail("cannot read %s: %s", trace->name, strerror(errno));
@@ -207,8 +212,9 @@ static int check_header(struct trace *trace)
 	if ((size_t)size < sizeof(header))
 		return fail("%s is cut short within its header", trace->name);
 	if (!header.version || header.version > TRACE_VERSION)
-		return fail("%s has format version %u, and this fbtrace reads up to %u; use a newer one",
-			    trace->name, header.version, TRACE_VERSION);
+		return fail(
+			"%s has format version %u, and this fbtrace reads up to %u; use a newer one",
+			trace->name, header.version, TRACE_VERSION);
 	trace->version = header.version;
 	return 0;
 }
@@ -243,8 +249,9 @@ static int open_file(struct trace *trace, const char *path)
 	trace->name = is_stdin ? "standard input" : path;
 	trace->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (trace->fd < 0 && errno == EACCES)
-		return fail("cannot open %s: %s; a trace is private to whoever recorded it, so chown it",
-			    path, strerror(errno));
+		return fail(
+			"cannot open %s: %s; a trace is private to whoever recorded it, so chown it",
+			path, strerror(errno));
 	if (trace->fd < 0 || fstat(trace->fd, &status))
 		return fail("cannot open %s: %s", trace->name, strerror(errno));
 	if ((S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) && spool(trace))
@@ -293,8 +300,9 @@ int trace_close(struct trace *trace)
 		result = fail("%s is corrupt in %zu place%s; the rest was read", trace->name,
 			      trace->damage, plural(trace->damage));
 	if (!trace->complete)
-		result = fail("%s is incomplete: it was cut short, or is still being recorded; every whole chunk was read",
-			      trace->name);
+		result = fail(
+			"%s is incomplete: it was cut short, or is still being recorded; every whole chunk was read",
+			trace->name);
 	trace_free(trace);
 	return result;
 }

@@ -44,7 +44,8 @@ struct trace *trace_open(const char *path);
 int trace_close(struct trace *trace);
 
 bool trace_read_head(struct trace *trace, off_t offset, struct chunk_head *head);
-bool trace_read_payload(struct trace *trace, off_t offset, const struct chunk_head *head, void *raw);
+bool trace_read_payload(struct trace *trace, off_t offset, const struct chunk_head *head,
+			void *raw);
 void trace_damaged(struct trace *trace, off_t offset, const char *what);
 
 #endif

@@ -26,7 +26,8 @@ static void link_namesakes(struct symbols *symbols, struct symbol *symbol)
 	struct symbol *other = symbols_named(symbols, symbol->name);
 
 	if (!other) {
-		map_set_name(&symbols->by_plain_name, symbol->name, plain_length(symbol->name), symbol);
+		map_set_name(&symbols->by_plain_name, symbol->name, plain_length(symbol->name),
+			     symbol);
 		return;
 	}
 	for (;; other = other->namesake) {
@@ -104,7 +105,8 @@ struct symbol *symbols_named(const struct symbols *symbols, const char *name)
 struct symbol *symbols_find(const struct symbols *symbols, const struct object *object,
 			    const char *name, unsigned int nth)
 {
-	for (struct symbol *symbol = symbols_named(symbols, name); symbol; symbol = symbol->namesake) {
+	for (struct symbol *symbol = symbols_named(symbols, name); symbol;
+	     symbol = symbol->namesake) {
 		if (symbol->object == object && !strcmp(symbol->name, name) &&
 		    (!nth || symbol->nth == nth))
 			return symbol;

@@ -116,7 +116,8 @@ bool types_decode(struct types *types, struct cursor *item)
 	bool is_signed = get_number(item, sizeof(u8));
 	u32 size = get_number(item, sizeof(u32));
 	const struct type *result = get_value_type(types, item);
-	struct type *type = type_new(kind < TYPE_KINDS ? kind : TYPE_OPAQUE, get_string(item), size);
+	struct type *type =
+		type_new(kind < TYPE_KINDS ? kind : TYPE_OPAQUE, get_string(item), size);
 
 	type->id = id;
 	type->is_signed = is_signed;

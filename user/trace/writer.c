@@ -21,8 +21,9 @@ static void write_bytes(struct writer *writer, const void *bytes, size_t size)
 		if (written < 0 && errno == EINTR)
 			continue;
 		if (written < 0) {
-			writer->failed = fail("cannot write %s: %s; the %llu events before that can be read",
-					      writer->name, strerror(errno), writer->totals.events);
+			writer->failed =
+				fail("cannot write %s: %s; the %llu events before that can be read",
+				     writer->name, strerror(errno), writer->totals.events);
 			return;
 		}
 		bytes = (const u8 *)bytes + written;

@@ -71,7 +71,8 @@ static void add_declaration(struct text *text, const struct type *type, const ch
 {
 	size_t length = strlen(type->name);
 
-	text_addf(text, "%s%s%s", type->name, length && type->name[length - 1] == '*' ? "" : " ", name);
+	text_addf(text, "%s%s%s", type->name, length && type->name[length - 1] == '*' ? "" : " ",
+		  name);
 }
 
 void text_add_prototype(struct text *text, const char *name, const struct type *prototype)

@@ -23,7 +23,8 @@ static void disassemble(char *code, size_t size, const u8 *bytes, size_t length,
 		return;
 	cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	if (cs_disasm(handle, bytes, length, addr, 1, &insn)) {
-		snprintf(code, size, "%s%s%s", insn->mnemonic, *insn->op_str ? " " : "", insn->op_str);
+		snprintf(code, size, "%s%s%s", insn->mnemonic, *insn->op_str ? " " : "",
+			 insn->op_str);
 		cs_free(insn, 1);
 	}
 	cs_close(&handle);
@@ -61,7 +62,8 @@ void text_add_sites(struct text *text, const struct probe *probe)
 		struct listing before = list_site(probe, site, site->before);
 		struct listing after = list_site(probe, site, site->after);
 
-		text_add_label(text, probe->module, probe->symbol, strlen(probe->symbol), probe->nth);
+		text_add_label(text, probe->module, probe->symbol, strlen(probe->symbol),
+			       probe->nth);
 		text_add_offset(text, site->offset);
 		text_addf(text, "  %s (%s) at %#llx, by %s\n", point_name(probe->point),
 			  site_kind_name(site->kind), probe->addr + site->offset,

@@ -93,7 +93,8 @@ static void add_heading(struct tree *tree, const struct thread *thread,
 	text_add_char(out, '\n');
 }
 
-static void print_block(struct tree *tree, const struct thread *thread, enum fbtrace_context context)
+static void print_block(struct tree *tree, const struct thread *thread,
+			enum fbtrace_context context)
 {
 	struct block *block = &((struct branches *)thread->view)->blocks[context];
 

@@ -17,7 +17,8 @@ struct showing {
 
 static struct showing showing_of(struct text *text, const struct event *event, bool json)
 {
-	return (struct showing){ text, (const u8 *)event->values, event->nr_values * 64ULL, json, 0 };
+	return (struct showing){ text, (const u8 *)event->values, event->nr_values * 64ULL, json,
+				 0 };
 }
 
 static bool is_recorded(const struct showing *showing, u64 bit_offset, u64 bit_size)
@@ -26,7 +27,8 @@ static bool is_recorded(const struct showing *showing, u64 bit_offset, u64 bit_s
 }
 
 /* What lies above a narrow value in its register is rubbish. */
-static u64 load(const struct showing *showing, u64 bit_offset, unsigned int bit_size, bool is_signed)
+static u64 load(const struct showing *showing, u64 bit_offset, unsigned int bit_size,
+		bool is_signed)
 {
 	unsigned __int128 window = 0;
 	u64 value;
@@ -62,7 +64,8 @@ static const char *enumerator(const struct type *type, u64 value)
 
 static void add_scalar(const struct showing *showing, const struct type *type, u64 value)
 {
-	const char *name = type->kind == TYPE_ENUM && !showing->json ? enumerator(type, value) : NULL;
+	const char *name = type->kind == TYPE_ENUM && !showing->json ? enumerator(type, value) :
+								       NULL;
 	struct text *text = showing->text;
 
 	if (name)

@@ -25,7 +25,8 @@ void text_add_loss(struct text *text, const struct event *lost)
 		text_add(text, "[events lost");
 	text_addf(text, " on CPU %u%s over ", lost->cpu,
 		  lost->lane == FBTRACE_LANE_NMI ? " in NMIs" : "");
-	text_add_duration(text, lost->lost_until > lost->time ? lost->lost_until - lost->time : 0, 0);
+	text_add_duration(text, lost->lost_until > lost->time ? lost->lost_until - lost->time : 0,
+			  0);
 	text_add_char(text, ']');
 	text_add_colour(text, COLOUR_NORMAL);
 }
