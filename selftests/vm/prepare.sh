@@ -53,7 +53,9 @@ jobs=-j$(nproc)
 MAKEFLAGS='' kmod/build.sh "$kernel/build" . "$build/module" -s "$jobs"
 strip --strip-debug -o "$build/fbtrace.ko" "$build/module/fbtrace.ko"
 if [[ ${2-} == fixtures ]]; then
-	MAKEFLAGS='' kmod/build.sh "$kernel/build" selftests/fixtures "$build/fixtures" -s "$jobs"
+	# objtool knows nothing of GCC's return sleds, and the bare return is on purpose.
+	EXPECTED_OUTPUT='sleds.o: warning: objtool|^Skipping BTF' MAKEFLAGS='' \
+		kmod/build.sh "$kernel/build" selftests/fixtures "$build/fixtures" -s "$jobs"
 fi
 make_initramfs
 install_modules
