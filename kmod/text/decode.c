@@ -61,15 +61,19 @@ static bool is_owned(unsigned long start, unsigned int length)
 	return fbt_owner_from(scan.func->object, start)->addr < start + length;
 }
 
+enum frame { FRAME_EMPTY, FRAME_IN_USE, FRAME_UNKNOWN };
+
 /* Asks the unwinder to take one step from @ip, on a stack of our own making. */
-static bool frame_is_empty(unsigned long ip)
+static enum frame frame_at(unsigned long ip)
 {
-	unsigned long return_address = _THIS_IP_;
-	struct pt_regs regs = { .ip = ip, .sp = (unsigned long)&return_address, .cs = __KERNEL_CS };
+	unsigned long return_address = _THIS_IP_, sp = (unsigned long)&return_address;
+	struct pt_regs regs = { .ip = ip, .sp = sp, .bp = sp, .cs = __KERNEL_CS };
 	struct unwind_state state;
 
 	unwind_start(&state, current, &regs, NULL);
-	return !unwind_error(&state) && state.sp == regs.sp + sizeof(return_address);
+	if (unwind_error(&state))
+		return FRAME_UNKNOWN;
+	return state.sp == sp + sizeof(return_address) ? FRAME_EMPTY : FRAME_IN_USE;
 }
 
 static bool add_cold_part(unsigned long addr)
@@ -115,7 +119,15 @@ static void init_site(struct fbt_site *site, const struct fbt_insn *insn,
 
 static void add_exit(const struct fbt_insn *insn, enum fbtrace_site_kind kind)
 {
-	if (!frame_is_empty(insn->addr))
+	enum frame frame = frame_at(insn->addr);
+
+	/*
+	 * An overridden weak function loses its symbol and its unwind data, but
+	 * its code stays, dead, at the end of the function before it.
+	 */
+	if (frame == FRAME_UNKNOWN)
+		return;
+	if (frame == FRAME_IN_USE)
 		scan.exits_refusal = FBTRACE_REFUSE_ODD_EXIT;
 	else if (scan.nr_exits == MAX_EXITS)
 		scan.exits_refusal = FBTRACE_REFUSE_TOO_BIG;
@@ -160,7 +172,7 @@ static void scan_insn(const struct fbt_insn *insn)
 		 * With a frame on the stack this is a computed goto. Without, it
 		 * is a tail call unless the kernel was built with jump tables.
 		 */
-		if (frame_is_empty(insn->addr))
+		if (frame_at(insn->addr) == FRAME_EMPTY)
 			add_exit(insn,
 				 insn->class == FBT_INSN_JUMP_REGISTER && !fbt_has_jump_tables() ?
 					 FBTRACE_SITE_TAIL_INDIRECT :
@@ -362,7 +374,8 @@ static enum fbtrace_refusal scan_body(struct fbt_func *func)
 	scan.parts[0] = (struct part){ func->fentry.addr + FBT_JUMP_SIZE, func->end };
 	scan.nr_parts = 1;
 	scan.nr_exits = scan.nr_targets = 0;
-	scan.exits_refusal = FBTRACE_OK;
+	scan.exits_refusal =
+		frame_at(func->fentry.addr) == FRAME_EMPTY ? FBTRACE_OK : FBTRACE_REFUSE_ODD_EXIT;
 
 	for (i = 0; i < scan.nr_parts; i++) {
 		if (fbt_kprobe_within(scan.parts[i].start, scan.parts[i].end))

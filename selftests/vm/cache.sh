@@ -152,10 +152,12 @@ kernel_dir() {
 qemu_path() {
 	local major dir
 
-	major=$(qemu-system-x86_64 --version 2>/dev/null | sed -n '1s/.*version \([0-9]*\).*/\1/p')
+	major=$(qemu-system-x86_64 --version 2>/dev/null | sed -n '1s/.*version \([0-9]*\).*/\1/p') ||
+		major=0
 	if ((${major:-0} >= QEMU_MIN_MAJOR)); then
 		command -v qemu-system-x86_64
 	else
-		dir=$(cached qemu fetch_qemu) && echo "$dir/qemu"
+		dir=$(cached qemu fetch_qemu)
+		[[ -n $dir ]] && echo "$dir/qemu"
 	fi
 }

@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Driving fbtrace as a user does."""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+
+BUILD = os.environ["BUILD"]
+TOP = os.environ["TOP"]
+WORKLOAD = f"{TOP}/build/helpers/workload"
+ENGINES = ("int3", "lock", "jump")
+
+
+class Skip(Exception):
+    pass
+
+
+def same(got, wanted, what=""):
+    assert got == wanted, f"{what}: got {str(got)[:400]}, wanted {str(wanted)[:400]}"
+
+
+def contains(text, *parts):
+    for part in parts:
+        assert part in text, f"no {part!r} in {text[-600:]!r}"
+
+
+def run(*command, status=0, **options):
+    """Runs a command to its end, and checks its exit status unless that is None."""
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
+                          errors="surrogateescape", **options)
+    if status is not None:
+        same(done.returncode, status, f"status of {command} ({done.stderr[-600:]})")
+    return done
+
+
+def fbtrace(*arguments, **options):
+    return run("fbtrace", *arguments, **options)
+
+
+def objects(*arguments, **options):
+    return [json.loads(line) for line in fbtrace(*arguments, "--json", **options).stdout.split("\n")
+            if line]
+
+
+def report(path="out.trace"):
+    return objects("report", path)
+
+
+def info(path="out.trace"):
+    return objects("info", path)[0]
+
+
+def of(events, kind, func=None):
+    return [e for e in events if e["kind"] == kind and func in (None, e.get("func"))]
+
+
+def number(value):
+    """A register with no known type is a hex string."""
+    return int(value, 16) if isinstance(value, str) else value
+
+
+def arguments(event):
+    return [number(value) for value in event["args"].values()]
+
+
+def wait_until(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.02)
+
+
+@contextlib.contextmanager
+def background(*command, **options):
+    process = subprocess.Popen([str(word) for word in command], **options)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextlib.contextmanager
+def recording(*options, path="out.trace"):
+    """Records around the block. The process that it yields then has .log, its messages."""
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+    with background("fbtrace", "record", "-o", path, *options, stderr=subprocess.PIPE,
+                    text=True) as process:
+        wait_until(lambda: os.path.exists(path) or process.poll() is not None, "the recorder", 180)
+        assert process.poll() is None, process.stderr.read()
+        yield process
+        process.send_signal(signal.SIGCONT)
+        process.send_signal(signal.SIGINT)
+        process.log = process.communicate()[1]
+        same(process.returncode, 0, process.log)
+
+
+def read(path):
+    with open(path) as file:
+        return file.read()
+
+
+def write(path, value, flags=os.O_WRONLY | os.O_TRUNC):
+    fd = os.open(path, flags)
+    try:
+        os.write(fd, str(value).encode())
+    finally:
+        os.close(fd)
+
+
+@contextlib.contextmanager
+def setting(path, value):
+    old = read(path)
+    write(path, value)
+    try:
+        yield
+    finally:
+        write(path, old)
+
+
+@contextlib.contextmanager
+def on_cpu(cpu):
+    old = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {cpu})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, old)
+
+
+def set_online(cpu, online):
+    write(f"/sys/devices/system/cpu/cpu{cpu}/online", int(online))
+
+
+def load_fbtrace(*parameters):
+    run("insmod", f"{BUILD}/fbtrace.ko", *parameters)
+
+
+@contextlib.contextmanager
+def fixture_module(name):
+    run("insmod", f"{BUILD}/fixtures/{name}.ko")
+    try:
+        yield
+    finally:
+        run("rmmod", name)
+
+
+def call(shape, count, context=""):
+    """Has the fixture call fx_SHAPE(i, 1000, 2, 3, 4, 5). Raises if a result is wrong."""
+    write("/sys/kernel/debug/fixture/call", f"{shape} {count} {context}")
+
+
+def calls_made():
+    return int(read("/sys/kernel/debug/fixture/calls"))

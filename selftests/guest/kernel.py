@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Looking at the kernel without fbtrace's help."""
+import contextlib
+import functools
+import os
+import re
+import struct
+import subprocess
+
+from harness import TOP, background, read, same, write
+
+TRACING = "/sys/kernel/tracing"
+
+
+@functools.cache
+def kallsyms():
+    with open("/proc/kallsyms") as file:
+        return file.read()
+
+
+def address(symbol):
+    """Of a symbol that was there when this was first called."""
+    text = kallsyms()
+    at = max(text.find(f" {symbol}\n"), text.find(f" {symbol}\t"))
+    assert at > 0, f"no symbol {symbol}"
+    return int(text[at - 18:at - 2], 16)
+
+
+def peek(addr, size):
+    with open("/proc/kcore", "rb", buffering=0) as core:
+        header = core.read(64)
+        table, count = struct.unpack_from("<Q", header, 32)[0], header[56]
+        segments = os.pread(core.fileno(), 56 * count, table)
+        for kind, _, offset, start, _, length, _, _ in struct.iter_unpack("<IIQQQQQQ", segments):
+            if kind == 1 and start <= addr < start + length:
+                return os.pread(core.fileno(), size, offset + addr - start)
+    raise AssertionError(f"{addr:#x} is not in /proc/kcore")
+
+
+def kernel_text():
+    return peek(address("_stext"), address("_etext") - address("_stext"))
+
+
+def fixture_text():
+    return peek(int(read("/sys/module/fixture/sections/.text"), 16), 8192)
+
+
+def text_changes(before, after):
+    """The changed runs, as (offset, old bytes, new bytes)."""
+    changes = []
+    for page in range(0, len(before), 4096):
+        old, new = before[page:page + 4096], after[page:page + 4096]
+        if old != new:
+            mask = bytes(a != b for a, b in zip(old, new))
+            changes += [(page + run.start(), old[run.start():run.end()], new[run.start():run.end()])
+                        for run in re.finditer(b"\x01(?:\x00{0,3}\x01)*", mask)]
+    return changes
+
+
+def trace_lines():
+    return [line for line in read(f"{TRACING}/trace").splitlines() if not line.startswith("#")]
+
+
+@contextlib.contextmanager
+def ftrace(tracer, **files):
+    """Runs a tracer with the given tracefs settings, and then puts them back."""
+    write(f"{TRACING}/trace", "")
+    for name, value in files.items():
+        write(f"{TRACING}/{name}", value)
+    write(f"{TRACING}/current_tracer", tracer)
+    try:
+        yield
+    finally:
+        write(f"{TRACING}/current_tracer", "nop")
+        for name in files:
+            write(f"{TRACING}/{name}", "")
+
+
+class Kprobe:
+    def __init__(self, place):
+        write(f"{TRACING}/kprobe_events", f"p:mine {place}")
+
+    def enable(self):
+        write(f"{TRACING}/events/kprobes/mine/enable", 1)
+
+    def hits(self):
+        return int(read(f"{TRACING}/kprobe_profile").split()[1])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        write(f"{TRACING}/events/kprobes/mine/enable", 0)
+        write(f"{TRACING}/kprobe_events", "")
+
+
+@contextlib.contextmanager
+def bpf_fentry(function):
+    """Yields a function that returns the count so far, or None if BPF was told it is busy."""
+    with background(f"{TOP}/build/helpers/fentry_counter", function, stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE, text=True, bufsize=1) as process:
+        def count():
+            process.stdin.write("\n")
+            return int(process.stdout.readline())
+
+        greeting = process.stdout.readline().strip()
+        if greeting != "busy":
+            same(greeting, "attached", "BPF")
+        yield count if greeting == "attached" else None
+        process.stdin.close()
+        same(process.wait(), 0, "BPF")

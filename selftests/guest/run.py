@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs guest tests. usage: run.py LABEL AREA[:TEST]...
+
+Each test starts with a freshly loaded fbtrace.ko and an empty directory. It
+fails if it takes too long, if the kernel complains, or if the module cannot be
+unloaded afterwards. Verdicts go to /run/out/verdicts.
+"""
+import gc
+import importlib
+import os
+import re
+import signal
+import sys
+import tempfile
+import time
+import traceback
+
+from harness import BUILD, Skip, load_fbtrace, read, run
+
+TIMEOUT = 240
+TAINT_WARN = 1 << 9
+
+# Things that the tests do on purpose, and what a slow emulator causes.
+HARMLESS = re.compile("taint|hrtimer: interrupt took|clocksource|NMI handler .* took too long|"
+                      "callbacks suppressed|sched: .* throttling|sched: DL replenish|hogged CPU")
+
+
+class KernelLog:
+    def __init__(self):
+        self.fd = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
+        os.lseek(self.fd, 0, os.SEEK_END)
+
+    def complaints(self):
+        """The new messages of level warning or worse."""
+        found = []
+        while True:
+            try:
+                head, text = os.read(self.fd, 8192).decode(errors="replace").split(";", 1)
+            except BlockingIOError:
+                return found
+            if int(head.split(",")[0]) <= 4 and not HARMLESS.search(text):
+                found.append(text.strip())
+
+
+def on_alarm(*_):
+    raise TimeoutError(f"no result in {TIMEOUT} seconds")
+
+
+def run_test(test, log):
+    with tempfile.TemporaryDirectory(dir="/run/work") as directory:
+        os.chdir(directory)
+        signal.alarm(TIMEOUT)
+        load_fbtrace()
+        try:
+            test()
+        finally:
+            if os.path.exists("/sys/module/fbtrace"):
+                run("rmmod", "fbtrace")
+            signal.alarm(0)
+            os.chdir("/")
+    complaints = log.complaints()
+    assert not complaints, f"the kernel said: {complaints[:5]}"
+    assert not int(read("/proc/sys/kernel/tainted")) & TAINT_WARN, "the kernel warned"
+
+
+def verdict(test, log):
+    try:
+        run_test(test, log)
+    except Skip as why:
+        return "SKIP", f": {why}"
+    except Exception as error:
+        traceback.print_exc()
+        log.complaints()
+        return "FAIL", ": " + " ".join(repr(error).split())[:300]
+    return "PASS", ""
+
+
+def find_tests(selector):
+    area, _, wanted = selector.partition(":")
+    tests = [(f"{area}/{name[5:]}", test)
+             for name, test in vars(importlib.import_module(f"test_{area}")).items()
+             if name.startswith("test_") and wanted in name]
+    if not tests:
+        sys.exit(f"no test matches {selector}")
+    return tests
+
+
+def main():
+    label, log, failed = sys.argv[1], KernelLog(), False
+    gc.disable()
+    signal.signal(signal.SIGALRM, on_alarm)
+    run("insmod", f"{BUILD}/fixtures/fixture.ko")
+    with open("/run/out/verdicts", "w", buffering=1) as verdicts:
+        for name, test in [found for selector in sys.argv[2:] for found in find_tests(selector)]:
+            start = time.monotonic()
+            word, why = verdict(test, log)
+            print(f"{word} {label}/{name}{why} ({time.monotonic() - start:.0f} s)", file=verdicts)
+            failed |= word == "FAIL"
+    return failed
+
+
+sys.exit(main())

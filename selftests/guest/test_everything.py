@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Every function of the kernel at once."""
+import collections
+import functools
+import os
+import re
+import signal
+import time
+
+from harness import (WORKLOAD, background, contains, fbtrace, info, objects, read, recording, run,
+                     same, set_online, wait_until, write)
+from kernel import TRACING, address, ftrace, kernel_text, peek, text_changes, trace_lines
+
+STRESSORS = ("fork", "pipe", "open", "mmap", "udp", "timer", "switch")
+LABELS = {bytes.fromhex("6690"): 0xeb, bytes.fromhex("0f1f440000"): 0xe9}
+
+
+@functools.cache
+def ftrace_functions():
+    """How many functions of each name ftrace lists."""
+    names = [line.split()[0] for line in
+             read(f"{TRACING}/available_filter_functions").splitlines()]
+    return collections.Counter(n for n in names if not n.startswith("__ftrace_invalid_address"))
+
+
+def check_coverage(engine, share):
+    listed = ftrace_functions()
+    armed = collections.Counter(re.findall(r"(?m)^ *\d+  (?:\w+:)?([^\s#:]+)\S*:return",
+                                           fbtrace("probe", "list").stdout))
+    # ftrace and fbtrace may choose different names of one function, so count and do not match.
+    covered, total = sum(armed.values()), sum(listed.values())
+    with open("/run/out/coverage", "a") as file:
+        print(f"{engine}: {covered} of {total} ({covered / total:.2%})", file=file)
+    assert share * total <= covered <= total, f"{covered} of {total}"
+
+
+def is_a_static_key(old, new):
+    """The kernel flips its own jump labels as the load uses features for the first time."""
+    return any(one.startswith(nop) and other[0] == jump and one[len(nop):] == other[len(nop):]
+               for one, other in ((old, new), (new, old)) for nop, jump in LABELS.items())
+
+
+def check_text(before):
+    after = kernel_text()
+    left = [(hex(address("_stext") + offset), old.hex(), new.hex())
+            for offset, old, new in text_changes(before, after)
+            if not is_a_static_key(before[offset:offset + 5], after[offset:offset + 5])]
+    same(left, [], "changes to the kernel's text")
+
+
+def check_engine(engine, share):
+    before, everywhere = kernel_text(), os.sched_getaffinity(0)
+    done = fbtrace("probe", "add", "--engine", engine, "*")
+    contains(done.stderr, "trap-path", "blacklisted", "no-idt")
+    check_coverage(engine, share)
+    with recording("-b", "4M") as recorder:
+        time.sleep(0.5)
+        set_online(1, False)
+        set_online(1, True)
+        os.sched_setaffinity(0, everywhere)
+        run("stress-ng", "--verify", "-t", "3", *[w for name in STRESSORS for w in (f"--{name}", 1)])
+    assert int(re.search(r"(\d+) events", recorder.log)[1]) > 100000, recorder.log
+    fbtrace("probe", "clear")
+    check_text(before)
+
+
+def test_auto():
+    check_engine("auto", 0.995)
+
+
+def test_int3():
+    check_engine("int3", 0.98)
+
+
+def test_lock():
+    check_engine("lock", 0.98)
+
+
+def test_jump():
+    check_engine("jump", 0.98)
+
+
+def test_every_function_has_a_probe_or_a_reason():
+    listing = fbtrace("list").stdout + fbtrace("list", "--refused").stdout
+    known = set(re.findall(r"[\w.]+", listing))
+    same(set(ftrace_functions()) - known, set())
+
+
+def test_a_signal_while_arming_leaves_nothing_half_applied():
+    before = kernel_text()
+    site = int(objects("list", "--sites", "--engine", "int3", "vfs_read:entry")[0]["addr"], 16)
+
+    def in_the_module(process):
+        return "fbt_probes_add" in read(f"/proc/{process.pid}/stack") or \
+            int(read(f"/proc/{process.pid}/stat").split()[14]) > 100
+
+    with background("fbtrace", "probe", "add", "--engine", "int3", "*") as adder:
+        wait_until(lambda: in_the_module(adder), "the arming")
+        adder.send_signal(signal.SIGINT)
+        adder.wait()
+    # All or none, by whether the signal came before the first byte was written.
+    count = fbtrace("probe", "list").stdout.count("\n")
+    assert count == 0 or count > 70000, count
+    fbtrace("probe", "clear")
+
+    with background("fbtrace", "record", "--engine", "int3", "-p", "*") as recorder:
+        wait_until(lambda: peek(site, 1) == b"\xcc", "the first patch", 120)
+        recorder.kill()
+    check_text(before)
+
+
+def graph_calls(lines):
+    """(name, depth) of each call in function_graph's output."""
+    calls = [re.search(r"\|( +)([\w.]+)(?: \[\w+\])?\(\)", line) for line in lines]
+    return [(call[2], len(call[1]) // 2 - 1) for call in calls if call]
+
+
+def commonest_tree(calls):
+    starts = [index for index, (_, depth) in enumerate(calls) if not depth]
+    trees = collections.Counter(tuple(calls[a:b]) for a, b in zip(starts, starts[1:]))
+    return trees.most_common(1)[0][0]
+
+
+def test_the_tree_is_function_graphs():
+    """Interrupts disturb some calls, so compare the commonest tree of each tracer."""
+    root, command = "do_sys_openat2", (WORKLOAD, "open", 60)
+    fbtrace("record", "--graph", root, "--", *command)
+    same(info()["lost"], 0)
+    pattern = r'"kind":"entry".*?"func":"([^"]+)".*?"depth":(\d+).*?"context":"task"'
+    ours = [(name, int(depth)) for name, depth in
+            re.findall(pattern, fbtrace("report", "--json").stdout)]
+
+    write(f"{TRACING}/options/function-fork", 1)
+    with ftrace("function_graph", set_graph_function=root, set_ftrace_pid=os.getpid()):
+        run(*command)
+        write(f"{TRACING}/tracing_on", 0)
+        theirs = graph_calls(trace_lines())
+        write(f"{TRACING}/tracing_on", 1)
+    write(f"{TRACING}/options/function-fork", 0)
+
+    # These two are on the trap path, and call nothing.
+    theirs = [call for call in theirs if call[0] not in ("__rcu_read_lock", "__rcu_read_unlock")]
+    assert len(commonest_tree(ours)) > 30
+    same(commonest_tree(ours), commonest_tree(theirs))

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# Programs that the guest tests run. From the top: make -f selftests/helpers/Makefile
+
+all: $(patsubst selftests/%.c,build/%,$(wildcard selftests/helpers/*.c))
+
+build/helpers/fentry_counter: LDLIBS := -lbpf
+
+build/helpers/%: selftests/helpers/%.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -pthread -o $@ $< $(LDLIBS)

@@ -1,0 +1,90 @@
+#!/bin/bash
+# usage: test.sh                       the unit tests, and the guest tests of `make test`
+#        test.sh GUEST AREA[:TEST]...  only these, in one guest, as in: test.sh 6.12 returns:sleds
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+OUT=build/results
+ORDINARY="entries returns recording errors sharing names modules graph"
+MITIGATED="returns:auto returns:int3 returns:lock returns:mitigation returns:backtraces"
+
+# A guest's name starts with its kernel series.
+guest_options() {
+	case $1 in
+	*-thunks) echo --cpu EPYC ;;
+	*-depth) echo --cpu Skylake-Server --append retbleed=stuff ;;
+	*-hpet) echo --hpet --smp 3,maxcpus=4 ;;
+	esac
+}
+
+# The longest come first, so that the two cores finish together.
+GUESTS=(
+	"6.12-all everything"
+	"6.1-all everything"
+	"6.12 $ORDINARY"
+	"6.1 $ORDINARY"
+	"6.12-thunks $MITIGATED"
+	"6.1-thunks $MITIGATED"
+	"6.12-depth $MITIGATED"
+	"6.1-hpet recording:losses recording:order recording:come_and_go entries:contexts"
+)
+
+run_guest() {
+	local guest=$1 out=$OUT/$1 options status=0
+
+	read -ra options <<<"$(guest_options "$guest")"
+	mkdir -p "$out"
+	touch "$out/verdicts"
+	selftests/vm/run.sh "${options[@]}" --timeout 900 "${guest%%-*}" "$out" \
+		"python3 -B \$TOP/selftests/guest/run.py $*" \
+		</dev/null >"$out/console" 2>&1 || status=$?
+
+	if ((status)) && ! grep -q ^FAIL "$out/verdicts"; then
+		echo "FAIL $guest: the guest ended with status $status" >>"$out/verdicts"
+	fi
+	if [[ -e $out/portable.trace ]]; then
+		if ./fbtrace report --tree "$out/portable.trace" | cmp -s - "$out/portable.txt"; then
+			echo "PASS $guest/the_host_reads_the_same"
+		else
+			echo "FAIL $guest/the_host_reads_the_same"
+		fi >>"$out/verdicts"
+	fi
+	((!status)) || tail -n 100 "$out/console"
+	cat "$out/verdicts"
+}
+
+run_unit_tests() {
+	mkdir -p $OUT/unit
+	if ! make -s -j"$(nproc)" -f selftests/unit/Makefile | tee $OUT/unit/verdicts; then
+		grep -q ^FAIL $OUT/unit/verdicts || echo "FAIL unit" | tee -a $OUT/unit/verdicts
+	fi
+}
+
+count() {
+	cat $OUT/*/verdicts | grep -c "^$1" || true
+}
+
+unset MAKEFLAGS
+selftests/packages.sh build guest test
+make -s -j"$(nproc)" tool
+make -s -f selftests/helpers/Makefile
+rm -rf $OUT
+
+if (($#)); then
+	GUESTS=("$*")
+else
+	run_unit_tests
+fi
+for series in $(printf '%s\n' "${GUESTS[@]%%[- ]*}" | sort -u); do
+	selftests/vm/prepare.sh "$series" fixtures
+done
+
+for guest in "${GUESTS[@]}"; do
+	while (($(jobs -pr | wc -l) >= $(nproc))); do wait -n || true; done
+	read -ra words <<<"$guest"
+	run_guest "${words[@]}" &
+done
+wait
+
+echo "$(count PASS) passed, $(count FAIL) failed, $(count SKIP) skipped"
+(($(count PASS) && !$(count FAIL)))
