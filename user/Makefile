@@ -11,7 +11,12 @@ TOOL_LDLIBS = $(shell pkg-config --libs $(TOOL_LIBS))
 
 TOOL_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/*.c user/*/*.c))
 
-.PHONY: tool-libs
+.PHONY: tool-libs tool-objects print-tool-flags
+tool-objects: $(TOOL_OBJS)
+
+print-tool-flags:
+	@echo $(TOOL_CFLAGS)
+
 tool-libs:
 	@pkg-config --exists --print-errors $(TOOL_LIBS) || \
 		{ echo "On Debian, 'selftests/packages.sh build' installs these." >&2; exit 1; }

@@ -61,7 +61,11 @@ static bool is_owned(unsigned long start, unsigned int length)
 	return fbt_owner_from(scan.func->object, start)->addr < start + length;
 }
 
-enum frame { FRAME_EMPTY, FRAME_IN_USE, FRAME_UNKNOWN };
+enum frame {
+	FRAME_EMPTY,
+	FRAME_IN_USE,
+	FRAME_UNKNOWN
+};
 
 /* Asks the unwinder to take one step from @ip, on a stack of our own making. */
 static enum frame frame_at(unsigned long ip)
@@ -374,8 +378,8 @@ static enum fbtrace_refusal scan_body(struct fbt_func *func)
 	scan.parts[0] = (struct part){ func->fentry.addr + FBT_JUMP_SIZE, func->end };
 	scan.nr_parts = 1;
 	scan.nr_exits = scan.nr_targets = 0;
-	scan.exits_refusal =
-		frame_at(func->fentry.addr) == FRAME_EMPTY ? FBTRACE_OK : FBTRACE_REFUSE_ODD_EXIT;
+	scan.exits_refusal = frame_at(func->fentry.addr) == FRAME_EMPTY ? FBTRACE_OK :
+									  FBTRACE_REFUSE_ODD_EXIT;
 
 	for (i = 0; i < scan.nr_parts; i++) {
 		if (fbt_kprobe_within(scan.parts[i].start, scan.parts[i].end))

@@ -36,7 +36,7 @@ void output_begin(void)
 
 	/* Leave at once if it all fits, pass colour on, and keep the screen. */
 	setenv("LESS", "FRX", 0);
-	pager = popen(command, "w"); /* NOLINT(cert-env33-c): PAGER is a shell command */
+	pager = popen(command, "w");
 	if (!pager)
 		return;
 	dup2(fileno(pager), STDOUT_FILENO);

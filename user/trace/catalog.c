@@ -27,6 +27,7 @@ static struct function *new_function(const struct probe *probe)
 	struct function *function = xzalloc(sizeof(*function));
 	size_t length = probe_name_length(probe);
 	struct text label = {};
+	bool obvious;
 
 	function->module = xstrdup(probe->module);
 	function->symbol = xstrdup(probe->symbol);
@@ -37,7 +38,10 @@ static struct function *new_function(const struct probe *probe)
 	function->enters_irq = !strcmp(probe->symbol, "irq_enter_rcu") ||
 			       !strcmp(probe->symbol, "irq_enter");
 
-	text_add_label(&label, probe->module, probe->symbol, length, probe->nth);
+	/* "ext4:ext4_lookup" on every line of a tree says nothing new. */
+	obvious = !strncmp(probe->symbol, probe->module, strlen(probe->module));
+	text_add_label(&label, obvious ? KERNEL_NAME : probe->module, probe->symbol, length,
+		       probe->nth);
 	function->label = xstrdup(text_string(&label));
 	text_free(&label);
 	return function;

@@ -1,0 +1,77 @@
+#!/bin/bash
+# Style checks on all the code, and type checks on the product's. One verdict for each.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=selftests/vm/cache.sh
+. selftests/vm/cache.sh
+
+files() {
+	git ls-files --cached --others --exclude-standard -- "$@"
+}
+
+check_format() {
+	files '*.c' '*.h' | xargs clang-format --dry-run --Werror
+}
+
+check_shell() {
+	files '*.sh' .ci/run selftests/vm/init | xargs shellcheck -x
+}
+
+check_python() {
+	files '*.py' | xargs flake8 --max-line-length 100
+}
+
+# tidy FLAG... <FILES
+tidy() {
+	xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" 2> >(grep -v 'warnings\? generated' >&2)
+}
+
+check_tidy_host() {
+	local flags
+
+	read -ra flags <<<"$(make -s print-tool-flags)"
+	files 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' | tidy "${flags[@]}" -Ikmod
+}
+
+# Parses kernel code with the flags of the real build, less those that only gcc knows.
+check_tidy_kernel() {
+	local headers flags
+
+	selftests/vm/prepare.sh 6.12 fixtures
+	headers=$(realpath "$(kernel_dir 6.12)/build")
+	mapfile -t flags < <(head -n 1 build/6.12/module/kmod/.main.o.cmd | tr -d "'" |
+		sed 's/-include /-include/g' | tr ' ' '\n' | grep -E '^-(I|D|include|std|nostdinc|mcmodel|fno-PIE)')
+	files 'kmod/*.c' 'selftests/fixtures/*.c' | sed "s|^|$PWD/|" |
+		(cd "$headers" && tidy "${flags[@]}" -w -fshort-wchar)
+}
+
+check_types_tool() {
+	make -s -j"$(nproc)" BUILD=build/lint CFLAGS='-O2 -Werror' tool-objects
+}
+
+check_types_module() {
+	local series output
+
+	for series in 6.1 6.12; do
+		output=$(kmod/build.sh "$(kernel_dir $series)/build" . "build/lint/$series" -s \
+			-j"$(nproc)" W=1 C=2 KCFLAGS=-Werror 2>&1) || { echo "$output" && return 1; }
+		# What sparse says of the kernel's own headers is not ours to mend.
+		if grep -E "/(kmod|include/fbtrace)/[^ ]*: (warning|error)" <<<"$output"; then
+			return 1
+		fi
+	done
+}
+
+unset MAKEFLAGS
+selftests/packages.sh build guest lint
+mkdir -p build/lint
+failed=0
+for check in ${*:-format shell python types_tool types_module tidy_host tidy_kernel}; do
+	if "check_$check" >&2; then
+		echo "PASS lint/$check"
+	else
+		echo "FAIL lint/$check"
+		failed=1
+	fi
+done
+exit $failed
