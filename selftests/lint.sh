@@ -1,5 +1,6 @@
 #!/bin/bash
 # Style checks on all the code, and type checks on the product's. One verdict for each.
+# shellcheck disable=SC2317 # the checks are called by name
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=selftests/vm/cache.sh
