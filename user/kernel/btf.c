@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fbtrace/field.h>
 #include <fbtrace/ring.h>
 
 #include "kernel/btf.h"
@@ -112,7 +113,8 @@ static enum type_kind kind_of(const struct btf_type *from, s64 size, unsigned in
 {
 	if (!from || btf_is_void(from))
 		return TYPE_VOID;
-	if (btf_is_composite(from) && depth < TYPE_MAX_DEPTH - 1 && size <= MAX_IN_REGISTERS)
+	if (btf_is_composite(from) && depth < TYPE_MAX_DEPTH - 1 &&
+	    size <= FBTRACE_MAX_ARG_WORDS * (s64)sizeof(u64))
 		return TYPE_STRUCT;
 	if (size < 1 || size > (s64)sizeof(u64))
 		return TYPE_OPAQUE;
@@ -139,6 +141,7 @@ static const struct type *convert(struct btf_source *source, u32 id, unsigned in
 	spell(&name, source->btf, id, 0);
 	type = type_new(kind_of(from, size, depth), text_string(&name), size > 0 ? size : 0);
 	text_free(&name);
+	type->btf_id = id;
 
 	if (type->kind == TYPE_INTEGER)
 		type->is_signed = btf_int_encoding(from) & BTF_INT_SIGNED;
@@ -168,17 +171,26 @@ static bool goes_in_memory(const struct type *type)
 	return type->size > MAX_IN_REGISTERS || !is_aligned(type, 0);
 }
 
+/* The next free argument words. */
+struct placement {
+	unsigned int in_registers, on_stack;
+};
+
 static void add_parameter(struct type *function, const char *name, const struct type *type,
-			  unsigned int *next_register)
+			  struct placement *next)
 {
 	unsigned int needed = (type->size + sizeof(u64) - 1) / sizeof(u64);
 	struct member member = { .type = type, .bit_offset = NOT_RECORDED };
 	char fallback[32];
 
 	/* One that does not fit goes on the stack whole, and later ones still get registers. */
-	if (!goes_in_memory(type) && *next_register + needed <= FBTRACE_MAX_ARGS) {
-		member.bit_offset = *next_register * REGISTER_BITS;
-		*next_register += needed;
+	if (!goes_in_memory(type) && next->in_registers + needed <= FBTRACE_MAX_ARGS) {
+		member.bit_offset = next->in_registers * REGISTER_BITS;
+		next->in_registers += needed;
+	} else {
+		if (next->on_stack + needed <= FBTRACE_MAX_ARG_WORDS)
+			member.bit_offset = next->on_stack * REGISTER_BITS;
+		next->on_stack += needed;
 	}
 	snprintf(fallback, sizeof(fallback), "arg%zu", function->members.count);
 	type_add_member(function, *name ? name : fallback, member);
@@ -188,7 +200,7 @@ const struct type *btf_convert_prototype(struct btf_source *source, u32 id)
 {
 	const struct btf_type *from = btf__type_by_id(source->btf, id);
 	struct type *function = map_get(&source->converted, id);
-	unsigned int next_register = 0;
+	struct placement next = { 0, FBTRACE_MAX_ARGS };
 
 	if (function || !from || !btf_is_func_proto(from))
 		return function;
@@ -198,7 +210,7 @@ const struct type *btf_convert_prototype(struct btf_source *source, u32 id)
 	if (goes_in_memory(function->result)) {
 		function->result = types_add(
 			source->types, type_new(TYPE_POINTER, function->result->name, sizeof(u64)));
-		next_register++;
+		next.in_registers++;
 	}
 
 	for (int i = 0; i < btf_vlen(from); i++) {
@@ -207,7 +219,7 @@ const struct type *btf_convert_prototype(struct btf_source *source, u32 id)
 		/* The "..." has no type. */
 		if (parameter->type)
 			add_parameter(function, name_of(source->btf, parameter->name_off),
-				      convert(source, parameter->type, 1), &next_register);
+				      convert(source, parameter->type, 1), &next);
 	}
 	map_set(&source->converted, id, function);
 	return types_add(source->types, function);

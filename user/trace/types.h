@@ -27,7 +27,7 @@ enum type_kind {
 struct member {
 	char *name;
 	const struct type *type; /* NULL in an enum */
-	u32 bit_offset; /* of a parameter: in the event's values */
+	u32 bit_offset; /* of a parameter: in the argument words, six registers and then the stack */
 	u32 bit_size; /* 0 unless it is a bitfield */
 	u64 value; /* in an enum */
 };
@@ -41,6 +41,7 @@ struct type {
 	char *name; /* as C spells it */
 	const struct type *result; /* of a function */
 	VEC(struct member) members;
+	u32 btf_id; /* while recording: what it was made from, or 0 */
 };
 
 /* A type refers only to types that were added before it. */
