@@ -8,6 +8,7 @@
 #include "device.h"
 #include "lock.h"
 #include "modules.h"
+#include "scripts.h"
 #include "symbols.h"
 
 #define PROBE_FLAGS (FBTRACE_PROBE_OPTIONAL | FBTRACE_PROBE_GRAPH | FBTRACE_PROBE_PLAIN_NAME)
@@ -38,7 +39,7 @@ static bool is_zero(const void *bytes, size_t size)
 static bool valid_choices(unsigned int points, unsigned int engine, const u8 *registers)
 {
 	return points && !(points & ~FBTRACE_BOTH_POINTS) && engine < FBTRACE_ENGINES &&
-	       registers[FBTRACE_ENTRY] <= FBTRACE_MAX_ARGS &&
+	       registers[FBTRACE_ENTRY] <= FBTRACE_MAX_ARG_WORDS &&
 	       registers[FBTRACE_RETURN] <= FBTRACE_MAX_RESULTS;
 }
 
@@ -49,46 +50,63 @@ static bool valid_name(const char *names, u32 size, u32 offset, size_t limit)
 }
 
 static bool valid_request(const struct fbtrace_request *request, const struct fbtrace_add *add,
-			  const char *names)
+			  const struct fbt_batch *batch)
 {
+	const char *names = batch->names;
 	bool root = request->flags & FBTRACE_PROBE_GRAPH;
 
 	return valid_name(names, add->names_size, request->module, MODULE_NAME_LEN) &&
 	       valid_name(names, add->names_size, request->symbol, FBTRACE_MAX_NAME) &&
 	       valid_choices(request->points, request->engine, request->registers) &&
 	       !(request->flags & ~PROBE_FLAGS) &&
+	       fbt_script_can_run(batch->script, request->programs) &&
+	       request->strings < BIT(FBTRACE_MAX_ARGS) &&
 	       (!root ||
 		(request->points == FBTRACE_BOTH_POINTS && !(add->flags & FBTRACE_STANDING))) &&
 	       is_zero(request->reserved, sizeof(request->reserved));
 }
 
-static int add_requests(struct client *client, struct fbtrace_add *add,
-			struct fbtrace_request *requests, const char *names)
+static int check_requests(const struct fbtrace_add *add, const struct fbt_batch *batch)
 {
-	bool dry_run = add->flags & FBTRACE_ADD_DRY_RUN;
-	size_t size = add->nr_requests * sizeof(*requests);
+	struct fbtrace_request *request;
+
+	for (request = batch->requests; request < batch->requests + batch->count; request++) {
+		if (!valid_request(request, add, batch))
+			return -EINVAL;
+		request->refusal = request->refused_point = request->added = 0;
+	}
+	return 0;
+}
+
+static int copy_answers(const struct fbtrace_add *add, const struct fbt_batch *batch)
+{
+	return copy_to_user(u64_to_user_ptr(add->requests), batch->requests,
+			    batch->count * sizeof(*batch->requests)) ?
+		       -EFAULT :
+		       0;
+}
+
+static int add_batch(struct client *client, struct fbtrace_add *add, struct fbt_batch *batch)
+{
 	struct fbt_buffer buffer = {};
-	unsigned int i;
 	int err;
 
-	for (i = 0; i < add->nr_requests; i++) {
-		if (!valid_request(&requests[i], add, names))
-			return -EINVAL;
-		requests[i].refusal = requests[i].refused_point = requests[i].added = 0;
-	}
+	batch->script = fbt_script_load(&add->script);
+	if (IS_ERR(batch->script))
+		return PTR_ERR(batch->script);
 	/* Find out now, while nothing has changed, if the answers cannot be written. */
-	if (copy_to_user(u64_to_user_ptr(add->requests), requests, size))
-		return -EFAULT;
-
-	if (mutex_lock_interruptible(&fbt_lock))
-		return -EINTR;
-	err = fbt_probes_add(choose_recording(client, add->flags), requests, add->nr_requests,
-			     names, dry_run ? &buffer : NULL);
+	err = check_requests(add, batch)       ?:
+		      copy_answers(add, batch) ?:
+						 mutex_lock_interruptible(&fbt_lock);
+	if (err) {
+		fbt_scripts_drop(batch->script);
+		return err;
+	}
+	err = fbt_probes_add(choose_recording(client, add->flags), batch,
+			     add->flags & FBTRACE_ADD_DRY_RUN ? &buffer : NULL);
 	mutex_unlock(&fbt_lock);
 
-	if (copy_to_user(u64_to_user_ptr(add->requests), requests, size))
-		err = -EFAULT;
-	err = err ?: fbt_buffer_reply(&buffer, &add->reply);
+	err = copy_answers(add, batch) ?: err ?: fbt_buffer_reply(&buffer, &add->reply);
 	fbt_buffer_free(&buffer);
 	return err;
 }
@@ -96,26 +114,26 @@ static int add_requests(struct client *client, struct fbtrace_add *add,
 static int do_add(struct client *client, void *argument)
 {
 	struct fbtrace_add *add = argument;
-	struct fbtrace_request *requests;
-	char *names;
+	struct fbt_batch batch = { .count = add->nr_requests, .string_size = add->string_size };
 	int err;
 
-	if (add->flags & ~(FBTRACE_STANDING | FBTRACE_ADD_DRY_RUN) || add->reserved)
+	if (add->flags & ~(FBTRACE_STANDING | FBTRACE_ADD_DRY_RUN) ||
+	    add->string_size > FBTRACE_MAX_STRING)
 		return -EINVAL;
 	if (add->nr_requests > FBTRACE_MAX_PROBES || add->names_size > FBTRACE_MAX_NAMES)
 		return -E2BIG;
 
-	requests =
-		vmemdup_user(u64_to_user_ptr(add->requests), add->nr_requests * sizeof(*requests));
-	if (IS_ERR(requests))
-		return PTR_ERR(requests);
-	names = vmemdup_user(u64_to_user_ptr(add->names), add->names_size);
-	err = PTR_ERR_OR_ZERO(names);
+	batch.requests =
+		vmemdup_user(u64_to_user_ptr(add->requests), batch.count * sizeof(*batch.requests));
+	if (IS_ERR(batch.requests))
+		return PTR_ERR(batch.requests);
+	batch.names = vmemdup_user(u64_to_user_ptr(add->names), add->names_size);
+	err = PTR_ERR_OR_ZERO(batch.names);
 	if (!err) {
-		err = add_requests(client, add, requests, names);
-		kvfree(names);
+		err = add_batch(client, add, &batch);
+		kvfree(batch.names);
 	}
-	kvfree(requests);
+	kvfree(batch.requests);
 	return err;
 }
 
@@ -195,6 +213,17 @@ static int gather_probes(struct client *client, const struct fbtrace_query *quer
 			 struct fbt_buffer *buffer)
 {
 	return fbt_probes_describe(choose_recording(client, query->flags), buffer);
+}
+
+static int gather_rows(struct client *client, const struct fbtrace_query *query,
+		       struct fbt_buffer *buffer)
+{
+	return client->rings ? fbt_scripts_rows(client->started, buffer) : -EINVAL;
+}
+
+static int do_rows(struct client *client, void *argument)
+{
+	return answer(client, argument, 0, gather_rows);
 }
 
 static int do_symbols(struct client *client, void *argument)
@@ -286,7 +315,7 @@ static const struct command {
 	{ FBTRACE_IOC_ADD, do_add },	     { FBTRACE_IOC_DEL, do_del },
 	{ FBTRACE_IOC_PROBES, do_probes },   { FBTRACE_IOC_WATCH, do_watch },
 	{ FBTRACE_IOC_START, do_start },     { FBTRACE_IOC_STOP, do_stop },
-	{ FBTRACE_IOC_NOTES, do_notes },
+	{ FBTRACE_IOC_NOTES, do_notes },     { FBTRACE_IOC_ROWS, do_rows },
 };
 
 static int check_permission(void)
@@ -338,6 +367,8 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 	if (!rings)
 		return EPOLLERR;
 	poll_wait(file, &client->started->sink.readers, wait);
+	if (READ_ONCE(client->started->sink.exit_status) >= 0)
+		return EPOLLIN | EPOLLHUP;
 	return fbt_rings_worth_reading(rings) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 

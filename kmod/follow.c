@@ -6,6 +6,7 @@
 #include <linux/stringhash.h>
 
 #include "modules.h"
+#include "scripts.h"
 #include "symbols.h"
 
 /* The probes that name a module, bound or not, of every recording. */
@@ -42,6 +43,11 @@ unsigned int fbt_modules_points_taken(const struct fbt_probe *probe)
 
 int fbt_modules_watch(struct fbt_recording *recording, const struct fbtrace_watch *watch)
 {
+	struct fbt_script *script = fbt_scripts_latest(recording);
+
+	if (!fbt_script_can_run(script, watch->programs) ||
+	    (recording->nr_watches && script != recording->watch_script))
+		return -EINVAL;
 	if (!recording->watches)
 		recording->watches = kvcalloc(FBTRACE_MAX_WATCHES, sizeof(*watch), GFP_KERNEL);
 	if (!recording->watches)
@@ -49,6 +55,7 @@ int fbt_modules_watch(struct fbt_recording *recording, const struct fbtrace_watc
 	if (recording->nr_watches == FBTRACE_MAX_WATCHES)
 		return -ENOSPC;
 	recording->watches[recording->nr_watches++] = *watch;
+	recording->watch_script = script;
 	return 0;
 }
 
@@ -98,6 +105,7 @@ static struct fbtrace_request apply_watches(const struct search *search, const c
 		}
 		request.points |= watch->points;
 		request.engine = watch->engine;
+		memcpy(request.programs, watch->programs, sizeof(request.programs));
 		memcpy(request.registers, watch->registers, sizeof(request.registers));
 	}
 	request.points &= ~excluded;
@@ -108,13 +116,14 @@ static int bind_watched(void *data, const char *symbol, unsigned long addr)
 {
 	const struct search *search = data;
 	struct fbtrace_request request = apply_watches(search, symbol);
+	const struct fbt_batch batch = { .script = search->recording->watch_script };
 	struct fbt_probe *probe;
 
 	/* These two are aliases, and the function's own name says more. */
 	if (!request.points || !strcmp(symbol, "init_module") || !strcmp(symbol, "cleanup_module"))
 		return 0;
-	probe = fbt_probe_create(search->recording, &request, fbt_object_name(search->object),
-				 symbol);
+	probe = fbt_probe_create(search->recording, &request, &batch,
+				 fbt_object_name(search->object), symbol);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
 	probe->points &= ~fbt_probe_points_taken(probe, addr);

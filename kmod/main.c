@@ -4,6 +4,7 @@
 
 #include "compat/unexported.h"
 #include "device.h"
+#include "fire/firing.h"
 #include "lock.h"
 #include "modules.h"
 #include "text/text.h"
@@ -17,9 +18,12 @@ static int __init fbtrace_init(void)
 	err = fbt_unexported_init();
 	if (err)
 		return err;
-	err = fbt_text_init();
+	err = fbt_machines_init();
 	if (err)
 		return err;
+	err = fbt_text_init();
+	if (err)
+		goto undo_machines;
 	err = fbt_modules_init();
 	if (err)
 		goto undo_text;
@@ -32,6 +36,8 @@ undo_modules:
 	fbt_modules_exit();
 undo_text:
 	fbt_text_exit();
+undo_machines:
+	fbt_machines_exit();
 	return err;
 }
 
@@ -54,6 +60,7 @@ static void __exit fbtrace_exit(void)
 	wait_for_text();
 	fbt_modules_exit();
 	fbt_text_exit();
+	fbt_machines_exit();
 }
 
 module_init(fbtrace_init);

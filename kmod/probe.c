@@ -2,13 +2,45 @@
 #include <linux/slab.h>
 
 #include "probe.h"
+#include "scripts.h"
 
 /* Only standing probes report hits. The others count here, to keep one fast path. */
 static DEFINE_PER_CPU(u64, unread_hits);
 
+static void set_extras(struct fbt_probe *probe, const struct fbtrace_request *request,
+		       const struct fbt_batch *batch)
+{
+	const char *symbol = fbt_probe_symbol(probe);
+	bool plain = probe->flags & FBTRACE_PROBE_PLAIN_NAME;
+	int point;
+
+	probe->extras = (struct fbt_extras){
+		.script = batch->script,
+		.module = probe->names,
+		.function = symbol,
+		.function_length = strchrnul(symbol, plain ? '.' : '\0') - symbol,
+		.string_size = batch->string_size,
+		.entry_words = request->registers[FBTRACE_ENTRY],
+	};
+	if (batch->script)
+		batch->script->users++;
+
+	for (point = 0; point < FBTRACE_POINTS; point++) {
+		struct fbt_tap *tap = &probe->taps[point];
+
+		tap->extras = &probe->extras;
+		tap->strings = request->strings;
+		if (request->programs[point])
+			tap->program = &batch->script->programs[request->programs[point] - 1];
+		tap->rich = tap->program || probe->registers[point] > FBTRACE_MAX_ARGS ||
+			    (point == FBTRACE_ENTRY && tap->strings);
+	}
+}
+
 /* Returns a probe at the end of the recording's list, unbound, or an error. */
 struct fbt_probe *fbt_probe_create(struct fbt_recording *recording,
-				   const struct fbtrace_request *request, const char *module,
+				   const struct fbtrace_request *request,
+				   const struct fbt_batch *batch, const char *module,
 				   const char *symbol)
 {
 	size_t module_size = strlen(module) + 1, symbol_size = strlen(symbol) + 1;
@@ -32,6 +64,7 @@ struct fbt_probe *fbt_probe_create(struct fbt_recording *recording,
 	memcpy(probe->names + module_size, symbol, symbol_size);
 	list_add_tail(&probe->link, &recording->probes);
 	recording->nr_probes++;
+	set_extras(probe, request, batch);
 
 	fbt_for_each_point(point, probe->points) {
 		struct fbt_tap *tap = &probe->taps[point];
@@ -54,6 +87,8 @@ void fbt_probe_free(struct fbt_probe *probe)
 
 	for (point = 0; probe->recording->standing && point < FBTRACE_POINTS; point++)
 		free_percpu(probe->taps[point].hits);
+	if (probe->extras.script)
+		probe->extras.script->users--;
 	hlist_del_init(&probe->by_name);
 	list_del(&probe->link);
 	probe->recording->nr_probes--;
@@ -165,6 +200,8 @@ int fbt_probe_describe(const struct fbt_probe *probe, struct fbt_buffer *buffer)
 		info->flags = probe->flags;
 		info->registers = probe->registers[point];
 		info->refusal = probe->refusal;
+		info->conditional = probe->taps[point].program &&
+				    !(probe->taps[point].program->flags & FBTRACE_PROGRAM_ALWAYS);
 		for (i = 0; i < nr_sites; i++)
 			fbt_text_describe_site(func, point, i, &info->sites[i]);
 		memcpy(&info->sites[nr_sites], probe->names, names_size);

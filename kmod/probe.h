@@ -12,6 +12,7 @@
 
 struct fbt_probe {
 	struct fbt_tap taps[FBTRACE_POINTS];
+	struct fbt_extras extras;
 	struct list_head link; /* in the recording */
 	struct hlist_node by_name; /* if it follows a module through its loads */
 	struct fbt_recording *recording;
@@ -40,9 +41,19 @@ static inline const char *fbt_probe_symbol(const struct fbt_probe *probe)
 	return probe->names + probe->symbol_offset;
 }
 
+/* What the requests of one command share. */
+struct fbt_batch {
+	struct fbtrace_request *requests;
+	unsigned int count;
+	const char *names;
+	struct fbt_script *script; /* or NULL */
+	unsigned int string_size;
+};
+
 /* probe.c: one probe */
 struct fbt_probe *fbt_probe_create(struct fbt_recording *recording,
-				   const struct fbtrace_request *request, const char *module,
+				   const struct fbtrace_request *request,
+				   const struct fbt_batch *batch, const char *module,
 				   const char *symbol);
 void fbt_probe_free(struct fbt_probe *probe);
 unsigned int fbt_probe_points_taken(const struct fbt_probe *probe, unsigned long addr);
@@ -52,8 +63,8 @@ void fbt_probe_unbind(struct fbt_probe *probe, unsigned int points);
 int fbt_probe_describe(const struct fbt_probe *probe, struct fbt_buffer *buffer);
 
 /* probes.c: a recording's probes */
-int fbt_probes_add(struct fbt_recording *recording, struct fbtrace_request *requests,
-		   unsigned int count, const char *names, struct fbt_buffer *dry_run);
+int fbt_probes_add(struct fbt_recording *recording, const struct fbt_batch *batch,
+		   struct fbt_buffer *dry_run);
 int fbt_probes_arm(struct fbt_recording *recording);
 int fbt_probes_delete(struct fbt_recording *recording, const u32 *ids, unsigned int count);
 void fbt_probes_clear(struct fbt_recording *recording);

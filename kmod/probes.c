@@ -5,6 +5,7 @@
 
 #include "modules.h"
 #include "probe.h"
+#include "scripts.h"
 
 #define for_each_probe(probe, recording) list_for_each_entry(probe, &(recording)->probes, link)
 
@@ -105,25 +106,29 @@ int fbt_probes_arm(struct fbt_recording *recording)
 
 /* Returns an error only for what is no fault of the function's. */
 static int stage_request(struct fbt_recording *recording, struct fbtrace_request *request,
-			 const char *names)
+			 const struct fbt_batch *batch)
 {
-	const char *module = names + request->module;
+	const char *module = batch->names + request->module;
 	struct fbt_object *object = fbt_object_find(module);
-	bool can_wait = !object || object->module;
+	bool present, can_wait = !object || object->module;
+	unsigned int taken;
 	struct fbt_probe *probe;
 
-	probe = fbt_probe_create(recording, request, module, names + request->symbol);
+	probe = fbt_probe_create(recording, request, batch, module, batch->names + request->symbol);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
 
-	if (can_wait)
-		probe->points &= ~fbt_modules_points_taken(probe);
 	/* A module may have left since the caller looked; then its probes wait. */
-	if (object && (request->addr || !can_wait)) {
-		probe->points &= ~fbt_probe_points_taken(probe, request->addr);
-		if (probe->points)
-			fbt_probe_bind(probe, object, request->addr);
-	}
+	present = object && (request->addr || !can_wait);
+	taken = (can_wait ? fbt_modules_points_taken(probe) : 0) |
+		(present ? fbt_probe_points_taken(probe, request->addr) : 0);
+	/* Asking again for a plain probe is harmless, but a clause would be dropped unseen. */
+	probe->points &= ~taken;
+	if (request->points & taken &&
+	    (request->programs[FBTRACE_ENTRY] || request->programs[FBTRACE_RETURN]))
+		probe->refusal = FBTRACE_REFUSE_OTHER_CLAUSE;
+	else if (probe->points && present)
+		fbt_probe_bind(probe, object, request->addr);
 
 	request->refusal = probe->refusal;
 	request->refused_point = probe->refused_point;
@@ -135,16 +140,16 @@ static int stage_request(struct fbt_recording *recording, struct fbtrace_request
 	return 0;
 }
 
-static int stage_requests(struct fbt_recording *recording, struct fbtrace_request *requests,
-			  unsigned int count, const char *names)
+static int stage_requests(struct fbt_recording *recording, const struct fbt_batch *batch)
 {
 	struct fbtrace_request *request;
 	bool refused = false;
 	int err = 0;
 
 	fbt_text_begin();
-	for (request = requests; !err && request < requests + count; request++) {
-		err = signal_pending(current) ? -EINTR : stage_request(recording, request, names);
+	for (request = batch->requests; !err && request < batch->requests + batch->count;
+	     request++) {
+		err = signal_pending(current) ? -EINTR : stage_request(recording, request, batch);
 		/* Go on, so that the caller learns of every refusal at once. */
 		refused |= request->refusal && !(request->flags & FBTRACE_PROBE_OPTIONAL);
 		cond_resched();
@@ -153,9 +158,9 @@ static int stage_requests(struct fbt_recording *recording, struct fbtrace_reques
 	return err ?: refused ? -ECANCELED : 0;
 }
 
-/* With @dry_run, describes the probes there and takes them back. */
-int fbt_probes_add(struct fbt_recording *recording, struct fbtrace_request *requests,
-		   unsigned int count, const char *names, struct fbt_buffer *dry_run)
+/* Takes the script. With @dry_run, describes the probes there and takes them back. */
+int fbt_probes_add(struct fbt_recording *recording, const struct fbt_batch *batch,
+		   struct fbt_buffer *dry_run)
 {
 	struct fbt_probe *last_old = list_last_entry(&recording->probes, struct fbt_probe, link);
 	struct fbt_probe *probe, *next;
@@ -165,10 +170,11 @@ int fbt_probes_add(struct fbt_recording *recording, struct fbtrace_request *requ
 	if (list_empty(&recording->probes) && !recording->running) {
 		recording->last_id = 0;
 		recording->next_site = FBTRACE_FIRST_SITE;
+		fbt_scripts_sweep(recording);
 	}
 	last_id = recording->last_id;
 
-	err = stage_requests(recording, requests, count, names);
+	err = fbt_scripts_add(recording, batch->script) ?: stage_requests(recording, batch);
 	if (!err && !dry_run) {
 		err = fbt_probes_arm(recording);
 		if (!err) {
@@ -185,6 +191,7 @@ int fbt_probes_add(struct fbt_recording *recording, struct fbtrace_request *requ
 	list_for_each_entry_safe_continue(probe, next, &recording->probes, link)
 		fbt_probe_free(probe);
 	recording->last_id = last_id;
+	fbt_scripts_drop(batch->script);
 	return err;
 }
 
@@ -199,6 +206,7 @@ void fbt_probes_sweep(struct fbt_recording *recording)
 		if (!probe->points)
 			fbt_probe_free(probe);
 	}
+	fbt_scripts_sweep(recording);
 }
 
 static void remove_points(struct fbt_probe *probe, unsigned int points)

@@ -8,6 +8,7 @@
 #include "fire/jump.h"
 #include "probe.h"
 #include "recording.h"
+#include "scripts.h"
 
 LIST_HEAD(fbt_recordings);
 
@@ -36,6 +37,7 @@ struct fbt_recording *fbt_recording_create(bool standing)
 	}
 	init_waitqueue_head(&recording->sink.readers);
 	INIT_LIST_HEAD(&recording->probes);
+	INIT_LIST_HEAD(&recording->scripts);
 	recording->standing = standing;
 	recording->next_site = FBTRACE_FIRST_SITE;
 	list_add_tail(&recording->link, &fbt_recordings);
@@ -45,6 +47,7 @@ struct fbt_recording *fbt_recording_create(bool standing)
 /* It has been stopped. */
 void fbt_recording_destroy(struct fbt_recording *recording)
 {
+	recording->nr_watches = 0;
 	fbt_probes_clear(recording);
 	list_del(&recording->link);
 	fbt_buffer_free(&recording->notes);
@@ -53,12 +56,31 @@ void fbt_recording_destroy(struct fbt_recording *recording)
 	kfree(recording);
 }
 
-static int select_processes(struct fbt_sink *sink, const struct fbtrace_start *start)
+/* Returns 0 if the caller can see no such process. */
+static pid_t global_tgid(pid_t visible)
 {
 	struct task_struct *task;
+	pid_t tgid;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(visible), PIDTYPE_PID);
+	tgid = task ? task->tgid : 0;
+	rcu_read_unlock();
+	return tgid;
+}
+
+static int select_processes(struct fbt_sink *sink, const struct fbtrace_start *start)
+{
+	int i, count = 0;
+	pid_t process;
 
 	sink->scope = start->scope;
 	sink->recorder = current->tgid;
+	memset(sink->ignored, 0, sizeof(sink->ignored));
+	for (i = 0; i < FBTRACE_MAX_IGNORED; i++) {
+		sink->ignored[count] = global_tgid(start->ignored[i]);
+		count += sink->ignored[count] != 0;
+	}
 	if (start->scope == FBTRACE_SCOPE_ALL)
 		return 0;
 
@@ -67,13 +89,11 @@ static int select_processes(struct fbt_sink *sink, const struct fbtrace_start *s
 		return -ENOMEM;
 	if (start->scope != FBTRACE_SCOPE_PROCESS)
 		return 0;
-
-	rcu_read_lock();
-	task = pid_task(find_vpid(start->pid), PIDTYPE_PID);
-	if (task)
-		set_bit(task->tgid, sink->processes);
-	rcu_read_unlock();
-	return task ? 0 : -ESRCH;
+	process = global_tgid(start->pid);
+	if (!process)
+		return -ESRCH;
+	set_bit(process, sink->processes);
+	return 0;
 }
 
 static int set_up_graph(struct fbt_recording *recording, unsigned int max_depth)
@@ -117,6 +137,7 @@ struct fbt_ring *fbt_recording_start(struct fbt_recording *recording, struct fbt
 	fbt_buffer_free(&recording->notes);
 	err = select_processes(sink, start)		    ?:
 		      set_up_graph(recording, start->depth) ?:
+		      fbt_scripts_start(recording)	    ?:
 		      fbt_probes_describe(recording, &recording->notes);
 	if (err)
 		goto fail;
@@ -133,6 +154,7 @@ struct fbt_ring *fbt_recording_start(struct fbt_recording *recording, struct fbt
 
 	sink->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	sink->clock = tsc_is_trusted() ? FBTRACE_CLOCK_TSC : FBTRACE_CLOCK_MONOTONIC;
+	sink->exit_status = -1;
 	start->clock = sink->clock;
 	start->nr_cpus = nr_cpu_ids;
 	recording->stray_calls_before = fbt_stray_calls();
@@ -162,7 +184,7 @@ static void silence(struct fbt_sink *sink)
 void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_stop *stop)
 {
 	struct fbt_sink *sink = &recording->sink;
-	int cpu;
+	int cpu, fault;
 
 	silence(sink);
 	fbt_tasks_unfollow(sink);
@@ -175,7 +197,15 @@ void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_stop *st
 		.stray_calls = fbt_stray_calls() - recording->stray_calls_before,
 		.untracked_calls = sink->graph ? atomic64_read(&sink->graph->untracked) : 0,
 		.clock_unstable = sink->clock == FBTRACE_CLOCK_TSC && !tsc_is_trusted(),
+		.exited = sink->exit_status >= 0,
+		.exit_status = max(sink->exit_status, 0),
 	};
+	for_each_possible_cpu(cpu) {
+		unsigned long *faults = per_cpu_ptr(sink->cpus, cpu)->faults;
+
+		for (fault = 0; fault < FBTRACE_FAULTS; fault++)
+			stop->faults[fault] += xchg(&faults[fault], 0);
+	}
 	put_pid_ns(sink->pid_ns);
 	free_filter(sink);
 	recording->running = false;

@@ -18,6 +18,9 @@ struct fbt_recording {
 	u32 next_site;
 	struct fbtrace_watch *watches;
 	unsigned int nr_watches;
+	struct fbt_script *watch_script;
+	struct list_head scripts; /* the latest first */
+	u32 next_output;
 
 	/* From start to stop. */
 	bool running;

@@ -15,6 +15,7 @@
 #include <linux/types.h>
 
 #include <fbtrace/probe.h>
+#include <fbtrace/program.h>
 
 #define FBTRACE_DEVICE "fbtrace"
 #define FBTRACE_ABI 1
@@ -24,6 +25,11 @@
 #define FBTRACE_MAX_NAME 512 /* with the final NUL */
 #define FBTRACE_MAX_NAMES (64U << 20)
 #define FBTRACE_MAX_DEPTH 1024
+#define FBTRACE_MAX_IGNORED 16
+#define FBTRACE_MAX_OUTPUTS 0x10000 /* of all the scripts of a recording */
+#define FBTRACE_MAX_TEXT (4U << 20) /* of a script's literals, and of its description */
+#define FBTRACE_MIN_TABLE (4U << 10)
+#define FBTRACE_MAX_TABLE (256U << 20)
 
 /* The first flag of every command that has flags. */
 #define FBTRACE_STANDING (1U << 0)
@@ -75,12 +81,29 @@ struct fbtrace_request {
 	__u8 points;
 	__u8 engine;
 	__u8 flags;
-	__u8 registers[FBTRACE_POINTS]; /* how many to record */
+	__u8 registers[FBTRACE_POINTS]; /* how many words to record; see FBTRACE_MAX_ARG_WORDS */
 
 	__u8 refusal; /* out */
 	__u8 refused_point; /* out */
 	__u8 added; /* out: the points that the recording did not have yet */
-	__u8 reserved[6];
+
+	__u8 strings; /* a bit for each argument register whose C string is to be recorded */
+	__u8 reserved[5];
+	__u32 programs[FBTRACE_POINTS]; /* of the script, from 1; 0 just records */
+};
+
+/* The programs of one request. They run, and aggregate, only while somebody records. */
+struct fbtrace_script {
+	__u64 code; /* struct fbtrace_insn */
+	__u64 programs; /* struct fbtrace_program */
+	__u64 literals;
+	__u64 description; /* only passed on, to the recorder */
+	__u32 nr_insns;
+	__u32 nr_programs; /* 0 if there is no script */
+	__u32 literals_size;
+	__u32 description_size;
+	__u32 nr_outputs;
+	__u32 table_size; /* bytes of rows on each CPU, a power of two; 0 if it has no aggregation */
 };
 
 /* Changes nothing, and replies with what the probes would be. */
@@ -94,7 +117,8 @@ struct fbtrace_add {
 	__u32 nr_requests;
 	__u32 names_size;
 	__u32 flags;
-	__u32 reserved;
+	__u32 string_size; /* of arguments */
+	struct fbtrace_script script;
 };
 
 #define FBTRACE_DEL_ALL (1U << 1)
@@ -108,7 +132,8 @@ struct fbtrace_del {
 
 /*
  * A rule for modules that load later, in the private recording. Rules that
- * exclude win; the others add their points together.
+ * exclude win; the others add their points together. The programs are those of
+ * the script that was added last.
  */
 struct fbtrace_watch {
 	char module[64]; /* globs */
@@ -118,6 +143,7 @@ struct fbtrace_watch {
 	__u8 exclude;
 	__u8 registers[FBTRACE_POINTS];
 	__u8 reserved[3];
+	__u32 programs[FBTRACE_POINTS];
 };
 
 #define FBTRACE_SITE_BYTES 12
@@ -149,9 +175,21 @@ struct fbtrace_probe_info {
 	__u8 flags;
 	__u8 registers;
 	__u8 refusal;
-	__u8 reserved[3];
+	__u8 conditional; /* a program decides which of its events are recorded */
+	__u8 reserved[2];
 	struct fbtrace_site_info sites[];
 };
+
+/* The other item of FBTRACE_IOC_NOTES. */
+struct fbtrace_script_info {
+	__u32 size;
+	__u32 marker; /* FBTRACE_SCRIPT_MARKER, which is no probe's id */
+	__u32 first_output; /* is added to the number of each of its outputs */
+	__u32 description_size;
+	__u8 description[];
+};
+
+#define FBTRACE_SCRIPT_MARKER 0xffffffffU
 
 enum fbtrace_scope {
 	FBTRACE_SCOPE_ALL, /* every task but the caller's process */
@@ -176,6 +214,8 @@ struct fbtrace_start {
 
 	__u32 clock; /* out */
 	__u32 nr_cpus; /* out: mmap fails with ENXIO for numbers that are not in use */
+
+	__u32 ignored[FBTRACE_MAX_IGNORED]; /* processes to treat as the recorder; 0 for none */
 };
 
 /* The rings stay mapped, and no longer change. */
@@ -183,7 +223,10 @@ struct fbtrace_stop {
 	__u64 stray_calls; /* reached the entry trampoline from a livepatch's replacement */
 	__u64 untracked_calls; /* found the table of tasks inside a graph full */
 	__u32 clock_unstable; /* the kernel stopped trusting the TSC meanwhile */
-	__u32 reserved;
+	__u8 exited; /* a program ended the recording, and poll has said POLLHUP since */
+	__u8 exit_status;
+	__u16 reserved;
+	__u64 faults[16]; /* by enum fbtrace_fault */
 };
 
 #define FBTRACE_IOC_MAGIC 0xfb
@@ -202,5 +245,8 @@ struct fbtrace_stop {
  * site is described before any record can name it.
  */
 #define FBTRACE_IOC_NOTES _IOWR(FBTRACE_IOC_MAGIC, 8, struct fbtrace_query)
+
+/* The rows of the started recording's aggregations, from every CPU: struct fbtrace_row. */
+#define FBTRACE_IOC_ROWS _IOWR(FBTRACE_IOC_MAGIC, 9, struct fbtrace_query)
 
 #endif

@@ -78,6 +78,7 @@ enum fbtrace_record_id {
 	FBTRACE_REC_LOST, /* struct fbtrace_gap */
 	FBTRACE_REC_MISSED, /* a return site's id: this call's return will not be seen */
 	FBTRACE_REC_EXIT, /* the key of a task that is gone */
+	FBTRACE_REC_RICH, /* struct fbtrace_rich: an event with fields */
 	FBTRACE_FIRST_SITE = 64,
 	FBTRACE_LAST_SITE = 0xffffff
 };
@@ -97,6 +98,15 @@ struct fbtrace_task {
 	__u32 pid; /* in the recorder's namespace; 0 if it cannot see the task */
 	__u32 tid;
 	char comm[16];
+};
+
+/*
+ * The one record that is longer than its tag says: @words more follow. They are
+ * the event's values, as many as @tag counts after a header, and then fields.
+ */
+struct fbtrace_rich {
+	__u32 tag; /* as the event would have had alone */
+	__u32 words;
 };
 
 #define FBTRACE_MAX_ARGS 6

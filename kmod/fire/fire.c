@@ -27,6 +27,7 @@ static void hook_return(const struct fbt_site *exit, unsigned long *sp, u32 cont
 void fbt_fire_entry_slow(struct fbt_taps *taps, const u64 *args, unsigned long *sp, u32 context)
 {
 	const struct fbt_site *blind_exit = READ_ONCE(taps->blind_exit);
+	struct fbt_event event = { .taps = taps, .values = args, .sp = sp, .context = context };
 	const struct fbt_tap *tap;
 	u32 guard;
 
@@ -34,29 +35,43 @@ void fbt_fire_entry_slow(struct fbt_taps *taps, const u64 *args, unsigned long *
 		return;
 	for_each_tap(tap, taps, FBTRACE_ENTRY) {
 		this_cpu_inc(*tap->hits);
-		fbt_sink_event(tap, FBTRACE_ENTRY, 0, args, context);
+		fbt_sink_event(tap, &event);
 	}
 	if (blind_exit)
 		hook_return(blind_exit, sp, context);
 	fbt_guard_exit(guard);
 }
 
+static void deliver_return(const struct fbt_site *site, const u64 *results, unsigned long *sp,
+			   u32 context, bool count_hit)
+{
+	struct fbt_event event = {
+		.taps = site->taps,
+		.exit = site,
+		.values = results,
+		.sp = sp,
+		.context = context,
+	};
+	const struct fbt_tap *tap;
+
+	for_each_tap(tap, site->taps, FBTRACE_RETURN) {
+		if (count_hit)
+			this_cpu_inc(*tap->hits);
+		fbt_sink_event(tap, &event);
+	}
+}
+
 void fbt_fire_return_slow(const struct fbt_site *site, const u64 *results, unsigned long *sp,
 			  u32 context)
 {
-	const struct fbt_tap *tap;
 	u32 guard;
 
 	if (!fbt_guard_enter(context, &guard))
 		return;
-	if (READ_ONCE(site->taps->blind_exit)) {
+	if (READ_ONCE(site->taps->blind_exit))
 		fbt_hook_rename(site, sp);
-	} else {
-		for_each_tap(tap, site->taps, FBTRACE_RETURN) {
-			this_cpu_inc(*tap->hits);
-			fbt_sink_event(tap, FBTRACE_RETURN, site->tag_step, results, context);
-		}
-	}
+	else
+		deliver_return(site, results, sp, context, true);
 	fbt_guard_exit(guard);
 }
 
@@ -74,7 +89,8 @@ void fbt_fire_tail(const struct fbt_site *site, unsigned long *sp, u32 context)
 }
 
 /* The hit was counted when the hook was set. */
-void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, u32 context)
+void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, unsigned long *sp,
+			    u32 context)
 {
 	const struct fbt_tap *tap = READ_ONCE(site->taps->sole[FBTRACE_RETURN]);
 	u32 guard;
@@ -84,7 +100,6 @@ void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, u32
 		return;
 	if (!fbt_guard_enter(context, &guard))
 		return;
-	for_each_tap(tap, site->taps, FBTRACE_RETURN)
-		fbt_sink_event(tap, FBTRACE_RETURN, site->tag_step, results, context);
+	deliver_return(site, results, sp, context, false);
 	fbt_guard_exit(guard);
 }

@@ -13,7 +13,8 @@ void fbt_fire_entry_slow(struct fbt_taps *taps, const u64 *args, unsigned long *
 void fbt_fire_return_slow(const struct fbt_site *site, const u64 *results, unsigned long *sp,
 			  u32 context);
 void fbt_fire_tail(const struct fbt_site *site, unsigned long *sp, u32 context);
-void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, u32 context);
+void fbt_fire_hooked_return(const struct fbt_site *site, const u64 *results, unsigned long *sp,
+			    u32 context);
 
 /*
  * Deals with an event if the slow path's last verdict on this CPU covers it.
@@ -40,6 +41,25 @@ static __always_inline bool fbt_fire_fast(const struct fbt_tap *tap, u32 tag_ste
 	return true;
 }
 
+/* Returns true if the tap's program would do nothing with this event. */
+static __always_inline bool fbt_fire_screen(const struct fbt_tap *tap, const u64 *values)
+{
+	const struct fbtrace_program *program;
+	u64 value;
+
+	if (!tap)
+		return false;
+	program = tap->program;
+	if (program->screen >= FBTRACE_SCREEN_VALUE)
+		value = values[program->screen - FBTRACE_SCREEN_VALUE];
+	else
+		value = program->screen == FBTRACE_SCREEN_PID ? current->tgid : current->pid;
+	if ((value & program->mask) - program->low <= program->span)
+		return false;
+	this_cpu_inc(*tap->hits);
+	return true;
+}
+
 static __always_inline void fbt_fire_entry(struct fbt_taps *taps, const u64 *args,
 					   unsigned long *sp, u32 context)
 {
@@ -47,6 +67,8 @@ static __always_inline void fbt_fire_entry(struct fbt_taps *taps, const u64 *arg
 
 	if (likely(tap && fbt_fire_fast(tap, 0, args, FBTRACE_MAX_ARGS, context)))
 		this_cpu_inc(*tap->hits);
+	else if (fbt_fire_screen(READ_ONCE(taps->screened[FBTRACE_ENTRY]), args))
+		return;
 	else if (READ_ONCE(taps->list[FBTRACE_ENTRY]) || READ_ONCE(taps->list[FBTRACE_RETURN]))
 		fbt_fire_entry_slow(taps, args, sp, context);
 }
@@ -59,6 +81,8 @@ static __always_inline void fbt_fire_return(const struct fbt_site *site, const u
 	if (likely(tap &&
 		   fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
 		this_cpu_inc(*tap->hits);
+	else if (fbt_fire_screen(READ_ONCE(site->taps->screened[FBTRACE_RETURN]), results))
+		return;
 	else if (READ_ONCE(site->taps->list[FBTRACE_RETURN]))
 		fbt_fire_return_slow(site, results, sp, context);
 }

@@ -37,7 +37,7 @@ static FBT_RETHOOK_HANDLER(on_return, node, regs)
 	raw_local_irq_save(flags);
 	exit = fbt_site_find(hook->exit);
 	if (exit && exit->taps == hook->taps)
-		fbt_fire_hooked_return(exit, results, fbt_context());
+		fbt_fire_hooked_return(exit, results, (unsigned long *)node->frame, fbt_context());
 	raw_local_irq_restore(flags);
 }
 

@@ -88,6 +88,19 @@ static __always_inline void fbt_lane_put_control(struct fbt_lane *lane, enum fbt
 	fbt_lane_put(lane, FBTRACE_TAG(id, 1 + words), lane->time, data, words);
 }
 
+/* Publishes an event whose @words, after a struct fbtrace_rich, are in place already. */
+static inline void fbt_lane_put_rich(struct fbt_lane *lane, __u32 tag, __u64 now, __u32 words)
+{
+	struct fbtrace_record *record = fbt_lane_next(lane);
+
+	record->tag = FBTRACE_TAG(FBTRACE_REC_RICH, 2);
+	record->delta = now - lane->time;
+	record->data[0] = (__u64)words << 32 | tag;
+	lane->time = now;
+	lane->head += 2 + words;
+	smp_store_release(&lane->control->head, lane->head); /* B */
+}
+
 static inline void fbt_lane_lose(struct fbt_lane *lane, __u64 now, __u64 count)
 {
 	if (!lane->gap.count)
@@ -97,16 +110,16 @@ static inline void fbt_lane_lose(struct fbt_lane *lane, __u64 now, __u64 count)
 	lane->limit = 0;
 }
 
-/* Finds FBT_WORST_WORDS of unbroken room, and works out the next limit. */
-static inline bool fbt_lane_make_room(struct fbt_lane *lane)
+/* Finds that many words of unbroken room, and works out the next limit. */
+static inline bool fbt_lane_make_room(struct fbt_lane *lane, __u64 needed)
 {
 	__u64 used = lane->head - smp_load_acquire(&lane->control->tail); /* A */
 	__u64 offset = lane->head & (lane->words - 1);
 	__u64 to_end = lane->words - offset;
-	__u64 pad = to_end < FBT_WORST_WORDS ? to_end : 0;
+	__u64 pad = to_end < needed ? to_end : 0;
 	__u64 room;
 
-	if (used > lane->words - pad - FBT_WORST_WORDS)
+	if (pad + needed > lane->words || used > lane->words - pad - needed)
 		return false;
 	if (pad) {
 		lane->data[offset] = FBTRACE_TAG(FBTRACE_REC_PAD, 0);
@@ -126,11 +139,11 @@ static inline bool fbt_lane_make_room(struct fbt_lane *lane)
 
 /*
  * Does the rare work before an event at @now. On success there is room for the
- * event and a task record before it; on failure the lane is full.
+ * event, @extra words more and a task record; on failure the lane is full.
  */
-static inline bool fbt_lane_prepare(struct fbt_lane *lane, __u64 now)
+static inline bool fbt_lane_prepare(struct fbt_lane *lane, __u64 now, __u64 extra)
 {
-	if (!fbt_lane_make_room(lane))
+	if (!fbt_lane_make_room(lane, FBT_WORST_WORDS + extra))
 		return false;
 	if (lane->gap.count) {
 		fbt_lane_put_control(lane, FBTRACE_REC_LOST, &lane->gap, FBT_WORDS(lane->gap));

@@ -6,6 +6,7 @@
 #include <asm/msr.h>
 
 #include "fire/context.h"
+#include "fire/firing.h"
 #include "fire/sink.h"
 
 static u64 read_clock(const struct fbt_sink *sink)
@@ -13,10 +14,21 @@ static u64 read_clock(const struct fbt_sink *sink)
 	return sink->clock == FBTRACE_CLOCK_TSC ? rdtsc() : ktime_get_mono_fast_ns();
 }
 
+static bool is_recorder(const struct fbt_sink *sink, pid_t process)
+{
+	int i;
+
+	for (i = 0; i < FBTRACE_MAX_IGNORED && sink->ignored[i]; i++) {
+		if (sink->ignored[i] == process)
+			return true;
+	}
+	return process == sink->recorder;
+}
+
 static bool task_selected(const struct fbt_sink *sink, const struct task_struct *task, u32 context)
 {
 	/* The recorder would feed on itself, but interrupts that hit it are real. */
-	if (task->tgid == sink->recorder && !context)
+	if (!context && is_recorder(sink, task->tgid))
 		return false;
 	return !sink->processes || test_bit(task->tgid, sink->processes);
 }
@@ -27,8 +39,17 @@ static bool wants_current(const struct fbt_sink *sink, u32 context)
 	       (!sink->graph || fbt_graph_is_inside(sink->graph, context));
 }
 
-static u32 visible_id(const struct pid *pid, const struct pid_namespace *ns)
+/* The current task's PIDTYPE_PID or PIDTYPE_TGID as @ns sees it, or 0 if it does not. */
+u32 fbt_visible_id(const struct pid_namespace *ns, enum pid_type type)
 {
+	const struct pid *pid;
+
+	/* Unlike the struct pid, these last to the task's final instruction. */
+	if (!ns->level)
+		return type == PIDTYPE_PID ? current->pid : current->tgid;
+
+	pid = type == PIDTYPE_PID ? READ_ONCE(current->thread_pid) :
+				    READ_ONCE(current->signal->pids[PIDTYPE_TGID]);
 	if (!pid || ns->level > pid->level || pid->numbers[ns->level].ns != ns)
 		return 0;
 	return pid->numbers[ns->level].nr;
@@ -37,15 +58,8 @@ static u32 visible_id(const struct pid *pid, const struct pid_namespace *ns)
 static void describe_current(const struct fbt_sink *sink, struct fbtrace_task *task)
 {
 	task->key = current->pid;
-	if (sink->pid_ns->level) {
-		task->pid =
-			visible_id(READ_ONCE(current->signal->pids[PIDTYPE_TGID]), sink->pid_ns);
-		task->tid = visible_id(READ_ONCE(current->thread_pid), sink->pid_ns);
-	} else {
-		/* Unlike the struct pid, these last to the task's final instruction. */
-		task->pid = current->tgid;
-		task->tid = current->pid;
-	}
+	task->pid = fbt_visible_id(sink->pid_ns, PIDTYPE_TGID);
+	task->tid = fbt_visible_id(sink->pid_ns, PIDTYPE_PID);
 	__builtin_memcpy(task->comm, current->comm, sizeof(task->comm));
 }
 
@@ -79,13 +93,13 @@ static void count_collisions(struct fbt_stream *stream, u64 now)
 		fbt_lane_lose(&stream->lane, now, local_xchg(&stream->collisions, 0));
 }
 
-static bool prepare_stream(struct fbt_stream *stream, u64 now)
+static bool prepare_stream(struct fbt_stream *stream, u64 now, unsigned int extra)
 {
 	count_collisions(stream, now);
 	/* A reader takes the task record after a gap as its cue to distrust open calls. */
 	if (stream->lane.gap.count)
 		stream->task = NULL;
-	return fbt_lane_prepare(&stream->lane, now);
+	return fbt_lane_prepare(&stream->lane, now, extra);
 }
 
 static void wake_reader(struct fbt_cpu *cpu, struct fbt_lane *lane)
@@ -96,12 +110,41 @@ static void wake_reader(struct fbt_cpu *cpu, struct fbt_lane *lane)
 		irq_work_queue(&cpu->wake);
 }
 
+/* What there is to write. */
+struct entry {
+	u32 tag;
+	u64 time;
+	const u64 *values;
+	const u64 *fields;
+	unsigned int field_words;
+};
+
+static void copy_words(u64 *to, const u64 *from, unsigned int count)
+{
+	while (count--)
+		*to++ = *from++;
+}
+
+static void put_entry(struct fbt_lane *lane, const struct entry *entry)
+{
+	unsigned int nr_values = FBTRACE_TAG_WORDS(entry->tag) - 1;
+	u64 *data = fbt_lane_next(lane)->data;
+
+	if (!entry->field_words) {
+		copy_words(data, entry->values, nr_values);
+		fbt_lane_put(lane, entry->tag, entry->time, data, 0);
+		return;
+	}
+	copy_words(data + 1, entry->values, nr_values);
+	copy_words(data + 1 + nr_values, entry->fields, entry->field_words);
+	fbt_lane_put_rich(lane, entry->tag, entry->time, nr_values + entry->field_words);
+}
+
 /* Returns false if the event was lost. */
-static bool write_event(struct fbt_cpu *cpu, u32 tag, const u64 *values, u32 context)
+static bool write_entry(struct fbt_cpu *cpu, const struct entry *entry, u32 context)
 {
 	struct fbt_stream *stream = &cpu->streams[fbt_lane_of(context)];
 	bool written;
-	u64 now;
 
 	/* NMIs, debug traps and machine checks share a lane, and can nest. */
 	if (unlikely(READ_ONCE(stream->writing))) {
@@ -111,19 +154,13 @@ static bool write_event(struct fbt_cpu *cpu, u32 tag, const u64 *values, u32 con
 	WRITE_ONCE(stream->writing, true);
 	barrier();
 
-	now = read_clock(cpu->sink);
-	written = prepare_stream(stream, now);
+	written = prepare_stream(stream, entry->time,
+				 FBTRACE_TAG_WORDS(entry->tag) + entry->field_words);
 	if (written) {
-		u64 *data;
-		int i;
-
 		introduce_current(cpu->sink, stream, context);
-		data = fbt_lane_next(&stream->lane)->data;
-		for (i = 0; i < FBTRACE_TAG_WORDS(tag) - 1; i++)
-			data[i] = values[i];
-		fbt_lane_put(&stream->lane, tag, now, values, 0);
+		put_entry(&stream->lane, entry);
 	} else {
-		fbt_lane_lose(&stream->lane, now, 1);
+		fbt_lane_lose(&stream->lane, entry->time, 1);
 	}
 	wake_reader(cpu, &stream->lane);
 
@@ -152,33 +189,71 @@ static void keep_verdict(struct fbt_cpu *cpu, u32 context, bool written)
 		cpu->record_in = context;
 }
 
-static void deliver(const struct fbt_tap *tap, enum fbtrace_point point, u32 tag, const u64 *values,
-		    u32 context)
+/* Is the recording on, and this event within its filters? Keeps the graph's count. */
+static bool admit(struct fbt_cpu *cpu, const struct fbt_tap *tap, enum fbtrace_point point,
+		  u32 context)
 {
-	struct fbt_cpu *cpu = raw_cpu_ptr(tap->cpus);
 	struct fbt_sink *sink = cpu->sink;
-	bool written = false;
 
-	if (!smp_load_acquire(&sink->live))
-		return;
+	if (!smp_load_acquire(&sink->live) || READ_ONCE(sink->exit_status) >= 0)
+		return false;
 	if (task_selected(sink, current, context) &&
 	    (!sink->graph || fbt_graph_step(sink->graph, tap, point, context)))
-		written = write_event(cpu, tag, values, context);
-	keep_verdict(cpu, context, written);
+		return true;
+	keep_verdict(cpu, context, false);
+	return false;
 }
 
-void fbt_sink_event(const struct fbt_tap *tap, enum fbtrace_point point, u32 tag_step,
-		    const u64 *values, u32 context)
+static void deliver_rich(struct fbt_cpu *cpu, const struct fbt_tap *tap,
+			 const struct fbt_event *event, struct entry *entry)
 {
-	deliver(tap, point, tap->tag + tag_step, values, context);
+	struct fbt_firing firing __uninitialized;
+	bool written = false;
+
+	if (!fbt_firing_begin(&firing, cpu, tap, event, entry->time)) {
+		local_inc(&cpu->streams[FBTRACE_LANE_NMI].collisions);
+		return;
+	}
+	if (fbt_firing_run(&firing)) {
+		entry->values = firing.values;
+		entry->fields = firing.machine->output;
+		entry->field_words = firing.machine->length;
+		written = write_entry(cpu, entry, event->context);
+		keep_verdict(cpu, event->context, written);
+	} else if (cpu->sink->graph) {
+		/* The task may just have entered or left it. */
+		keep_verdict(cpu, event->context, false);
+	}
+	fbt_firing_end(&firing);
+}
+
+void fbt_sink_event(const struct fbt_tap *tap, const struct fbt_event *event)
+{
+	struct fbt_cpu *cpu = raw_cpu_ptr(tap->cpus);
+	struct entry entry = { .tag = tap->tag, .values = event->values };
+
+	if (!admit(cpu, tap, event->exit ? FBTRACE_RETURN : FBTRACE_ENTRY, event->context))
+		return;
+	entry.time = read_clock(cpu->sink);
+	if (event->exit)
+		entry.tag += event->exit->tag_step;
+	if (tap->rich)
+		deliver_rich(cpu, tap, event, &entry);
+	else
+		keep_verdict(cpu, event->context, write_entry(cpu, &entry, event->context));
 }
 
 /* Stands in for a return that cannot be caught, so that the call still closes. */
 void fbt_sink_missed(const struct fbt_tap *tap, u32 tag_step, u32 context)
 {
+	struct fbt_cpu *cpu = raw_cpu_ptr(tap->cpus);
 	u64 site = FBTRACE_TAG_ID(tap->tag + tag_step);
+	struct entry entry = { .tag = FBTRACE_TAG(FBTRACE_REC_MISSED, 2), .values = &site };
 
-	deliver(tap, FBTRACE_RETURN, FBTRACE_TAG(FBTRACE_REC_MISSED, 2), &site, context);
+	if (!admit(cpu, tap, FBTRACE_RETURN, context))
+		return;
+	entry.time = read_clock(cpu->sink);
+	keep_verdict(cpu, context, write_entry(cpu, &entry, context));
 }
 
 /* Would a return of the current task matter to this tap? */
@@ -205,7 +280,7 @@ void fbt_sink_task_gone(struct fbt_sink *sink, struct task_struct *task)
 
 	now = read_clock(sink);
 	cpu->task = NULL;
-	if (prepare_stream(stream, now))
+	if (prepare_stream(stream, now, 0))
 		fbt_lane_put(&stream->lane, FBTRACE_TAG(FBTRACE_REC_EXIT, 2), now, &key, 1);
 }
 

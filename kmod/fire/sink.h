@@ -19,6 +19,8 @@ struct fbt_sink {
 	enum fbtrace_clock clock;
 	enum fbtrace_scope scope;
 	pid_t recorder;
+	pid_t ignored[FBTRACE_MAX_IGNORED]; /* the recorder's readers, up to the first 0 */
+	int exit_status; /* negative until a program exits */
 	unsigned long *processes; /* a bit for each traced tgid; NULL for all */
 	struct pid_namespace *pid_ns;
 	struct fbt_graph *graph; /* NULL if the call depth does not matter */
@@ -49,12 +51,22 @@ struct fbt_cpu {
 	struct irq_work wake;
 	bool renaming; /* no verdict may be kept until the task has its new name */
 	char new_name[TASK_COMM_LEN];
+	unsigned long faults[FBTRACE_FAULTS];
 };
+
+struct fbt_event {
+	const struct fbt_taps *taps;
+	const struct fbt_site *exit; /* NULL for an entry */
+	const u64 *values; /* the argument or result registers */
+	unsigned long *sp; /* points at the return address */
+	u32 context;
+};
+
+u32 fbt_visible_id(const struct pid_namespace *ns, enum pid_type type);
 
 /* These run with interrupts off, inside the guard. */
 bool fbt_sink_wants(const struct fbt_tap *tap, u32 context);
-void fbt_sink_event(const struct fbt_tap *tap, enum fbtrace_point point, u32 tag_step,
-		    const u64 *values, u32 context);
+void fbt_sink_event(const struct fbt_tap *tap, const struct fbt_event *event);
 void fbt_sink_missed(const struct fbt_tap *tap, u32 tag_step, u32 context);
 void fbt_sink_task_gone(struct fbt_sink *sink, struct task_struct *task);
 

@@ -44,9 +44,12 @@ static void choose_sole_taps(struct fbt_taps *taps)
 
 	for (point = 0; point < FBTRACE_POINTS; point++) {
 		struct fbt_tap *tap = taps->list[point];
-		bool plain = tap && !tap->next && !tap->root && !hooked_on_entry;
+		bool alone = tap && !tap->next && !tap->root && !hooked_on_entry;
+		/* A graph must see both ends of every call that it counts. */
+		bool screened = alone && tap->program && tap->program->screen && !tap->paired;
 
-		smp_store_release(&taps->sole[point], plain ? tap : NULL);
+		smp_store_release(&taps->sole[point], alone && !tap->rich ? tap : NULL);
+		smp_store_release(&taps->screened[point], screened ? tap : NULL);
 	}
 }
 

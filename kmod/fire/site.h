@@ -20,8 +20,19 @@
 #include <linux/types.h>
 
 #include <fbtrace/probe.h>
+#include <fbtrace/program.h>
 
 #define FBT_JUMP_SIZE 5
+
+/* What the rich taps of one probe share. */
+struct fbt_extras {
+	struct fbt_script *script;
+	const char *module;
+	const char *function;
+	u16 function_length;
+	u16 string_size;
+	u8 entry_words;
+};
 
 /* One recording's interest in one point of one function. */
 struct fbt_tap {
@@ -31,12 +42,20 @@ struct fbt_tap {
 	u32 tag; /* of the point's first site */
 	bool root; /* of a graph */
 	bool paired; /* the recording has the function's other point too */
+
+	/* What takes an event off the fast path. */
+	bool rich; /* any of the below, or arguments on the stack */
+	u8 strings;
+	const struct fbtrace_program *program;
+	const struct fbt_extras *extras;
 };
 
 /* Who listens to a function. */
 struct fbt_taps {
 	struct fbt_tap *sole[FBTRACE_POINTS]; /* the only tap, if the fast path can serve it */
+	struct fbt_tap *screened[FBTRACE_POINTS]; /* the only tap, if its program has a screen */
 	struct fbt_tap *list[FBTRACE_POINTS];
+	unsigned long addr; /* of the function */
 	struct fbt_site *entry; /* where calls are noticed */
 
 	/*

@@ -7,6 +7,7 @@
 #include <asm/trapnr.h>
 
 #include "fire/fire.h"
+#include "fire/jump.h"
 #include "fire/trap.h"
 
 /* By the numbers that instructions use. */
@@ -30,7 +31,8 @@ static bool condition_holds(unsigned int code, unsigned long flags)
 	return tests[code >> 1] != (code & 1);
 }
 
-static void handle_site(const struct fbt_site *site, struct pt_regs *regs, u32 context)
+/* Returns where to go on. */
+static unsigned long handle_site(const struct fbt_site *site, struct pt_regs *regs, u32 context)
 {
 	unsigned long *sp = (unsigned long *)regs->sp;
 
@@ -39,25 +41,22 @@ static void handle_site(const struct fbt_site *site, struct pt_regs *regs, u32 c
 
 		fbt_fire_entry(site->taps, args, sp, context);
 	}
-
-	regs->ip = site->resume;
 	if (!fbt_site_is_exit(site))
-		return;
+		return site->resume;
 	if (!fbt_site_is_tail(site)) {
 		const u64 results[] = { regs->ax, regs->dx };
 
 		fbt_fire_return(site, results, sp, context);
-		return;
+		return site->resume;
 	}
 
 	if (site->kind == FBTRACE_SITE_TAIL_CONDITIONAL &&
-	    !condition_holds(site->operand, regs->flags)) {
-		regs->ip = site->addr + site->length;
-		return;
-	}
-	if (site->kind == FBTRACE_SITE_TAIL_INDIRECT)
-		regs->ip = regs_get_register(regs, register_offsets[site->operand]);
+	    !condition_holds(site->operand, regs->flags))
+		return site->addr + site->length;
 	fbt_fire_tail(site, sp, context);
+	return site->kind == FBTRACE_SITE_TAIL_INDIRECT ?
+		       regs_get_register(regs, register_offsets[site->operand]) :
+		       site->resume;
 }
 
 static int on_exception(struct notifier_block *block, unsigned long event, void *data)
@@ -81,7 +80,12 @@ static int on_exception(struct notifier_block *block, unsigned long event, void 
 	/* The byte may be restored by now, so go by what the site has ever been. */
 	site = fbt_site_find(addr);
 	if (likely(site && READ_ONCE(site->was_patched))) {
-		handle_site(site, regs, context);
+		/*
+		 * Kernels differ on whether to unwind a trap by this address or the
+		 * one before. Within a slot, both say what is true: the frame is empty.
+		 */
+		WRITE_ONCE(regs->ip, (unsigned long)fbt_slots + FBT_SLOT_SIZE / 2);
+		regs->ip = handle_site(site, regs, context);
 		return NOTIFY_STOP;
 	}
 	if (addr == (unsigned long)fbt_lock_trial_site) {

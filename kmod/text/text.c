@@ -51,7 +51,7 @@ static enum fbtrace_refusal get_func(struct fbt_object *object, unsigned long ad
 	if (!func)
 		return FBTRACE_REFUSE_NO_MEMORY;
 
-	func->addr = addr;
+	func->addr = func->taps.addr = addr;
 	func->end = end;
 	func->object = object;
 	func->fentry.addr = fentry;

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Taking scripts from user space, and keeping a recording's. */
+#ifndef FBT_SCRIPTS_H
+#define FBT_SCRIPTS_H
+
+#include "fire/script.h"
+#include "recording.h"
+
+/* Returns a verified script, NULL if there is none, or an error. Takes no lock. */
+struct fbt_script *fbt_script_load(const struct fbtrace_script *source);
+bool fbt_script_can_run(const struct fbt_script *script, const u32 *programs);
+
+/* These need fbt_lock, once the script is in a recording. They all accept NULL. */
+int fbt_scripts_add(struct fbt_recording *recording, struct fbt_script *script);
+void fbt_scripts_drop(struct fbt_script *script);
+
+struct fbt_script *fbt_scripts_latest(struct fbt_recording *recording);
+void fbt_scripts_sweep(struct fbt_recording *recording);
+int fbt_scripts_start(struct fbt_recording *recording);
+int fbt_scripts_rows(const struct fbt_recording *recording, struct fbt_buffer *buffer);
+
+#endif
