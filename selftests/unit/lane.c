@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module's ring writer against the tool's ring reader. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define smp_load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+
+#include "fire/lane.h"
+#include "kernel/rings.h"
+#include "lib/synth.h"
+
+#define CONTROL_SIZE 4096
+#define LANE_WORDS 256
+#define LANE_SIZE (LANE_WORDS * sizeof(u64))
+
+/* Everything about an event follows from its number, so the trace can be checked alone. */
+struct source {
+	struct fbt_lane lane;
+	u64 written, lost, wakes, pads;
+	bool introduced;
+};
+
+static struct source sources[FBTRACE_LANES];
+static struct rings rings;
+static struct writer *writer;
+static u64 first_time = 1000, time_step = 10;
+static u32 site;
+static bool stopped;
+
+static u64 time_of(u64 number)
+{
+	return first_time + number * time_step;
+}
+
+static unsigned int values_of(u64 number)
+{
+	return (number * 2654435761U >> 8) % (FBTRACE_MAX_ARGS + 1);
+}
+
+static u32 tid_of(u64 number)
+{
+	return 1 + number / 37;
+}
+
+/* Uses the lane as the module's fast and slow paths do. */
+static void write_event(struct source *source)
+{
+	u64 number = source->written++, now = time_of(number), values[FBTRACE_MAX_ARGS];
+	struct fbtrace_task task = { .key = tid_of(number), .tid = tid_of(number) };
+	struct fbt_lane *lane = &source->lane;
+	u64 head = lane->head;
+
+	for (int i = 0; i < FBTRACE_MAX_ARGS; i++)
+		values[i] = number * 8 + i;
+	if (!source->introduced || task.tid != tid_of(number - 1) ||
+	    !fbt_lane_is_ready(lane, now)) {
+		source->introduced = fbt_lane_prepare(lane, now);
+		if (!source->introduced) {
+			fbt_lane_lose(lane, now, 1);
+			source->lost++;
+			return;
+		}
+		source->pads += head / lane->words != lane->head / lane->words;
+		fbt_lane_put_control(lane, FBTRACE_REC_TASK, &task, FBT_WORDS(task));
+		source->wakes += fbt_lane_wake_due(lane);
+	}
+	fbt_lane_put(lane, FBTRACE_TAG(site, 1 + values_of(number)), now, values, FBTRACE_MAX_ARGS);
+}
+
+static void write_events(struct source *source, u64 count)
+{
+	while (count--)
+		write_event(source);
+}
+
+/* A file in memory stands in for the device. */
+static void start(void)
+{
+	struct fbtrace_ring_page layout = {}, *page;
+	int device = memfd_create("ring", 0);
+
+	for (int i = 0; i < FBTRACE_LANES; i++) {
+		layout.lanes[i].offset = CONTROL_SIZE + i * LANE_SIZE;
+		layout.lanes[i].words = LANE_WORDS;
+	}
+	CHECK_EQUAL(write(device, &layout, sizeof(layout)), sizeof(layout));
+	CHECK(!ftruncate(device, CONTROL_SIZE + FBTRACE_LANES * LANE_SIZE));
+	CHECK(!rings_map(&rings, device, 1));
+	close(device);
+
+	page = rings.list.items[0].page;
+	for (int i = 0; i < FBTRACE_LANES; i++) {
+		sources[i] = (struct source){};
+		fbt_lane_init(&sources[i].lane, &page->lanes[i],
+			      (u64 *)((u8 *)page + page->lanes[i].offset), LANE_WORDS);
+	}
+	writer = synth_begin();
+	site = site_id("f", AT_ENTRY);
+}
+
+static bool drain(void)
+{
+	bool any = rings_look(&rings);
+
+	CHECK(!rings_drain(&rings, writer));
+	return any;
+}
+
+static void check_event(const struct event *event, u64 number)
+{
+	CHECK_EQUAL(event->kind, EVENT_ENTRY);
+	CHECK_EQUAL(event->task->tid, tid_of(number));
+	CHECK_EQUAL(event->nr_values, values_of(number));
+	for (unsigned int i = 0; i < event->nr_values; i++)
+		CHECK_EQUAL(event->values[i], number * 8 + i);
+}
+
+/* Every event must be in the trace, or in a gap that stands in its place. Returns the gaps. */
+static u64 check_trace(void)
+{
+	u64 next[FBTRACE_LANES] = {}, lost[FBTRACE_LANES] = {}, gaps = 0;
+	struct trace *trace = synth_open();
+	struct events *events = events_open(trace);
+	const struct event *event;
+
+	while ((event = events_next(events))) {
+		u64 *number = &next[event->lane];
+
+		CHECK_EQUAL(event->time, time_of(*number));
+		if (event->kind != EVENT_LOST) {
+			check_event(event, (*number)++);
+			continue;
+		}
+		*number += event->lost;
+		CHECK_EQUAL(event->lost_until, time_of(*number - 1));
+		lost[event->lane] += event->lost;
+		gaps++;
+	}
+	for (int i = 0; i < FBTRACE_LANES; i++) {
+		CHECK_EQUAL(next[i], sources[i].written);
+		CHECK_EQUAL(lost[i], sources[i].lost);
+	}
+	events_close(events);
+	CHECK(!trace_close(trace));
+	return gaps;
+}
+
+static u64 finish(void)
+{
+	for (int i = 0; i < FBTRACE_LANES; i++)
+		fbt_lane_close(&sources[i].lane);
+	drain();
+	rings_write_last_gaps(&rings, writer);
+	rings_unmap(&rings);
+	CHECK_EQUAL(writer->totals.lost, sources[0].lost + sources[1].lost);
+	CHECK_EQUAL(writer->totals.events + writer->totals.lost,
+		    sources[0].written + sources[1].written);
+	return check_trace();
+}
+
+TEST(wraps_without_loss)
+{
+	start();
+	for (int round = 0; round < 1000; round++) {
+		write_events(sources, 1 + random_below(20));
+		drain();
+	}
+	CHECK(sources->pads > 10);
+	CHECK_EQUAL(finish(), 0);
+}
+
+TEST(gaps_are_marked_where_they_fell)
+{
+	start();
+	for (int round = 0; round < 50; round++) {
+		write_events(sources, LANE_WORDS);
+		drain();
+	}
+	write_event(sources);
+	CHECK_EQUAL(sources->lane.gap.count, 0);
+	CHECK_EQUAL(finish(), 50);
+}
+
+TEST(last_gap_needs_no_later_event)
+{
+	start();
+	write_events(sources, 1000);
+	CHECK(sources->lane.head > LANE_WORDS - FBT_WORST_WORDS);
+	CHECK_EQUAL(finish(), 1);
+}
+
+TEST(deltas_over_32_bits)
+{
+	static const u64 steps[] = { 0, 0xffffffff, 0x100000000, 0x100000001, 1ULL << 45, -5 };
+
+	first_time = 1ULL << 50;
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		time_step = steps[i];
+		trying("steps of %lld", (s64)time_step);
+		start();
+		for (int round = 0; round < 40; round++) {
+			write_events(sources, round % 8 ? 10 : LANE_WORDS);
+			drain();
+		}
+		CHECK_EQUAL(finish(), 5);
+	}
+}
+
+TEST(reader_is_woken_before_the_lane_fills)
+{
+	start();
+	for (int i = 0; i < 10000; i++) {
+		u64 wakes = sources->wakes;
+
+		write_event(sources);
+		if (sources->wakes != wakes)
+			drain();
+	}
+	CHECK(sources->wakes <= sources->lane.head / LANE_WORDS * FBT_WAKES_PER_LAP + 1);
+	CHECK_EQUAL(finish(), 0);
+}
+
+static void *read_until_stopped(void *unused)
+{
+	while (!smp_load_acquire(&stopped)) {
+		if (!drain())
+			sched_yield();
+	}
+	return NULL;
+}
+
+TEST(concurrent_reader_accounts_for_every_event)
+{
+	pthread_t reader;
+
+	start();
+	CHECK(!pthread_create(&reader, NULL, read_until_stopped, NULL));
+	/* Laps are made only as the reader frees room, however the two are scheduled. */
+	while (sources->lane.head < 300 * LANE_WORDS) {
+		write_event(&sources[random_below(8) ? FBTRACE_LANE_MAIN : FBTRACE_LANE_NMI]);
+		if (sources->lane.gap.count > 20)
+			usleep(1);
+	}
+	smp_store_release(&stopped, true);
+	CHECK(!pthread_join(reader, NULL));
+	finish();
+}
+
+TEST(scribbled_tail_keeps_writes_inside)
+{
+	/* Allocated alone, so that the sanitizer guards both ends. */
+	u64 *data = xzalloc(LANE_SIZE);
+	struct fbtrace_lane_control control = {};
+	struct fbt_lane *lane = &sources->lane;
+
+	site = FBTRACE_FIRST_SITE;
+	fbt_lane_init(lane, &control, data, LANE_WORDS);
+	for (int round = 0; round < 50000; round++) {
+		u64 near = lane->head + LANE_WORDS - random_below(3 * LANE_WORDS);
+		u64 tails[] = { near, near, near, lane->head, 0, ~0ULL, random_word() };
+
+		control.tail = tails[random_below(ARRAY_SIZE(tails))];
+		control.head = control.words = control.offset = random_word();
+		time_step = random_below(4) ? 1 : 1ULL << 32;
+		for (u64 count = random_below(12); count; count--) {
+			write_event(sources);
+			CHECK(!lane->head || (u64 *)fbt_lane_next(lane) <= data + LANE_WORDS);
+		}
+	}
+	CHECK(sources->pads > 100 && sources->lost > 100);
+	free(data);
+}
+
+TEST(reader_refuses_a_malformed_record)
+{
+	start();
+	write_events(sources, 3);
+	sources->lane.data[0] = FBTRACE_TAG(site, 200);
+	CHECK(rings_look(&rings));
+	CHECK_EQUAL(rings_drain(&rings, writer), -1);
+	CHECK_CONTAINS(take_stderr(), "the ring of CPU 0 holds a malformed record");
+}
