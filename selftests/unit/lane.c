@@ -185,6 +185,18 @@ TEST(gaps_are_marked_where_they_fell)
 	CHECK_EQUAL(finish(), 50);
 }
 
+/* The tail comes to rest anywhere, as it does just past a pad that the writer must fit. */
+TEST(lagging_reader_is_never_overwritten)
+{
+	start();
+	for (int round = 0; round < 3000; round++) {
+		rings_look(&rings);
+		write_events(sources, random_below(60));
+		CHECK(!rings_drain(&rings, writer));
+	}
+	CHECK(finish() > 100);
+}
+
 TEST(last_gap_needs_no_later_event)
 {
 	start();
