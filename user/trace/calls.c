@@ -10,6 +10,8 @@ struct walk {
 	visit_fn *visit;
 	void *data;
 	bool stopped;
+	struct events *events;
+	u64 unsettled; /* from this time on, a trace that was cut may lack any lane */
 
 	struct map threads;
 	struct thread *recent;
@@ -64,7 +66,8 @@ static void close_frame(struct walk *walk, struct thread *thread, struct step st
 	step.call = frame->call;
 	step.context = frame->context;
 	step.depth = --thread->depths[frame->context];
-	if (step.kind == STEP_RETURN && step.event->time > frame->start)
+	step.timed = step.kind == STEP_RETURN;
+	if (step.timed && step.event->time > frame->start)
 		step.duration = step.event->time - frame->start;
 	emit(walk, &step);
 }
@@ -112,10 +115,15 @@ static bool continues_caller(const struct thread *thread, const struct function 
 	       !strcmp(caller->function->name, function->name);
 }
 
+static bool is_paired(const struct event *event)
+{
+	return event->site->function->points == FBTRACE_BOTH_POINTS || event->whole;
+}
+
 static void enter(struct walk *walk, struct thread *thread, const struct event *event)
 {
 	const struct function *function = event->site->function;
-	bool paired = function->points == FBTRACE_BOTH_POINTS;
+	bool paired = is_paired(event);
 	struct frame frame = { .function = function, .start = event->time };
 	struct step step;
 
@@ -142,12 +150,14 @@ static void leave(struct walk *walk, struct thread *thread, const struct event *
 {
 	const struct function *function = event->site->function;
 	struct step step = { .event = event, .reason = ABANDON_MISSED };
-	size_t count = function->points == FBTRACE_BOTH_POINTS ? thread->frames.count : 0;
+	size_t count = is_paired(event) ? thread->frames.count : 0;
 
 	while (count && thread->frames.items[count - 1].function != function)
 		count--;
 	if (!count) {
 		step = new_call(walk, thread, event, STEP_LONE_RETURN);
+		step.timed = event->entry_time && event->entry_time <= event->time;
+		step.duration = step.timed ? event->time - event->entry_time : 0;
 		emit(walk, &step);
 		return;
 	}
@@ -165,7 +175,7 @@ static void resume(struct walk *walk, struct thread *thread, const struct event 
 	 * may be its own. Its next return could then belong to a later call of
 	 * the same function, and pairing the two would invent a duration.
 	 */
-	if (walk->lost_until[event->lane] >= thread->last_time)
+	if (walk->lost_until[event->lane] >= thread->last_time || event->time > walk->unsettled)
 		abandon_down_to(walk, thread, 0, ABANDON_LOST);
 
 	thread->task = *event->task;
@@ -242,20 +252,42 @@ static void end_all_threads(struct walk *walk)
 	map_free(&walk->threads);
 }
 
-void calls_walk(struct trace *trace, visit_fn *visit, void *data)
+struct walk *calls_begin(struct trace *trace, visit_fn *visit, void *data)
 {
-	struct walk walk = { .visit = visit, .data = data };
-	struct events *events = events_open(trace);
+	struct walk *walk = xzalloc(sizeof(*walk));
+
+	walk->visit = visit;
+	walk->data = data;
+	walk->events = events_open(trace);
+	walk->unsettled = trace->complete || !trace->settled ? ~0ULL : clock_to_ns(&trace->clock, trace->settled);
+	return walk;
+}
+
+bool calls_continue(struct walk *walk)
+{
 	const struct event *event;
 
-	while (!walk.stopped && (event = events_next(events))) {
+	while (!walk->stopped && (event = events_next(walk->events))) {
 		if (event->kind == EVENT_LOST)
-			take_loss(&walk, event);
+			take_loss(walk, event);
 		else if (event->kind == EVENT_EXIT)
-			take_exit(&walk, event);
+			take_exit(walk, event);
 		else
-			take_call_event(&walk, event);
+			take_call_event(walk, event);
 	}
-	end_all_threads(&walk);
-	events_close(events);
+	return !walk->stopped;
+}
+
+void calls_end(struct walk *walk)
+{
+	events_finish(walk->events);
+	calls_continue(walk);
+	end_all_threads(walk);
+	events_close(walk->events);
+	free(walk);
+}
+
+void calls_walk(struct trace *trace, visit_fn *visit, void *data)
+{
+	calls_end(calls_begin(trace, visit, data));
 }

@@ -54,7 +54,8 @@ struct step {
 	struct thread *thread; /* NULL for STEP_LOST */
 	const struct function *function;
 	u64 call;
-	u64 duration; /* of STEP_RETURN */
+	bool timed; /* a STEP_RETURN, or a lone one that knows its entry */
+	u64 duration;
 	unsigned int depth; /* among the thread's calls in the same context */
 	enum fbtrace_context context;
 	enum abandon_reason reason;
@@ -64,5 +65,10 @@ struct step {
 typedef bool visit_fn(void *data, const struct step *step);
 
 void calls_walk(struct trace *trace, visit_fn *visit, void *data);
+
+/* The same in parts, for a live trace. A part returns false if the visitor has had enough. */
+struct walk *calls_begin(struct trace *trace, visit_fn *visit, void *data);
+bool calls_continue(struct walk *walk);
+void calls_end(struct walk *walk);
 
 #endif

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/catalog.h"
 
+/* In the file, this shares a byte with the flags of the request. */
+#define FLAG_CONDITIONAL 0x80
+
 void catalog_encode(const struct probe *probe, const struct type *prototype, struct text *out)
 {
 	size_t item = begin_item(out);
@@ -9,7 +12,7 @@ void catalog_encode(const struct probe *probe, const struct type *prototype, str
 	put_string(out, probe->symbol);
 	put_number(out, probe->addr, sizeof(u64));
 	put_number(out, probe->nth, sizeof(u16));
-	put_number(out, probe->flags, sizeof(u8));
+	put_number(out, probe->flags | (probe->conditional ? FLAG_CONDITIONAL : 0), sizeof(u8));
 	put_number(out, prototype ? prototype->id : 0, sizeof(u32));
 	put_number(out, probe->point, sizeof(u8));
 	put_number(out, probe->first_site, sizeof(u32));
@@ -50,16 +53,16 @@ static struct function *new_function(const struct probe *probe)
 /* A module's address may be another module's later. */
 static struct function *find_or_add_function(struct catalog *catalog, const struct probe *probe)
 {
-	struct function *first = map_get(&catalog->by_addr, probe->addr), *function;
+	char *key = xasprintf("%llx:%s:%s", probe->addr, probe->module, probe->symbol);
+	struct function *function = map_get_name(&catalog->by_key, key, strlen(key));
 
-	for (function = first; function; function = function->next_at_addr) {
-		if (!strcmp(function->symbol, probe->symbol) &&
-		    !strcmp(function->module, probe->module))
-			return function;
+	if (function) {
+		free(key);
+		return function;
 	}
 	function = new_function(probe);
-	function->next_at_addr = first;
-	map_set(&catalog->by_addr, probe->addr, function);
+	function->key = key;
+	map_set_name(&catalog->by_key, key, strlen(key), function);
 	*vec_add(&catalog->functions) = function;
 	return function;
 }
@@ -89,12 +92,16 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 	probe.point = get_number(item, sizeof(u8));
 	probe.first_site = get_number(item, sizeof(u32));
 	probe.nr_sites = get_number(item, sizeof(u16));
-	if (!cursor_has(item, probe.nr_sites * site_size) || probe.point >= FBTRACE_POINTS ||
+	if (!cursor_has(item, probe.nr_sites * site_size) ||
 	    probe.first_site > (u32)FBTRACE_LAST_SITE - probe.nr_sites)
 		return false;
 
+	if (probe.point >= FBTRACE_POINTS)
+		return false;
+
 	function = find_or_add_function(catalog, &probe);
-	function->points |= FBTRACE_POINT_BIT(probe.point);
+	if (!(probe.flags & FLAG_CONDITIONAL))
+		function->points |= FBTRACE_POINT_BIT(probe.point);
 	if (prototype && prototype->kind == TYPE_FUNCTION)
 		function->prototype = prototype;
 	for (unsigned int i = 0; i < probe.nr_sites; i++) {
@@ -102,6 +109,8 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 
 		site->function = function;
 		site->point = probe.point;
+		if (probe.point == FBTRACE_ENTRY)
+			function->entry = site;
 		site->offset = (s32)get_number(item, sizeof(s32));
 		site->kind = get_number(item, sizeof(u8));
 		get_number(item, sizeof(u8));
@@ -119,11 +128,12 @@ void catalog_free(struct catalog *catalog)
 		free(function->symbol);
 		free(function->name);
 		free(function->label);
+		free(function->key);
 		free(function);
 	}
 	free(catalog->functions.items);
 	for (size_t i = 0; i < ARRAY_SIZE(catalog->pages); i++)
 		free(catalog->pages[i]);
-	map_free(&catalog->by_addr);
+	map_free(&catalog->by_key);
 	types_free(&catalog->types);
 }

@@ -15,11 +15,12 @@ struct function {
 	char *label; /* the name for a terminal, told apart from its namesakes */
 	u64 addr;
 	u16 nth;
-	u8 points; /* that were probed */
+	u8 points; /* at which every event was recorded */
+	const struct site *entry;
 	bool is_part; /* the compiler split it from the function of its name */
 	bool enters_irq; /* is called in one context and returns in an interrupt */
 	const struct type *prototype; /* NULL unless it is certain */
-	struct function *next_at_addr;
+	char *key; /* in the catalog */
 };
 
 struct site {
@@ -34,7 +35,7 @@ struct site {
 struct catalog {
 	struct types types;
 	VEC(struct function *) functions;
-	struct map by_addr;
+	struct map by_key;
 	struct site *pages[(FBTRACE_LAST_SITE + 1) / CATALOG_PAGE_SITES];
 	size_t nr_probes;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/events.h"
+#include "trace/held.h"
 #include "trace/lane.h"
 
 /* One lane, read one event ahead. Its times are in ticks until the event is handed out. */
@@ -9,7 +10,8 @@ struct stream {
 	struct lane_state state;
 	bool resumed;
 
-	const struct trace_lane *lane;
+	size_t lane; /* in the trace; HELD_LANE for the entries that were held back */
+	bool in_heap;
 	size_t next_chunk;
 	u32 next_sequence;
 	off_t offset;
@@ -18,9 +20,14 @@ struct stream {
 	size_t at, count;
 };
 
+#define HELD_LANE ((size_t)-1)
+
 struct events {
 	struct trace *trace;
-	struct stream *streams;
+	VEC(struct stream *) streams;
+	size_t nr_lanes;
+	struct held held;
+	bool waits; /* for a live trace to settle */
 	struct stream **heap; /* the earliest event is first */
 	size_t heap_size;
 	bool started, met_unknown_site;
@@ -50,7 +57,7 @@ static bool load_chunk(struct trace *trace, struct stream *stream)
 	u64 before = stream->state.time;
 	bool follows;
 
-	stream->offset = stream->lane->chunks.items[stream->next_chunk++];
+	stream->offset = trace->lanes.items[stream->lane].chunks.items[stream->next_chunk++];
 	stream->at = stream->count = 0;
 	if (!trace_read_head(trace, stream->offset, &head) ||
 	    head.header.raw_size > CHUNK_MAX_EVENTS_RAW) {
@@ -99,6 +106,37 @@ static void set_site(struct events *events, struct stream *stream, u64 id, bool 
 	stream->state.task.context %= FBTRACE_CONTEXTS;
 }
 
+static void set_values(struct event *event, const u64 *values, u32 tag)
+{
+	event->values = values;
+	event->nr_values = FBTRACE_TAG_WORDS(tag) - 1;
+	event->fields = (struct fields){};
+	event->entry_time = 0;
+	event->whole = false;
+}
+
+static void take_rich(struct events *events, struct stream *stream,
+		      const struct fbtrace_record *record)
+{
+	const struct fbtrace_rich *rich = (const void *)record->data;
+	struct event *event = &stream->event;
+	const struct fbtrace_field *field;
+
+	set_values(event, record->data + 1, rich->tag);
+	event->fields = rich_fields(record);
+	set_site(events, stream, FBTRACE_TAG_ID(rich->tag), false);
+
+	field = fields_find(event->fields, FBTRACE_FIELD_FRAME);
+	if (event->kind == EVENT_RETURN && field && field->size >= sizeof(struct fbtrace_frame)) {
+		const struct fbtrace_frame *frame = (const void *)field->data;
+
+		event->entry_time = frame->time;
+		event->entry_values = frame->args;
+		event->nr_entry_values = (field->size - sizeof(*frame)) / sizeof(u64);
+		event->whole = field->flags & FBTRACE_FIELD_WHOLE_CALL && events->held.complete;
+	}
+}
+
 /* Returns true if the record is an event. */
 static bool take_record(struct events *events, struct stream *stream,
 			const struct fbtrace_record *record)
@@ -107,8 +145,7 @@ static bool take_record(struct events *events, struct stream *stream,
 
 	stream->ticks = stream->state.time;
 	if (id >= FBTRACE_FIRST_SITE) {
-		stream->event.values = record->data;
-		stream->event.nr_values = FBTRACE_TAG_WORDS(record->tag) - 1;
+		set_values(&stream->event, record->data, record->tag);
 		set_site(events, stream, id, false);
 		return true;
 	}
@@ -116,8 +153,11 @@ static bool take_record(struct events *events, struct stream *stream,
 	case FBTRACE_REC_TASK:
 		stream->resumed = true;
 		return false;
+	case FBTRACE_REC_RICH:
+		take_rich(events, stream, record);
+		return true;
 	case FBTRACE_REC_MISSED:
-		stream->event.nr_values = 0;
+		set_values(&stream->event, NULL, FBTRACE_TAG(id, 1));
 		set_site(events, stream, record->data[0], true);
 		return true;
 	case FBTRACE_REC_LOST:
@@ -135,12 +175,14 @@ static bool take_record(struct events *events, struct stream *stream,
 /* Returns false at the end of the lane. */
 static bool advance(struct events *events, struct stream *stream)
 {
+	if (stream->lane == HELD_LANE)
+		return held_next(&events->held, &stream->event, &stream->ticks);
 	for (;;) {
 		const struct fbtrace_record *record;
 		size_t words;
 
 		if (stream->at == stream->count) {
-			if (stream->next_chunk == stream->lane->chunks.count)
+			if (stream->next_chunk == events->trace->lanes.items[stream->lane].chunks.count)
 				return false;
 			if (load_chunk(events->trace, stream))
 				return true;
@@ -174,55 +216,117 @@ static void sift_down(struct events *events, size_t at)
 	heap[at] = stream;
 }
 
-struct events *events_open(struct trace *trace)
+static void add_stream(struct events *events, size_t lane)
 {
-	struct events *events = xzalloc(sizeof(*events));
-	size_t count = trace->lanes.count;
+	struct stream *stream = xzalloc(sizeof(*stream));
 
-	events->trace = trace;
-	events->streams = xzalloc(count * sizeof(*events->streams));
-	events->heap = xzalloc(count * sizeof(struct stream *));
-	for (size_t i = 0; i < count; i++) {
-		struct stream *stream = &events->streams[i];
-
-		stream->lane = &trace->lanes.items[i];
-		stream->event.cpu = stream->lane->cpu;
-		stream->event.lane = stream->lane->index;
+	stream->lane = lane;
+	if (lane != HELD_LANE) {
+		stream->event.cpu = events->trace->lanes.items[lane].cpu;
+		stream->event.lane = events->trace->lanes.items[lane].index;
 		stream->event.task = &stream->state.task;
-		if (advance(events, stream))
-			events->heap[events->heap_size++] = stream;
+	}
+	*vec_add(&events->streams) = stream;
+}
+
+/* Brings in the lanes that are new, or that had run dry and have been fed since. */
+static void refill(struct events *events)
+{
+	while (events->nr_lanes < events->trace->lanes.count)
+		add_stream(events, events->nr_lanes++);
+	events->heap = xrealloc(events->heap, events->streams.count, sizeof(struct stream *));
+	vec_for_each(stream, &events->streams) {
+		if (!(*stream)->in_heap && advance(events, *stream)) {
+			(*stream)->in_heap = true;
+			events->heap[events->heap_size++] = *stream;
+		}
 	}
 	for (size_t i = events->heap_size / 2; i--;)
 		sift_down(events, i);
+}
+
+/* Returns the stream whose event is next, with its times still in ticks. */
+static struct stream *next_stream(struct events *events)
+{
+	struct trace *trace = events->trace;
+
+	if (!events->started) {
+		refill(events);
+	} else {
+		if (!advance(events, events->heap[0])) {
+			events->heap[0]->in_heap = false;
+			events->heap[0] = events->heap[--events->heap_size];
+		}
+		sift_down(events, 0);
+	}
+	events->started = events->heap_size &&
+			  (!events->waits || events->heap[0]->ticks <= trace->settled);
+	return events->started ? events->heap[0] : NULL;
+}
+
+static void free_streams(struct events *events)
+{
+	vec_for_each(stream, &events->streams) {
+		free((*stream)->words);
+		free(*stream);
+	}
+	free(events->streams.items);
+	free(events->heap);
+}
+
+/* Slow calls are recorded at their returns, so their entries take a pass of their own. */
+static void gather_held_entries(struct events *events)
+{
+	struct events scout = { .trace = events->trace };
+	size_t damage = events->trace->damage;
+	const struct stream *stream;
+
+	/* The second pass will report it. */
+	events->trace->damage += MAX_DAMAGE_REPORTS;
+	while ((stream = next_stream(&scout)) && held_add(&events->held, &stream->event))
+		;
+	events->trace->damage = damage;
+	held_finish(&events->held, !stream);
+	free_streams(&scout);
+	add_stream(events, HELD_LANE);
+}
+
+struct events *events_open(struct trace *trace)
+{
+	struct events *events = xzalloc(sizeof(*events));
+
+	events->trace = trace;
+	events->waits = trace->fd < 0;
+	if (!events->waits && trace_info(trace, "slower_than"))
+		gather_held_entries(events);
 	return events;
 }
 
 const struct event *events_next(struct events *events)
 {
 	struct clock *clock = &events->trace->clock;
-	struct stream *stream;
+	struct stream *stream = next_stream(events);
+	struct event *event;
 
-	if (events->started && events->heap_size) {
-		if (!advance(events, events->heap[0]))
-			events->heap[0] = events->heap[--events->heap_size];
-		sift_down(events, 0);
-	}
-	events->started = true;
-	if (!events->heap_size)
+	if (!stream)
 		return NULL;
+	event = &stream->event;
+	event->time = clock_to_ns(clock, stream->ticks);
+	if (event->kind == EVENT_LOST)
+		event->lost_until = clock_to_ns(clock, event->lost_until);
+	else if (event->kind == EVENT_RETURN && event->entry_time)
+		event->entry_time = clock_to_ns(clock, event->entry_time);
+	return event;
+}
 
-	stream = events->heap[0];
-	stream->event.time = clock_to_ns(clock, stream->ticks);
-	if (stream->event.kind == EVENT_LOST)
-		stream->event.lost_until = clock_to_ns(clock, stream->event.lost_until);
-	return &stream->event;
+void events_finish(struct events *events)
+{
+	events->waits = false;
 }
 
 void events_close(struct events *events)
 {
-	for (size_t i = 0; i < events->trace->lanes.count; i++)
-		free(events->streams[i].words);
-	free(events->streams);
-	free(events->heap);
+	free_streams(events);
+	held_free(&events->held);
 	free(events);
 }

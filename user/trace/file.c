@@ -6,16 +6,17 @@
 
 #include "trace/file.h"
 
-#define MAX_DAMAGE_REPORTS 10
 #define COPY_SIZE 65536
 
 /* What descriptions may unpack to. A trace of every function in a kernel has a fifth of it. */
 #define MAX_DESCRIPTIONS (48U << 20)
 
-struct scan {
-	struct trace *trace;
-	struct map lane_numbers;
-	size_t descriptions;
+#define MAX_ROWS (256U << 20)
+
+/* A chunk of a live trace. */
+struct live_chunk {
+	struct chunk_head head;
+	u8 raw[];
 };
 
 void trace_damaged(struct trace *trace, off_t offset, const char *what)
@@ -42,19 +43,28 @@ static bool head_is_valid(const struct chunk_head *head, size_t available)
 /* A summary that is shorter than expected reads as if it ended in zeroes. */
 bool trace_read_head(struct trace *trace, off_t offset, struct chunk_head *head)
 {
-	ssize_t size = pread(trace->fd, head, sizeof(*head), offset);
+	ssize_t size = sizeof(*head);
 
+	if (trace->fd < 0)
+		*head = ((const struct live_chunk *)offset)->head;
+	else
+		size = pread(trace->fd, head, sizeof(*head), offset);
 	if (size < 0 || !head_is_valid(head, size))
 		return false;
 	memset((u8 *)head + head_size(head), 0, sizeof(*head) - head_size(head));
 	return true;
 }
 
-/* @raw has room for the header's raw size. */
+/* @raw has room for the header's raw size. A live trace gives each payload only once. */
 bool trace_read_payload(struct trace *trace, off_t offset, const struct chunk_head *head, void *raw)
 {
 	size_t size = head->header.stored_size;
 
+	if (trace->fd < 0) {
+		memcpy(raw, ((const struct live_chunk *)offset)->raw, head->header.raw_size);
+		free((void *)offset);
+		return true;
+	}
 	if (trace->stored.capacity <= size)
 		text_grow(&trace->stored, size);
 	return pread(trace->fd, trace->stored.data, size, offset + (off_t)head_size(head)) ==
@@ -72,6 +82,31 @@ static bool decode_info(struct trace *trace, struct cursor *item)
 	return !item->overrun;
 }
 
+const char *trace_info(const struct trace *trace, const char *key)
+{
+	const char *value = NULL;
+
+	vec_for_each(item, &trace->info) {
+		if (!strcmp(item->key, key))
+			value = item->value;
+	}
+	return value;
+}
+
+static bool decode_output(struct trace *trace, struct cursor *item)
+{
+	u64 number = get_number(item, sizeof(u16));
+	struct output decoded, *output;
+
+	if (!output_decode(&decoded, item))
+		return !item->overrun;
+	output = map_get(&trace->outputs, number) ?: xzalloc(sizeof(*output));
+	free(output->text);
+	*output = decoded;
+	map_set(&trace->outputs, number, output);
+	return true;
+}
+
 static bool decode_items(struct trace *trace, enum chunk_type type, struct cursor *in)
 {
 	bool ok = true;
@@ -83,20 +118,23 @@ static bool decode_items(struct trace *trace, enum chunk_type type, struct curso
 			ok &= decode_info(trace, &item);
 		else if (type == CHUNK_TYPES)
 			ok &= types_decode(&trace->catalog.types, &item);
+		else if (type == CHUNK_OUTPUTS)
+			ok &= decode_output(trace, &item);
+		else if (type == CHUNK_NAMES)
+			ok &= names_decode(&trace->names, &item);
 		else
 			ok &= catalog_decode(&trace->catalog, &item);
 	}
 	return ok;
 }
 
-static int load_descriptions(struct scan *scan, off_t offset, const struct chunk_head *head)
+static int load_descriptions(struct trace *trace, off_t offset, const struct chunk_head *head)
 {
-	struct trace *trace = scan->trace;
 	size_t size = head->header.raw_size;
 	u8 *raw;
 
-	scan->descriptions += size;
-	if (scan->descriptions > MAX_DESCRIPTIONS)
+	trace->descriptions += size;
+	if (trace->descriptions > MAX_DESCRIPTIONS && trace->fd >= 0)
 		return fail(
 			"%s describes more than %u MiB of functions and types, which is the limit",
 			trace->name, MAX_DESCRIPTIONS >> 20);
@@ -110,11 +148,30 @@ static int load_descriptions(struct scan *scan, off_t offset, const struct chunk
 	return 0;
 }
 
-static void index_events(struct scan *scan, off_t offset, const struct chunk_head *head)
+static void load_rows(struct trace *trace, off_t offset, const struct chunk_head *head)
+{
+	u32 snapshot = ((const struct rows_summary *)head->summary)->snapshot;
+	size_t size = head->header.raw_size;
+
+	if (snapshot != trace->snapshot)
+		trace->rows.length = 0;
+	trace->snapshot = snapshot;
+	if (size % sizeof(u64) || trace->rows.length + size > MAX_ROWS) {
+		trace_damaged(trace, offset, "the aggregations are past the limits of the format");
+		return;
+	}
+	if (trace->rows.capacity - trace->rows.length <= size)
+		text_grow(&trace->rows, size);
+	if (trace_read_payload(trace, offset, head, trace->rows.data + trace->rows.length))
+		trace->rows.length += size;
+	else
+		trace_damaged(trace, offset, "a chunk of aggregations fails its checksum");
+}
+
+static void index_events(struct trace *trace, off_t offset, const struct chunk_head *head)
 {
 	const struct events_summary *summary = (const void *)head->summary;
 	u64 key = (u64)summary->cpu * FBTRACE_LANES + summary->lane;
-	struct trace *trace = scan->trace;
 	size_t number;
 
 	if (summary->cpu >= TRACE_MAX_CPUS || summary->lane >= FBTRACE_LANES ||
@@ -122,36 +179,57 @@ static void index_events(struct scan *scan, off_t offset, const struct chunk_hea
 		trace_damaged(trace, offset, "a chunk of events is past the limits of the format");
 		return;
 	}
-	number = (size_t)map_get(&scan->lane_numbers, key);
+	number = (size_t)map_get(&trace->lane_numbers, key);
 	if (!number) {
 		*vec_add(&trace->lanes) =
 			(struct trace_lane){ .cpu = summary->cpu, .index = summary->lane };
 		number = trace->lanes.count;
-		map_set(&scan->lane_numbers, key, (void *)number);
+		map_set(&trace->lane_numbers, key, (void *)number);
 	}
 	*vec_add(&trace->lanes.items[number - 1].chunks) = offset;
 }
 
-static int take_chunk(struct scan *scan, off_t offset, const struct chunk_head *head)
+static int take_chunk(struct trace *trace, off_t offset, const struct chunk_head *head)
 {
 	switch (head->header.type) {
 	case CHUNK_INFO:
 	case CHUNK_TYPES:
 	case CHUNK_PROBES:
-		return load_descriptions(scan, offset, head);
+	case CHUNK_OUTPUTS:
+	case CHUNK_NAMES:
+		return load_descriptions(trace, offset, head);
 	case CHUNK_CLOCK:
-		clock_add(&scan->trace->clock, *(const struct clock_pair *)head->summary);
+		clock_add(&trace->clock, *(const struct clock_pair *)head->summary);
 		break;
 	case CHUNK_EVENTS:
-		index_events(scan, offset, head);
+		index_events(trace, offset, head);
+		break;
+	case CHUNK_ROWS:
+		load_rows(trace, offset, head);
+		break;
+	case CHUNK_ROUND:
+		trace->settled = ((const struct round_summary *)head->summary)->ticks;
 		break;
 	case CHUNK_END:
-		scan->trace->complete = true;
+		trace->complete = true;
 		break;
 	default:
 		break;
 	}
 	return 0;
+}
+
+void trace_feed(struct trace *trace, const struct chunk_head *head, const void *raw)
+{
+	size_t size = head->header.raw_size;
+	struct live_chunk *chunk = xzalloc(sizeof(*chunk) + size);
+
+	memcpy(&chunk->head, head, head_size(head));
+	if (size)
+		memcpy(chunk->raw, raw, size);
+	take_chunk(trace, (off_t)chunk, &chunk->head);
+	if (!size)
+		free(chunk);
 }
 
 /* Returns the offset of the next valid chunk header, or the size of the file. */
@@ -176,7 +254,6 @@ static off_t find_chunk(struct trace *trace, off_t offset)
 static int scan_chunks(struct trace *trace)
 {
 	off_t offset = sizeof(struct file_header), next;
-	struct scan scan = { .trace = trace };
 	struct chunk_head head;
 	int result = 0;
 
@@ -184,7 +261,7 @@ static int scan_chunks(struct trace *trace)
 		if (trace_read_head(trace, offset, &head)) {
 			next = offset + (off_t)head_size(&head) + head.header.stored_size;
 			if (next <= trace->size)
-				result = take_chunk(&scan, offset, &head);
+				result = take_chunk(trace, offset, &head);
 			continue;
 		}
 		next = find_chunk(trace, offset + 1);
@@ -192,7 +269,6 @@ static int scan_chunks(struct trace *trace)
 		if (next < trace->size || trace->complete || next - offset >= (off_t)sizeof(head))
 			trace_damaged(trace, offset, "there is no valid chunk header");
 	}
-	map_free(&scan.lane_numbers);
 	return result;
 }
 
@@ -268,6 +344,14 @@ static void trace_free(struct trace *trace)
 	}
 	vec_for_each(lane, &trace->lanes)
 		free(lane->chunks.items);
+	map_for_each(entry, &trace->outputs) {
+		free(((struct output *)entry->value)->text);
+		free(entry->value);
+	}
+	map_free(&trace->outputs);
+	map_free(&trace->lane_numbers);
+	names_free(&trace->names);
+	text_free(&trace->rows);
 	free(trace->info.items);
 	free(trace->lanes.items);
 	free(trace->clock.pairs.items);
@@ -289,6 +373,16 @@ struct trace *trace_open(const char *path)
 		trace_free(trace);
 		return NULL;
 	}
+	return trace;
+}
+
+struct trace *trace_open_live(void)
+{
+	struct trace *trace = xzalloc(sizeof(*trace));
+
+	trace->name = "the live trace";
+	trace->fd = -1;
+	trace->complete = true;
 	return trace;
 }
 

@@ -8,6 +8,10 @@
 
 #include "trace/catalog.h"
 #include "trace/clock.h"
+#include "trace/names.h"
+#include "trace/outputs.h"
+
+#define MAX_DAMAGE_REPORTS 10
 
 struct info_item {
 	char *key;
@@ -17,12 +21,12 @@ struct info_item {
 struct trace_lane {
 	u32 cpu;
 	enum fbtrace_lane index;
-	VEC(off_t) chunks;
+	VEC(off_t) chunks; /* in a live trace, the addresses of copies that are yet to be read */
 };
 
 struct trace {
 	const char *name;
-	int fd;
+	int fd; /* negative in a live trace */
 	off_t size;
 	u32 version;
 
@@ -30,6 +34,13 @@ struct trace {
 	struct catalog catalog;
 	struct clock clock;
 	VEC(struct trace_lane) lanes;
+	struct map lane_numbers;
+	struct map outputs; /* by number */
+	struct names names;
+	struct text rows; /* the latest snapshot of the aggregations */
+	u32 snapshot;
+	u64 settled; /* every event up to this clock reading is there; 0 if not known */
+	size_t descriptions; /* bytes */
 
 	bool complete; /* the recorder finished it */
 	size_t damage; /* places that could not be read; each is reported when found */
@@ -40,8 +51,14 @@ struct trace {
 
 /* "-" is standard input. Returns NULL if there is no trace to be had. */
 struct trace *trace_open(const char *path);
+/* A trace that a writer feeds while it is being read. */
+struct trace *trace_open_live(void);
+void trace_feed(struct trace *trace, const struct chunk_head *head, const void *raw);
 /* Fails if the trace was cut short or damaged. */
 int trace_close(struct trace *trace);
+
+/* The value of the last such item, or NULL. */
+const char *trace_info(const struct trace *trace, const char *key);
 
 bool trace_read_head(struct trace *trace, off_t offset, struct chunk_head *head);
 bool trace_read_payload(struct trace *trace, off_t offset, const struct chunk_head *head,

@@ -25,6 +25,10 @@ enum chunk_type {
 	CHUNK_PROBES,
 	CHUNK_EVENTS,
 	CHUNK_END,
+	CHUNK_OUTPUTS,
+	CHUNK_NAMES,
+	CHUNK_ROWS,
+	CHUNK_ROUND,
 };
 
 #define CHUNK_MAX_SUMMARY 256
@@ -63,6 +67,16 @@ struct events_summary {
 	u64 time;
 	u64 last_time;
 	struct fbtrace_task task;
+};
+
+/* The summary of CHUNK_ROWS. Each snapshot replaces the one before. */
+struct rows_summary {
+	u32 snapshot;
+};
+
+/* The summary of CHUNK_ROUND: the file so far has every event up to this clock reading. */
+struct round_summary {
+	u64 ticks;
 };
 
 /* 32-bit FNV-1a. */

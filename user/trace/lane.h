@@ -5,7 +5,7 @@
 
 #include <fbtrace/ring.h>
 
-#include "base/base.h"
+#include "trace/fields.h"
 
 /* What earlier records have said, and later ones take for granted. */
 struct lane_state {
@@ -27,10 +27,18 @@ static inline size_t record_min_words(u32 id)
 	case FBTRACE_REC_CONTEXT:
 	case FBTRACE_REC_MISSED:
 	case FBTRACE_REC_EXIT:
+	case FBTRACE_REC_RICH:
 		return 2;
 	default:
 		return 1;
 	}
+}
+
+static inline struct fields rich_fields(const struct fbtrace_record *record)
+{
+	const struct fbtrace_rich *rich = (const void *)record->data;
+
+	return (struct fields){ record->data + FBTRACE_TAG_WORDS(rich->tag), record->data + 1 + rich->words };
 }
 
 /* Takes in the record, given @available words. Returns its length, or 0 if it is malformed. */
@@ -42,12 +50,22 @@ static inline size_t lane_advance(struct lane_state *state, const struct fbtrace
 
 	if (words - 1 >= available)
 		return 0;
-	state->time += record->delta;
-	if (id >= FBTRACE_FIRST_SITE)
+	if (id >= FBTRACE_FIRST_SITE) {
+		state->time += record->delta;
 		return words;
+	}
 
 	if (words < record_min_words(id))
 		return 0;
+	if (id == FBTRACE_REC_RICH) {
+		const struct fbtrace_rich *rich = (const void *)record->data;
+
+		if (words != 2 || rich->words > available - words ||
+		    FBTRACE_TAG_WORDS(rich->tag) - 1U > rich->words)
+			return 0;
+		words += rich->words;
+	}
+	state->time += record->delta;
 	if (id == FBTRACE_REC_TIME)
 		state->time = record->data[0];
 	else if (id == FBTRACE_REC_TASK)

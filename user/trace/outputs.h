@@ -5,7 +5,7 @@
 
 #include <fbtrace/program.h>
 
-#include "base/base.h"
+#include "trace/cursor.h"
 
 /* These numbers are in trace files. */
 enum output_kind {
@@ -20,5 +20,9 @@ struct output {
 	enum fbtrace_aggregation function;
 	char *text; /* the traced expression as written, the format, or the name after the @ */
 };
+
+void output_encode(const struct output *output, struct text *out);
+/* Returns false if the item is no output that this version knows. */
+bool output_decode(struct output *output, struct cursor *item);
 
 #endif

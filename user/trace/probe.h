@@ -22,6 +22,7 @@ struct probe {
 	enum fbtrace_engine engine;
 	enum fbtrace_refusal refusal;
 	u8 flags;
+	bool conditional; /* a program decides which of its events are recorded */
 	u16 nr_sites;
 	const struct fbtrace_site_info *sites;
 };

@@ -15,7 +15,7 @@ struct written_lane {
 
 static void write_bytes(struct writer *writer, const void *bytes, size_t size)
 {
-	while (size && !writer->failed) {
+	while (size && !writer->failed && writer->fd >= 0) {
 		ssize_t written = write(writer->fd, bytes, size);
 
 		if (written < 0 && errno == EINTR)
@@ -40,7 +40,7 @@ static void write_chunk(struct writer *writer, enum chunk_type type, const void 
 
 	if (writer->failed)
 		return;
-	if (raw_size)
+	if (raw_size && writer->fd >= 0)
 		stored_size = ZSTD_compress2(writer->zstd, (u8 *)head + head_size,
 					     STORED_CAPACITY - head_size, payload, raw_size);
 	if (raw_size > CHUNK_MAX_RAW || ZSTD_isError(stored_size)) {
@@ -59,6 +59,8 @@ static void write_chunk(struct writer *writer, enum chunk_type type, const void 
 		memcpy(head->summary, summary, summary_size);
 	head->header.checksum = chunk_checksum(head);
 	write_bytes(writer, head, head_size + stored_size);
+	if (writer->live && (type != CHUNK_EVENTS || writer->live_events))
+		trace_feed(writer->live, head, payload);
 }
 
 static void write_items(struct writer *writer, enum chunk_type type, struct text *items)
@@ -105,6 +107,49 @@ void writer_probe(struct writer *writer, const struct probe *probe, const struct
 		writer_flush(writer);
 }
 
+void writer_outputs(struct writer *writer, u32 first, struct cursor items)
+{
+	while (cursor_more(&items)) {
+		struct cursor output = get_item(&items);
+		size_t item = begin_item(&writer->outputs);
+
+		put_number(&writer->outputs, first++, sizeof(u16));
+		text_add_bytes(&writer->outputs, output.at, output.end - output.at);
+		end_item(&writer->outputs, item);
+		if (writer->outputs.length >= METADATA_CHUNK_SIZE)
+			writer_flush(writer);
+	}
+}
+
+void writer_name(struct writer *writer, const struct place *place, u64 since, const char *name)
+{
+	name_encode(place, since, name, &writer->names);
+	if (writer->names.length >= METADATA_CHUNK_SIZE)
+		write_items(writer, CHUNK_NAMES, &writer->names);
+}
+
+void writer_round(struct writer *writer, u64 ticks)
+{
+	struct round_summary summary = { ticks };
+
+	write_chunk(writer, CHUNK_ROUND, &summary, sizeof(summary), NULL, 0);
+}
+
+void writer_rows(struct writer *writer, const u8 *rows, size_t size)
+{
+	struct rows_summary summary = { ++writer->snapshots };
+
+	while (size) {
+		size_t taken = 0;
+
+		while (taken < size && taken < METADATA_CHUNK_SIZE)
+			taken += ((const struct fbtrace_row *)(rows + taken))->size;
+		write_chunk(writer, CHUNK_ROWS, &summary, sizeof(summary), rows, taken);
+		rows += taken;
+		size -= taken;
+	}
+}
+
 void writer_flush(struct writer *writer)
 {
 	struct text items = {};
@@ -117,6 +162,8 @@ void writer_flush(struct writer *writer)
 	}
 	write_items(writer, CHUNK_TYPES, &items);
 	write_items(writer, CHUNK_PROBES, &writer->probes);
+	write_items(writer, CHUNK_OUTPUTS, &writer->outputs);
+	write_items(writer, CHUNK_NAMES, &writer->names);
 	text_free(&items);
 }
 
@@ -138,7 +185,7 @@ static struct written_lane *lane_of(struct writer *writer, u32 cpu, enum fbtrace
 }
 
 /* Returns how many words make whole records that fit a chunk. */
-static size_t take_records(struct lane_state *state, struct totals *totals, const u64 *words,
+static size_t take_records(const struct writer *writer, struct lane_state *state, struct totals *totals, const u64 *words,
 			   size_t count)
 {
 	size_t limit = CHUNK_MAX_EVENTS_RAW / sizeof(u64), at = 0;
@@ -152,7 +199,9 @@ static size_t take_records(struct lane_state *state, struct totals *totals, cons
 
 		if (!length)
 			break;
-		if (id >= FBTRACE_FIRST_SITE)
+		if (id == FBTRACE_REC_RICH && writer->on_fields)
+			writer->on_fields(writer->data, rich_fields(record), state->time);
+		if (id >= FBTRACE_FIRST_SITE || id == FBTRACE_REC_RICH)
 			totals->events++;
 		else if (id == FBTRACE_REC_LOST)
 			totals->lost += record->data[0];
@@ -175,7 +224,7 @@ size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane index, c
 		.time = lane->state.time,
 		.task = lane->state.task,
 	};
-	size_t taken = take_records(&lane->state, &totals, words, count);
+	size_t taken = take_records(writer, &lane->state, &totals, words, count);
 
 	if (!taken)
 		return 0;
@@ -207,6 +256,8 @@ int writer_end(struct writer *writer)
 	map_free(&writer->lanes);
 	text_free(&writer->info);
 	text_free(&writer->probes);
+	text_free(&writer->outputs);
+	text_free(&writer->names);
 	free(writer->stored);
 	ZSTD_freeCCtx(writer->zstd);
 	return writer->failed ? -1 : 0;

@@ -9,7 +9,7 @@
 
 #include <zstd.h>
 
-#include "trace/catalog.h"
+#include "trace/file.h"
 #include "trace/format.h"
 #include "trace/lane.h"
 
@@ -20,16 +20,23 @@ struct totals {
 };
 
 struct writer {
-	int fd;
+	int fd; /* negative if the trace is not kept */
 	const char *name;
 	bool failed;
 	u64 bytes;
 	struct totals totals;
 
+	/* These may be set after writer_begin. */
+	struct trace *live; /* is handed the descriptions as they are written */
+	bool live_events; /* and the events */
+	void (*on_fields)(void *data, struct fields fields, u64 ticks);
+	void *data;
+
 	ZSTD_CCtx *zstd;
 	void *stored;
 	struct map lanes;
-	struct text info, probes;
+	struct text info, probes, outputs, names;
+	u32 snapshots;
 	const struct types *types;
 	size_t types_written;
 };
@@ -37,7 +44,10 @@ struct writer {
 void writer_begin(struct writer *writer, int fd, const char *name, const struct types *types);
 void writer_info(struct writer *writer, const char *key, const char *value);
 void writer_probe(struct writer *writer, const struct probe *probe, const struct type *prototype);
-/* Writes the info, types and probes that were given so far. */
+/* @items are encoded outputs, which take the numbers from @first. */
+void writer_outputs(struct writer *writer, u32 first, struct cursor items);
+void writer_name(struct writer *writer, const struct place *place, u64 since, const char *name);
+/* Writes the descriptions that were given so far. */
 void writer_flush(struct writer *writer);
 
 void writer_clock(struct writer *writer, struct clock_pair pair);
@@ -46,6 +56,10 @@ size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane lane, co
 		      size_t count);
 void writer_gap(struct writer *writer, u32 cpu, enum fbtrace_lane lane,
 		const struct fbtrace_gap *gap);
+
+void writer_round(struct writer *writer, u64 ticks);
+/* A run of struct fbtrace_row. */
+void writer_rows(struct writer *writer, const u8 *rows, size_t size);
 
 /* Marks the trace complete and frees the writer. Leaves the file open. */
 int writer_end(struct writer *writer);

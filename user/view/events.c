@@ -2,6 +2,7 @@
 /* One line for each event, in order of time. */
 #include "base/terminal.h"
 #include "base/units.h"
+#include "view/outputs.h"
 #include "view/value.h"
 #include "view/view.h"
 #include "view/words.h"
@@ -9,6 +10,12 @@
 #define SECONDS_WIDTH 6
 #define TASK_WIDTH 22
 #define CONTEXT_WIDTH 8
+#define OUTPUT_INDENT "                       "
+
+struct lines {
+	struct viewer viewer;
+	enum event_style style;
+};
 
 static void pad_to(struct text *text, size_t end)
 {
@@ -42,13 +49,15 @@ static void add_return(struct text *text, const struct step *step)
 	text_add(text, "<- ");
 	text_add(text, step->function->label);
 	text_add_offset(text, event->site->offset);
+	if (event->entry_time && step->kind == STEP_LONE_RETURN)
+		text_add_arguments(text, event);
 	text_add_result(text, event);
 	if (event->kind == EVENT_MISSED) {
 		text_add_mark(text, abandon_mark(ABANDON_MISSED));
 		return;
 	}
 	text_add_colour(text, COLOUR_FAINT);
-	if (step->kind == STEP_RETURN) {
+	if (step->timed) {
 		text_add(text, "  ");
 		text_add_duration(text, step->duration, 0);
 	}
@@ -57,13 +66,10 @@ static void add_return(struct text *text, const struct step *step)
 	text_add_colour(text, COLOUR_NORMAL);
 }
 
-static bool visit(void *data, const struct step *step)
+static void add_event(struct text *text, const struct step *step)
 {
 	const struct event *event = step->event;
-	struct text *text = data;
 
-	if (!event)
-		return true;
 	add_when_and_where(text, event);
 	if (step->kind == STEP_LOST) {
 		text_add_loss(text, event);
@@ -77,15 +83,32 @@ static bool visit(void *data, const struct step *step)
 		add_return(text, step);
 	}
 	text_add_char(text, '\n');
-	text_flush_if_long(text, stdout);
+}
+
+static bool visit(void *data, const struct step *step)
+{
+	const struct event *event = step->event;
+	struct lines *lines = data;
+	struct viewer *viewer = &lines->viewer;
+	bool bare;
+
+	if (!event)
+		return true;
+	bare = step->kind != STEP_LOST &&
+	       (lines->style == STYLE_QUIET ||
+		(lines->style == STYLE_PRINTF && has_printf(viewer->trace, event)));
+	if (!bare)
+		add_event(&viewer->out, step);
+	if (step->kind != STEP_LOST && event->fields.at)
+		text_add_outputs(&viewer->out, viewer->trace, event, bare ? NULL : OUTPUT_INDENT);
+	text_flush_if_long(&viewer->out, stdout);
 	return !ferror_unlocked(stdout);
 }
 
-void view_events(struct trace *trace)
+struct viewer *events_viewer(struct trace *trace, enum event_style style)
 {
-	struct text text = {};
+	struct lines *lines = xzalloc(sizeof(*lines));
 
-	calls_walk(trace, visit, &text);
-	text_flush(&text, stdout);
-	text_free(&text);
+	*lines = (struct lines){ { .trace = trace, .visit = visit }, style };
+	return &lines->viewer;
 }

@@ -2,6 +2,7 @@
 /* One JSON object for each event, in order of time. */
 #include "base/json.h"
 #include "trace/calls.h"
+#include "view/outputs.h"
 #include "view/value.h"
 #include "view/view.h"
 
@@ -25,9 +26,11 @@ static void add_call(struct text *text, const struct step *step)
 	if (event->kind == EVENT_ENTRY) {
 		json_arguments(text, event);
 	} else {
+		if (event->entry_time)
+			json_arguments(text, event);
 		json_result(text, event);
 		json_signed(text, "offset", event->site->offset);
-		if (step->kind == STEP_RETURN)
+		if (step->timed)
 			json_unsigned(text, "duration", step->duration);
 		if (site_is_tail(event->site))
 			json_bool(text, "tail", true);
@@ -48,7 +51,8 @@ static bool visit(void *data, const struct step *step)
 		[EVENT_LOST] = "lost",
 	};
 	const struct event *event = step->event;
-	struct text *text = data;
+	struct viewer *viewer = data;
+	struct text *text = &viewer->out;
 
 	if (!event)
 		return true;
@@ -61,17 +65,17 @@ static bool visit(void *data, const struct step *step)
 		json_unsigned(text, "until", event->lost_until);
 	} else {
 		add_call(text, step);
+		json_outputs(text, viewer->trace, event);
 	}
 	json_end_line(text);
 	text_flush_if_long(text, stdout);
 	return !ferror_unlocked(stdout);
 }
 
-void view_events_json(struct trace *trace)
+struct viewer *json_viewer(struct trace *trace)
 {
-	struct text text = {};
+	struct viewer *viewer = xzalloc(sizeof(*viewer));
 
-	calls_walk(trace, visit, &text);
-	text_flush(&text, stdout);
-	text_free(&text);
+	*viewer = (struct viewer){ .trace = trace, .visit = visit };
+	return viewer;
 }

@@ -9,6 +9,7 @@
  */
 #include "base/terminal.h"
 #include "base/units.h"
+#include "view/outputs.h"
 #include "view/value.h"
 #include "view/view.h"
 #include "view/words.h"
@@ -32,8 +33,9 @@ struct branches {
 };
 
 struct tree {
-	struct text out;
+	struct viewer viewer;
 	size_t held;
+	struct map threads; /* that have blocks, by number */
 
 	/* What the last heading said. */
 	u64 thread;
@@ -72,7 +74,7 @@ static void open_call(struct block *block)
 static void add_heading(struct tree *tree, const struct thread *thread,
 			enum fbtrace_context context, const struct block *block)
 {
-	struct text *out = &tree->out;
+	struct text *out = &tree->viewer.out;
 
 	if (tree->thread == thread->number && tree->context == context &&
 	    !memcmp(tree->task.comm, thread->task.comm, sizeof(tree->task.comm)))
@@ -101,8 +103,8 @@ static void print_block(struct tree *tree, const struct thread *thread,
 	if (!block->lines.length)
 		return;
 	add_heading(tree, thread, context, block);
-	text_add_bytes(&tree->out, block->lines.data, block->lines.length);
-	text_flush_if_long(&tree->out, stdout);
+	text_add_bytes(&tree->viewer.out, block->lines.data, block->lines.length);
+	text_flush_if_long(&tree->viewer.out, stdout);
 	tree->held -= block->lines.length;
 	block->lines.length = 0;
 	block->start = 0;
@@ -148,7 +150,7 @@ static void add_end(struct block *block, const struct step *step)
 	struct text *lines = &block->lines;
 	bool leaf = block->call.length;
 
-	begin_line(block, step->depth, step->kind == STEP_RETURN ? step : NULL);
+	begin_line(block, step->depth, step->timed ? step : NULL);
 	if (leaf)
 		move_call_to_line(block);
 	else
@@ -172,9 +174,12 @@ static void add_lone_return(struct block *block, const struct step *step)
 	struct text *lines = &block->lines;
 
 	open_call(block);
-	begin_line(block, step->depth, NULL);
+	begin_line(block, step->depth, step->timed ? step : NULL);
 	text_add(lines, step->function->label);
-	text_add(lines, "(...)");
+	if (step->event->entry_time)
+		text_add_arguments(lines, step->event);
+	else
+		text_add(lines, "(...)");
 	text_add_result(lines, step->event);
 	if (step->event->kind == EVENT_MISSED)
 		text_add_mark(lines, abandon_mark(ABANDON_MISSED));
@@ -183,10 +188,31 @@ static void add_lone_return(struct block *block, const struct step *step)
 	text_add_char(lines, '\n');
 }
 
+static void add_outputs(const struct tree *tree, struct block *block, const struct step *step)
+{
+	struct block margin = {};
+
+	if (!step->event || !fields_find(step->event->fields, FBTRACE_FIELD_OUTPUT))
+		return;
+	open_call(block);
+	begin_line(&margin, step->depth + 1, NULL);
+	text_add_outputs(&block->lines, tree->viewer.trace, step->event, text_string(&margin.lines));
+	text_free(&margin.lines);
+}
+
+static struct branches *branches_of(struct tree *tree, struct thread *thread)
+{
+	if (!thread->view) {
+		thread->view = xzalloc(sizeof(struct branches));
+		map_set(&tree->threads, thread->number, thread);
+	}
+	return thread->view;
+}
+
 static void add_step(struct tree *tree, const struct step *step)
 {
 	struct thread *thread = step->thread;
-	struct branches *branches = thread->view ?: (thread->view = xzalloc(sizeof(*branches)));
+	struct branches *branches = branches_of(tree, thread);
 	struct block *block = &branches->blocks[step->context];
 	size_t before;
 
@@ -202,6 +228,7 @@ static void add_step(struct tree *tree, const struct step *step)
 		add_lone_return(block, step);
 	else
 		add_end(block, step);
+	add_outputs(tree, block, step);
 	tree->held += block->lines.length - before;
 
 	if (!thread->depths[step->context] || block->lines.length > MAX_BLOCK_SIZE ||
@@ -209,8 +236,13 @@ static void add_step(struct tree *tree, const struct step *step)
 		print_block(tree, thread, step->context);
 }
 
-static void free_branches(struct branches *branches)
+static void free_branches(struct tree *tree, const struct thread *thread)
 {
+	struct branches *branches = thread->view;
+
+	map_remove(&tree->threads, thread->number);
+	if (!tree->threads.count)
+		map_free(&tree->threads);
 	for (size_t i = 0; branches && i < ARRAY_SIZE(branches->blocks); i++) {
 		text_free(&branches->blocks[i].lines);
 		text_free(&branches->blocks[i].call);
@@ -221,12 +253,12 @@ static void free_branches(struct branches *branches)
 static void add_loss(struct tree *tree, const struct event *lost)
 {
 	if (tree->thread)
-		text_add_char(&tree->out, '\n');
-	text_add_loss(&tree->out, lost);
-	text_add(&tree->out, " at ");
-	text_add_timestamp(&tree->out, lost->time, 0);
-	text_add_char(&tree->out, '\n');
-	text_flush_if_long(&tree->out, stdout);
+		text_add_char(&tree->viewer.out, '\n');
+	text_add_loss(&tree->viewer.out, lost);
+	text_add(&tree->viewer.out, " at ");
+	text_add_timestamp(&tree->viewer.out, lost->time, 0);
+	text_add_char(&tree->viewer.out, '\n');
+	text_flush_if_long(&tree->viewer.out, stdout);
 	tree->thread = ~0ULL;
 }
 
@@ -235,17 +267,35 @@ static bool visit(void *data, const struct step *step)
 	if (step->kind == STEP_LOST)
 		add_loss(data, step->event);
 	else if (step->kind == STEP_THREAD_END)
-		free_branches(step->thread->view);
+		free_branches(data, step->thread);
 	else
 		add_step(data, step);
 	return !ferror_unlocked(stdout);
 }
 
-void view_tree(struct trace *trace)
+/* Live, a call that sleeps must not hold back what has happened in it. */
+static void hurry(struct viewer *viewer)
 {
-	struct tree tree = {};
+	struct tree *tree = (struct tree *)viewer;
 
-	calls_walk(trace, visit, &tree);
-	text_flush(&tree.out, stdout);
-	text_free(&tree.out);
+	map_for_each(entry, &tree->threads) {
+		const struct thread *thread = entry->value;
+
+		for (enum fbtrace_context context = 0; context < FBTRACE_CONTEXTS; context++) {
+			struct block *block = &((struct branches *)thread->view)->blocks[context];
+			size_t before = block->lines.length;
+
+			open_call(block);
+			tree->held += block->lines.length - before;
+			print_block(tree, thread, context);
+		}
+	}
+}
+
+struct viewer *tree_viewer(struct trace *trace)
+{
+	struct tree *tree = xzalloc(sizeof(*tree));
+
+	tree->viewer = (struct viewer){ .trace = trace, .visit = visit, .hurry = hurry };
+	return &tree->viewer;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/value.h"
+#include "view/field.h"
 #include "base/json.h"
 #include "base/terminal.h"
 #include "trace/errnos.h"
@@ -13,12 +14,12 @@ struct showing {
 	u64 bits;
 	bool json;
 	unsigned int members_shown;
+	struct fields strings; /* of the arguments */
 };
 
 static struct showing showing_of(struct text *text, const struct event *event, bool json)
 {
-	return (struct showing){ text, (const u8 *)event->values, event->nr_values * 64ULL, json,
-				 0 };
+	return (struct showing){ text, (const u8 *)event->values, event->nr_values * 64ULL, json, 0, {} };
 }
 
 static bool is_recorded(const struct showing *showing, u64 bit_offset, u64 bit_size)
@@ -117,13 +118,28 @@ static void add_members(struct showing *showing, const struct type *type, u64 bi
 	}
 }
 
+static const struct fbtrace_field *string_at(struct fields fields, u64 bit_offset)
+{
+	const struct fbtrace_field *field;
+
+	while ((field = fields_next(&fields))) {
+		if (field->kind == FBTRACE_FIELD_ARGUMENT && field->index * 64ULL == bit_offset)
+			return field;
+	}
+	return NULL;
+}
+
 static void add_value(struct showing *showing, const struct type *type, u64 bit_offset,
 		      unsigned int bit_size)
 {
+	const struct fbtrace_field *string =
+		type->kind == TYPE_POINTER ? string_at(showing->strings, bit_offset) : NULL;
 	u64 bits = bit_size ?: type->size * 8ULL;
 
 	if (type->kind == TYPE_VOID || !is_recorded(showing, bit_offset, bits)) {
 		text_add(showing->text, showing->json ? "null" : "?");
+	} else if (string) {
+		(showing->json ? json_add_string_field : text_add_quoted_field)(showing->text, string);
 	} else if (type->kind == TYPE_STRUCT) {
 		text_add_char(showing->text, '{');
 		add_members(showing, type, bit_offset);
@@ -135,28 +151,32 @@ static void add_value(struct showing *showing, const struct type *type, u64 bit_
 	}
 }
 
-static void add_arguments(struct showing showing, const struct event *entry)
+static void add_arguments(struct text *text, const struct event *event, bool json)
 {
-	const struct type *prototype = entry->site->function->prototype;
+	const struct type *prototype = event->site->function->prototype;
+	bool is_entry = event->kind == EVENT_ENTRY;
+	const u64 *values = is_entry ? event->values : event->entry_values;
+	unsigned int count = is_entry ? event->nr_values : event->nr_entry_values;
+	struct showing showing = { text, (const u8 *)values, count * 64ULL, json, 0, event->fields };
 
 	if (prototype) {
-		if (entry->nr_values)
+		if (count)
 			add_members(&showing, prototype, 0);
 		return;
 	}
-	for (unsigned int i = 0; i < entry->nr_values; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		char name[16];
 
 		snprintf(name, sizeof(name), "arg%u", i);
 		add_key(&showing, name, !i);
-		add_raw(&showing, entry->values[i]);
+		add_raw(&showing, values[i]);
 	}
 }
 
 void text_add_arguments(struct text *text, const struct event *entry)
 {
 	text_add_char(text, '(');
-	add_arguments(showing_of(text, entry, false), entry);
+	add_arguments(text, entry, false);
 	text_add_char(text, ')');
 }
 
@@ -164,7 +184,7 @@ void json_arguments(struct text *text, const struct event *entry)
 {
 	json_key(text, "args");
 	json_begin(text);
-	add_arguments(showing_of(text, entry, true), entry);
+	add_arguments(text, entry, true);
 	text_add_char(text, '}');
 }
 

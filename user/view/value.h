@@ -5,7 +5,7 @@
 
 #include "trace/events.h"
 
-/* "(file=0xff.., count=4096)" */
+/* "(file=0xff.., count=4096)", of an entry or of a return that knows its entry */
 void text_add_arguments(struct text *text, const struct event *entry);
 /* " = -EAGAIN", or nothing for a void function */
 void text_add_result(struct text *text, const struct event *event);

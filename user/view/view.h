@@ -3,8 +3,29 @@
 #ifndef VIEW_VIEW_H
 #define VIEW_VIEW_H
 
-#include "trace/file.h"
+#include "trace/calls.h"
 
+/* A view of the steps of a walk. Each kind has this at the start of its own state. */
+struct viewer {
+	struct trace *trace;
+	struct text out;
+	visit_fn *visit;
+	void (*hurry)(struct viewer *viewer); /* gives out what it holds back; may be NULL */
+};
+
+enum event_style {
+	STYLE_FULL,
+	STYLE_PRINTF, /* an event that has a printf shows only its outputs */
+	STYLE_QUIET, /* every event does */
+};
+
+struct viewer *events_viewer(struct trace *trace, enum event_style style);
+struct viewer *json_viewer(struct trace *trace);
+struct viewer *tree_viewer(struct trace *trace);
+void viewer_flush(struct viewer *viewer);
+void viewer_free(struct viewer *viewer);
+
+void view_aggregations(struct trace *trace, bool json);
 void view_events(struct trace *trace);
 void view_events_json(struct trace *trace);
 void view_tree(struct trace *trace);

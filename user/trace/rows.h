@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trace's aggregations, with the CPUs' rows added together. */
+#ifndef TRACE_ROWS_H
+#define TRACE_ROWS_H
+
+#include "trace/file.h"
+
+struct bucket {
+	s64 value; /* a power of two with a sign, or 0 */
+	u64 count;
+};
+
+struct row {
+	u32 number;
+	const struct output *output;
+	struct fields key; /* borrowed from the trace's snapshot */
+	u64 count;
+	s64 total; /* the sum, the least or the greatest */
+	VEC(struct bucket) buckets; /* in order */
+};
+
+/* By aggregation, and then by rising value. */
+struct rows {
+	VEC(struct row *) list;
+};
+
+struct rows rows_gather(const struct trace *trace);
+void rows_free(struct rows *rows);
+
+/* What the aggregation's function yields. A histogram counts as its sum. */
+s64 row_value(const struct row *row);
+
+/* Returns the next row of one CPU in @bytes, or NULL. */
+const struct fbtrace_row *raw_row_next(struct cursor *bytes);
+struct fields raw_row_key(const struct fbtrace_row *row);
+
+#endif

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "view/field.h"
+#include "base/json.h"
+
+static bool is_unreadable(const struct fbtrace_field *string)
+{
+	return string->flags & FBTRACE_FIELD_UNREADABLE;
+}
+
+static void add_string(struct text *text, const struct fbtrace_field *string, const char *quote)
+{
+	if (is_unreadable(string)) {
+		text_addf(text, "<unreadable %#llx>", field_word(string));
+		return;
+	}
+	text_add(text, quote);
+	text_add_printable(text, (const char *)string->data, string->size);
+	text_add(text, quote);
+	if (string->flags & FBTRACE_FIELD_CUT)
+		text_add(text, "...");
+}
+
+void text_add_quoted_field(struct text *text, const struct fbtrace_field *string)
+{
+	add_string(text, string, "\"");
+}
+
+/* Only a whole string is a JSON string, so that no reader takes a part for it. */
+void json_add_string_field(struct text *text, const struct fbtrace_field *string)
+{
+	bool whole = !(string->flags & (FBTRACE_FIELD_UNREADABLE | FBTRACE_FIELD_CUT));
+
+	if (is_unreadable(string)) {
+		json_begin(text);
+		json_address(text, "unreadable", field_word(string));
+	} else {
+		if (!whole) {
+			json_begin(text);
+			json_key(text, "truncated");
+		}
+		text_add_json(text, (const char *)string->data, string->size);
+	}
+	if (!whole)
+		text_add_char(text, '}');
+}
+
+static void add_place(struct text *text, struct moment moment, struct place place, bool json)
+{
+	const struct name *name = names_find(&moment.trace->names, &place);
+
+	while (name && name->older && clock_to_ns(&moment.trace->clock, name->since) > moment.time)
+		name = name->older;
+	if (name)
+		(json ? text_add_json : text_add_printable)(text, name->text, strlen(name->text));
+	else
+		(json ? json_add_address : text_add_hex)(text, place.addr);
+}
+
+static void add_integer(struct text *text, const struct fbtrace_field *field, bool json)
+{
+	if (field->flags & FBTRACE_FIELD_POINTER)
+		(json ? json_add_address : text_add_hex)(text, field_word(field));
+	else if (field->flags & FBTRACE_FIELD_SIGNED)
+		text_add_signed(text, (s64)field_word(field));
+	else
+		text_add_unsigned(text, field_word(field));
+}
+
+void text_add_field(struct text *text, struct moment moment, const struct fbtrace_field *field)
+{
+	size_t places = field_count_places(field);
+
+	for (size_t i = 0; i < places; i++) {
+		if (i)
+			text_add(text, " < ");
+		add_place(text, moment, field_place(field, i), false);
+	}
+	if (field->kind == FBTRACE_FIELD_STRING)
+		add_string(text, field, "");
+	else if (field->kind == FBTRACE_FIELD_INTEGER && !places)
+		add_integer(text, field, false);
+}
+
+void text_add_stack(struct text *text, struct moment moment, const struct fbtrace_field *field,
+		    const char *indent)
+{
+	bool is_user = field->kind == FBTRACE_FIELD_USER_STACK;
+	size_t places = field_count_places(field);
+
+	for (size_t i = 0; i < places; i++) {
+		text_addf(text, "%s  ", indent);
+		add_place(text, moment, field_place(field, i), false);
+		text_add_char(text, '\n');
+	}
+	if (field->flags & FBTRACE_FIELD_CUT)
+		text_addf(text, "%s  [cut short%s]\n", indent,
+			  is_user ? ": the depth limit, or code with no frame pointers" : "");
+	else if (!places)
+		text_addf(text, "%s  [no user stack]\n", indent);
+}
+
+void json_add_field(struct text *text, struct moment moment, const struct fbtrace_field *field)
+{
+	size_t places = field_count_places(field);
+
+	if (field_is_stack(field)) {
+		text_add_char(text, '[');
+		for (size_t i = 0; i < places; i++) {
+			json_separate(text);
+			add_place(text, moment, field_place(field, i), true);
+		}
+		text_add_char(text, ']');
+	} else if (places) {
+		add_place(text, moment, field_place(field, 0), true);
+	} else if (field->kind == FBTRACE_FIELD_STRING) {
+		json_add_string_field(text, field);
+	} else {
+		add_integer(text, field, true);
+	}
+}

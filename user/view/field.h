@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The values that actions put into events and keys. */
+#ifndef VIEW_FIELD_H
+#define VIEW_FIELD_H
+
+#include "trace/file.h"
+
+#define LATEST (~0ULL)
+
+/* For naming addresses as they were at that time. */
+struct moment {
+	struct trace *trace;
+	u64 time;
+};
+
+static inline bool field_is_stack(const struct fbtrace_field *field)
+{
+	return field->kind == FBTRACE_FIELD_STACK || field->kind == FBTRACE_FIELD_USER_STACK;
+}
+
+void text_add_quoted_field(struct text *text, const struct fbtrace_field *string);
+void json_add_string_field(struct text *text, const struct fbtrace_field *string);
+
+/* On one line; a string has no quotes. */
+void text_add_field(struct text *text, struct moment moment, const struct fbtrace_field *field);
+/* A line for each frame, each starting with @indent. */
+void text_add_stack(struct text *text, struct moment moment, const struct fbtrace_field *field,
+		    const char *indent);
+void json_add_field(struct text *text, struct moment moment, const struct fbtrace_field *field);
+
+/* Formats the values that come next in @values, and passes them: printf.c. */
+void text_add_formatted(struct text *text, struct moment moment, const char *format,
+			struct fields *values);
+
+#endif

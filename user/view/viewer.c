@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "view/view.h"
+
+void viewer_flush(struct viewer *viewer)
+{
+	if (viewer->hurry)
+		viewer->hurry(viewer);
+	text_flush(&viewer->out, stdout);
+	fflush(stdout);
+}
+
+/* Its walk has ended. */
+void viewer_free(struct viewer *viewer)
+{
+	text_flush(&viewer->out, stdout);
+	text_free(&viewer->out);
+	free(viewer);
+}
+
+static void show_all(struct viewer *viewer)
+{
+	calls_walk(viewer->trace, viewer->visit, viewer);
+	viewer_free(viewer);
+}
+
+void view_events(struct trace *trace)
+{
+	show_all(events_viewer(trace, STYLE_FULL));
+}
+
+void view_events_json(struct trace *trace)
+{
+	show_all(json_viewer(trace));
+}
+
+void view_tree(struct trace *trace)
+{
+	show_all(tree_viewer(trace));
+}
