@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+# The benchmark's programs. Run from the top of the checkout.
+SRC := selftests/bench
+OUT := build/bench
+FLAGS := -std=gnu11 -O2 -g -Wall -Wextra
+
+.DELETE_ON_ERROR:
+.PHONY: all
+all: $(OUT)/loop $(OUT)/bpf_loader $(OUT)/probes.bpf.o
+
+$(OUT)/loop: $(SRC)/loop.c | $(OUT)
+	$(CC) $(FLAGS) -D_GNU_SOURCE -o $@ $<
+
+$(OUT)/bpf_loader: $(SRC)/bpf_loader.c $(SRC)/bpf_record.h | $(OUT)
+	$(CC) $(FLAGS) -D_GNU_SOURCE -o $@ $< $$(pkg-config --cflags --libs libbpf)
+
+# The BPF target has no <asm/types.h> of its own.
+$(OUT)/probes.bpf.o: $(SRC)/probes.bpf.c $(SRC)/bpf_record.h | $(OUT)
+	clang -target bpf -mcpu=v3 $(FLAGS) -idirafter /usr/include/x86_64-linux-gnu -c -o $@ $<
+
+$(OUT):
+	mkdir -p $@
