@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Measures fbtrace beside the kernel's own tracers, in throwaway guests of series
+# $KERNEL. A missed target is reported; only a wrong measurement fails the run.
+#
+# usage: bench.sh [calls|arming]...
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+series=${KERNEL:-6.12}
+out=build/bench/$series
+parts=("$@")
+((${#parts[@]})) || parts=(calls arming)
+
+# Both force emulation, so that the tables' labels hold on a host with KVM too.
+declare -A guest_options=([calls]="--icount" [arming]="--cpu qemu64")
+
+for part in "${parts[@]}"; do
+	if [[ ! -v guest_options[$part] ]]; then
+		echo "usage: ${0##*/} [calls|arming]..." >&2
+		exit 2
+	fi
+done
+
+unset MAKEFLAGS
+selftests/packages.sh build guest bench
+make -s -j"$(nproc)" tool
+make -s -f selftests/bench/Makefile
+selftests/vm/prepare.sh "$series"
+
+rm -rf "$out"
+for part in "${parts[@]}"; do
+	echo "Measuring $part in Linux $series..." >&2
+	read -ra options <<<"${guest_options[$part]}"
+	selftests/vm/run.sh "${options[@]}" --timeout 900 "$series" "$out" \
+		"insmod \$BUILD/fbtrace.ko && python3 \$TOP/selftests/bench/$part.py >/run/out/$part.txt" \
+		</dev/null | sed -u 's/\r//; /reboot: Power down/d' >&2
+done
+for part in "${parts[@]}"; do
+	echo
+	cat "$out/$part.txt"
+done
