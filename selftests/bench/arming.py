@@ -99,8 +99,9 @@ def measure(tracer):
 def sample(traceable):
     """Functions from all over the kernel that both tracers take by their plain name."""
     probeable = set(run("fbtrace", "list").split())
-    names = sorted(name for name, count in Counter(traceable).items()
-                   if count == 1 and name in probeable and name.isidentifier())
+    # To fbtrace a name also means its clones, such as name.part.0.
+    counts = Counter(name.partition(".")[0] for name in traceable)
+    names = sorted(name for name in probeable.intersection(traceable) if counts[name] == 1)
     return names[::len(names) // SAMPLE][:SAMPLE]
 
 
