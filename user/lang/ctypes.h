@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The types of expressions, C's rules for them, and their link to BTF. */
+#ifndef LANG_CTYPES_H
+#define LANG_CTYPES_H
+
+#include <bpf/btf.h>
+
+#include "base/map.h"
+#include "lang/suggest.h"
+
+enum ctype_base {
+	CTYPE_VOID,
+	CTYPE_INTEGER,
+	CTYPE_BOOL,
+	CTYPE_ARRAY,
+	CTYPE_STRUCT, /* or union, perhaps only declared */
+	CTYPE_FUNCTION,
+	CTYPE_OPAQUE, /* floating point, or wider than a register */
+	CTYPE_STRING,
+};
+
+/* All but @pointers describes what is left once every pointer has been followed. */
+struct ctype {
+	enum ctype_base base;
+	unsigned int pointers;
+	bool is_signed;
+	u32 size;
+	u32 id; /* in BTF, of an array or a struct */
+};
+
+#define INTEGER_TYPE(bytes, sign) \
+	((struct ctype){ .base = CTYPE_INTEGER, .size = (bytes), .is_signed = (sign) })
+#define INT_TYPE INTEGER_TYPE(4, true)
+#define LONG_TYPE INTEGER_TYPE(8, true)
+#define UNSIGNED_LONG_TYPE INTEGER_TYPE(8, false)
+#define VOID_POINTER_TYPE ((struct ctype){ .base = CTYPE_VOID, .pointers = 1 })
+
+static inline bool ctype_is(struct ctype type, enum ctype_base base)
+{
+	return !type.pointers && type.base == base;
+}
+
+static inline bool ctype_is_scalar(struct ctype type)
+{
+	return type.pointers || type.base == CTYPE_INTEGER || type.base == CTYPE_BOOL;
+}
+
+static inline u32 ctype_size(struct ctype type)
+{
+	return type.pointers ? sizeof(u64) : type.size;
+}
+
+static inline bool ctype_is_signed(struct ctype type)
+{
+	return !type.pointers && type.is_signed;
+}
+
+/* These take scalars, and count a pointer as an unsigned long. */
+struct ctype ctype_promote(struct ctype type);
+struct ctype ctype_common(struct ctype a, struct ctype b);
+/* Cuts @value down to the type and extends it again, which is how registers hold it. */
+u64 ctype_wrap(struct ctype type, u64 value);
+
+/* u32, size_t and the like, which need no BTF. */
+bool ctype_from_name(const char *name, size_t length, struct ctype *type);
+struct ctype ctype_from_btf(const struct btf *btf, u32 id);
+const char *ctype_describe(struct ctype type);
+
+struct field {
+	u32 type;
+	u32 bit_offset;
+	u32 bit_size; /* 0 unless it is a bitfield */
+};
+
+/* Looks inside anonymous members too. Offers each name that it passes to @near. */
+bool find_field(const struct btf *btf, u32 id, struct suggestions *near, struct field *field);
+
+/* A search of BTF by name reads all of it, so @cache keeps the answers. */
+u32 find_type(struct map *cache, const struct btf *btf, const char *name, unsigned int kind);
+bool find_enumerator(struct map *cache, const struct btf *btf, const char *name, struct ctype *type,
+		     u64 *value);
+
+#endif

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <stdint.h>
+
+#include <fbtrace/program.h>
+
+#include "lang/lexer.h"
+#include "lang/words.h"
+
+#define MAX_SHOWN 40
+
+void syntax_error(struct lexer *lexer, const char *at, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (!lexer->failed)
+		source_vfail(lexer->source, at, format, args);
+	va_end(args);
+	lexer->failed = true;
+	lexer->token.kind = TOKEN_END;
+}
+
+const char *skip_blanks(const char *at)
+{
+	for (;;) {
+		const char *end;
+
+		if (isspace((u8)*at))
+			at++;
+		else if (at[0] == '/' && at[1] == '/')
+			at = strchrnul(at, '\n');
+		else if (at[0] == '/' && at[1] == '*' && (end = strstr(at + 2, "*/")))
+			at = end + 2;
+		else
+			return at;
+	}
+}
+
+size_t name_length(const char *at)
+{
+	size_t length = 0;
+
+	while (isalnum((u8)at[length]) || at[length] == '_')
+		length++;
+	return length;
+}
+
+void lexer_skip(struct lexer *lexer)
+{
+	lexer->cursor = skip_blanks(lexer->cursor);
+	if (lexer->cursor[0] == '/' && lexer->cursor[1] == '*')
+		syntax_error(
+			lexer, lexer->cursor,
+			"this comment never ends; to follow a pointer, put a space before the *");
+}
+
+static u64 time_unit(const char *suffix, size_t length)
+{
+	static const struct {
+		const char *names;
+		u64 ns;
+	} units[] = {
+		{ "ns nsec", 1 },
+		{ "us usec", 1000 },
+		{ "ms msec", NSEC_PER_MSEC },
+		{ "s sec", NSEC_PER_SEC },
+		{ "m min", 60 * NSEC_PER_SEC },
+		{ "h hour", 3600 * NSEC_PER_SEC },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (is_among(suffix, length, units[i].names))
+			return units[i].ns;
+	}
+	return 0;
+}
+
+/* The first type that holds it. Without a U, a decimal number is unsigned only as a last resort. */
+static struct ctype literal_type(u64 value, bool is_decimal, bool is_unsigned, bool is_long)
+{
+	if (!is_long && !is_unsigned && value <= INT32_MAX)
+		return INT_TYPE;
+	if (!is_long && (is_unsigned || !is_decimal) && value <= UINT32_MAX)
+		return INTEGER_TYPE(4, false);
+	return INTEGER_TYPE(8, !is_unsigned && value <= INT64_MAX);
+}
+
+static const char *scan_number(struct lexer *lexer, const char *start)
+{
+	bool is_binary = start[0] == '0' && tolower((u8)start[1]) == 'b' && isdigit((u8)start[2]);
+	const char *end = start + name_length(start), *last = end;
+	struct token *token = &lexer->token;
+	bool is_unsigned = true;
+	char *suffix;
+	u64 unit;
+
+	errno = 0;
+	token->number = is_binary ? strtoull(start + 2, &suffix, 2) : strtoull(start, &suffix, 0);
+	unit = time_unit(suffix, end - suffix);
+	if (*end == '.')
+		syntax_error(lexer, start,
+			     "floating point is not supported; for a time, use a smaller unit");
+	if (errno || (unit && token->number > INT64_MAX / unit))
+		syntax_error(lexer, start, "this number does not fit in 64 bits");
+	if (unit) {
+		token->number *= unit;
+		token->type = LONG_TYPE;
+		return end;
+	}
+
+	if (tolower((u8)*suffix) == 'u')
+		suffix++;
+	else if (tolower((u8)last[-1]) == 'u')
+		last--;
+	else
+		is_unsigned = false;
+	if (suffix < last && !is_among(suffix, last - suffix, "l L ll LL"))
+		syntax_error(lexer, start,
+			     "this is not a number; the suffixes are U, L, ns, us, ms, s, m and h");
+	token->type = literal_type(token->number, *start != '0', is_unsigned, suffix < last);
+	return end;
+}
+
+/* @at is just past the backslash. */
+static const char *scan_escape(struct lexer *lexer, const char *at, char *c)
+{
+	static const char letters[] = "abefnrtv\\'\"?", meanings[] = "\a\b\033\f\n\r\t\v\\'\"?";
+	const char *letter = *at ? strchr(letters, *at) : NULL, *end = at;
+	unsigned int value = 0;
+
+	if (letter) {
+		*c = meanings[letter - letters];
+		return at + 1;
+	}
+	if (*at == 'x' && isxdigit((u8)at[1])) {
+		for (end++; isxdigit((u8)*end) && value <= UINT8_MAX; end++)
+			value = value * 16 +
+				(isdigit((u8)*end) ? *end - '0' : (*end | ' ') - 'a' + 10);
+	} else {
+		for (; end < at + 3 && *end >= '0' && *end <= '7'; end++)
+			value = value * 8 + (*end - '0');
+	}
+	if (end == at || value > UINT8_MAX)
+		syntax_error(lexer, at - 1, "this escape stands for no character");
+	*c = (char)value;
+	return end;
+}
+
+static const char *scan_quoted(struct lexer *lexer, const char *start)
+{
+	const char *at = start + 1;
+
+	lexer->string.length = 0;
+	while (*at != *start) {
+		char c = *at;
+
+		if (!c || c == '\n') {
+			syntax_error(lexer, start, "the closing %c is missing", *start);
+			return at;
+		}
+		at = c == '\\' ? scan_escape(lexer, at + 1, &c) : at + 1;
+		if (!c && *start == '"')
+			syntax_error(lexer, start, "a string cannot hold a NUL");
+		text_add_char(&lexer->string, c);
+	}
+	if (lexer->string.length > FBTRACE_MAX_STRING)
+		syntax_error(lexer, start, "a string has at most %d bytes", FBTRACE_MAX_STRING);
+	return at + 1;
+}
+
+static const char *scan_character(struct lexer *lexer, const char *start)
+{
+	const char *end = scan_quoted(lexer, start);
+
+	if (lexer->string.length != 1)
+		syntax_error(lexer, start, "single quotes hold one character; a string takes \"");
+	else
+		lexer->token.number = (s64)(signed char)lexer->string.data[0];
+	lexer->token.type = INT_TYPE;
+	return end;
+}
+
+static const char *scan_operator(struct lexer *lexer, const char *at)
+{
+	/* In the order of enum token_kind. */
+	static const char pairs[][3] = { "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		if (!strncmp(at, pairs[i], 2)) {
+			lexer->token.kind = TOKEN_ARROW + (int)i;
+			return at + 2;
+		}
+	}
+	lexer->token.kind = (u8)*at;
+	if (is_among(at, strnlen(at, 2), "++ -- += -= *= %= &= |= ^="))
+		syntax_error(lexer, at,
+			     "variables and '%.2s' are not supported; use an aggregation", at);
+	else if (!strncmp(at, "^^", 2))
+		syntax_error(lexer, at, "'^^' is not supported; write !a != !b");
+	else if (*at == '$')
+		syntax_error(lexer, at, "macro variables such as $1 and $target are not supported");
+	else if (*at == '`')
+		syntax_error(lexer, at, "kernel variables (`name) are not supported");
+	else if (!strchr("+-*/%&|^~!<>=?:.,;()[]{}", *at))
+		syntax_error(lexer, at, "this character has no meaning here");
+	return at + 1;
+}
+
+void lexer_next(struct lexer *lexer)
+{
+	struct token *token = &lexer->token;
+	const char *at, *end;
+
+	lexer->previous_end = lexer->cursor;
+	if (!lexer->failed)
+		lexer_skip(lexer);
+	at = lexer->cursor;
+	*token = (struct token){ .start = at };
+	if (lexer->failed || !*at)
+		return;
+
+	if (isdigit((u8)*at) || *at == '\'') {
+		token->kind = TOKEN_NUMBER;
+		end = *at == '\'' ? scan_character(lexer, at) : scan_number(lexer, at);
+	} else if (*at == '"') {
+		token->kind = TOKEN_STRING;
+		end = scan_quoted(lexer, at);
+	} else if (*at == '@' || name_length(at)) {
+		token->kind = *at == '@' ? TOKEN_AGGREGATION : TOKEN_NAME;
+		end = at + 1 + name_length(at + 1);
+	} else {
+		end = scan_operator(lexer, at);
+	}
+	token->length = end - at;
+	lexer->cursor = end;
+}
+
+bool lexer_accept(struct lexer *lexer, int kind)
+{
+	if (lexer->token.kind != kind)
+		return false;
+	lexer_next(lexer);
+	return true;
+}
+
+void lexer_expected(struct lexer *lexer, const char *what)
+{
+	const struct token *token = &lexer->token;
+
+	if (token->kind == TOKEN_END)
+		syntax_error(lexer, lexer->previous_end, "expected %s, but the text ends", what);
+	else if (token->kind == '=')
+		syntax_error(lexer, token->start,
+			     "assignment is not supported; to compare, use ==");
+	else
+		syntax_error(lexer, token->start, "expected %s before '%.*s'", what,
+			     token->length < MAX_SHOWN ? (int)token->length : MAX_SHOWN,
+			     token->start);
+}
+
+void lexer_expect(struct lexer *lexer, char kind)
+{
+	if (!lexer_accept(lexer, kind))
+		lexer_expected(lexer, (char[]){ '\'', kind, '\'', '\0' });
+}
+
+bool token_is(const struct token *token, const char *names)
+{
+	return token->kind == TOKEN_NAME && is_among(token->start, token->length, names);
+}

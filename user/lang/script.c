@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/units.h"
+#include "lang/syntax.h"
+#include "lang/words.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SPACES " \t\r\n\f\v"
+
+#define DECLARATIONS                                                                           \
+	"self this inline typedef struct union enum translator provider extern int long char " \
+	"short unsigned string uint64_t int64_t uint32_t int32_t size_t"
+
+size_t spec_length(const char *at)
+{
+	return strcspn(at, SPACES ",/{};");
+}
+
+bool ends_predicate(const char *slash)
+{
+	const char *word = skip_blanks(slash + 1), *after;
+	size_t length = spec_length(word);
+
+	if (!*word || strchr("{};#", *word))
+		return true;
+	if (!isalpha((u8)*word) && !strchr("_*?[", *word))
+		return false;
+	if (strcspn(word, SPACES "()<>=&|%^") < length)
+		return false;
+	if (memchr(word, ':', length))
+		return true;
+
+	/* A lone name could be a divisor or a function, so see what comes after it. */
+	after = skip_blanks(word + length);
+	if (!*after || strchr("{,;#", *after))
+		return true;
+	if (*after == '/') {
+		after = skip_blanks(after + 1);
+		if (!*after || *after == '{')
+			return false;
+	} else if (!name_length(after)) {
+		return false;
+	}
+	/* Both readings may be sound, as in /a/ b /c/, and only the layout tells. */
+	return memchr(slash, '\n', word - slash) || (!isspace((u8)slash[-1]) && word > slash + 1);
+}
+
+static void set_option(struct parser *parser, const char *option, const char *at)
+{
+	const char *size = strncmp(option, "strsize=", 8) ? NULL : option + 8;
+	char *message;
+	u64 bytes;
+
+	if (!strcmp(option, "quiet")) {
+		parser->script->quiet = true;
+	} else if (size && parse_size(size, &bytes) && bytes && bytes <= FBTRACE_MAX_STRING) {
+		parser->script->string_size = bytes;
+	} else if (size) {
+		syntax_error(&parser->lexer, at, "strsize must be from 1 to %d",
+			     FBTRACE_MAX_STRING);
+	} else {
+		message = xasprintf("the option '%.60s' is ignored; only quiet and strsize apply",
+				    option);
+		source_warn(parser->lexer.source, at, message);
+		free(message);
+	}
+}
+
+/* Returns the next word of a directive, or "". A comment ends the directive. */
+static char *directive_word(struct lexer *lexer)
+{
+	const char *start = lexer->cursor + strspn(lexer->cursor, " \t");
+	size_t length = strcspn(start, SPACES "/");
+
+	lexer->cursor = start + length;
+	return xstrndup(start, length);
+}
+
+static void parse_directive(struct parser *parser)
+{
+	struct lexer *lexer = &parser->lexer;
+	const char *start = lexer->cursor++;
+	char *words[4];
+
+	if (*lexer->cursor == '!') {
+		lexer->cursor = strchrnul(start, '\n');
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = directive_word(lexer);
+	if (strcmp(words[0], "pragma") != 0) {
+		syntax_error(
+			lexer, start,
+			"the preprocessor (#%.20s) is not supported; comments are /* */ and //",
+			words[0]);
+	} else if (!strcmp(words[1], "D") && !strcmp(words[2], "option")) {
+		set_option(parser, words[3], lexer->cursor - strlen(words[3]));
+	} else {
+		source_warn(lexer->source, start, "this pragma is ignored");
+		lexer->cursor = strchrnul(start, '\n');
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		free(words[i]);
+}
+
+static bool is_timer(const char *text)
+{
+	return !strncmp(text, "tick-", 5) || !strncmp(text, "profile-", 8);
+}
+
+static void parse_spec(struct lexer *lexer, struct specs *specs)
+{
+	const char *start = lexer->cursor;
+	size_t length = spec_length(start);
+	char *text = xstrndup(start, length);
+
+	lexer->cursor += length;
+	if (!length) {
+		syntax_error(lexer, start, "expected a probe, such as vfs_read:entry");
+	} else if (is_among(text, length, "BEGIN END ERROR") ||
+		   (is_timer(text) && !strchr(text, ':'))) {
+		syntax_error(lexer, start,
+			     "%.60s probes are not supported; fbt is the only provider", text);
+	} else if (is_among(text, length, DECLARATIONS)) {
+		syntax_error(lexer, start, "declarations (%s) and variables are not supported",
+			     text);
+	} else if (specs_parse(specs, text)) {
+		source_point(lexer->source, start, "in this probe");
+		lexer->failed = true;
+	}
+	free(text);
+}
+
+static void parse_specs(struct lexer *lexer, struct specs *specs)
+{
+	for (;;) {
+		parse_spec(lexer, specs);
+		lexer_skip(lexer);
+		if (lexer->failed || *lexer->cursor != ',')
+			return;
+		lexer->cursor++;
+		lexer_skip(lexer);
+		if (lexer->failed)
+			return;
+	}
+}
+
+/* These two leave the closing token as the current one, with the cursor just past it. */
+static void parse_predicate(struct parser *parser)
+{
+	struct lexer *lexer = &parser->lexer;
+
+	lexer->cursor++;
+	lexer_next(lexer);
+	parser->in_predicate = true;
+	parser->body->predicate = parse_expression(parser);
+	parser->in_predicate = false;
+	if (lexer->token.kind != '/')
+		lexer_expected(lexer, "the '/' that ends the predicate");
+}
+
+static void parse_actions(struct parser *parser)
+{
+	struct lexer *lexer = &parser->lexer;
+
+	lexer->cursor++;
+	lexer_next(lexer);
+	while (lexer->token.kind != '}' && lexer->token.kind != TOKEN_END) {
+		if (lexer_accept(lexer, ';'))
+			continue;
+		parse_action(parser);
+		if (lexer->token.kind != '}' && lexer->token.kind != ';')
+			lexer_expected(lexer, "';' or '}'");
+	}
+	if (lexer->token.kind != '}')
+		lexer_expected(lexer, "'}'");
+}
+
+static void body_free(struct body *body)
+{
+	if (!body)
+		return;
+	vec_for_each(node, &body->nodes) {
+		free((*node)->text);
+		free(*node);
+	}
+	vec_for_each(action, &body->actions)
+		free(action->fields.items);
+	free(body->nodes.items);
+	free(body->actions.items);
+	free(body);
+}
+
+static void choose_points(struct parser *parser, struct clause *clause)
+{
+	const struct node *late = clause->body->needs_return;
+
+	vec_for_each(spec, &clause->specs.list) {
+		if (spec->points == FBTRACE_BOTH_POINTS)
+			spec->points = FBTRACE_POINT_BIT(late ? FBTRACE_RETURN : FBTRACE_ENTRY);
+		else if (late && spec->points == FBTRACE_POINT_BIT(FBTRACE_ENTRY))
+			syntax_error(
+				&parser->lexer, late->at,
+				"%s is known only at a return, and %s is an entry; use :return",
+				late->text, spec->text);
+	}
+}
+
+static void parse_clause(struct parser *parser)
+{
+	struct clause *clause = xzalloc(sizeof(*clause));
+	struct body *body = xzalloc(sizeof(*body));
+	struct lexer *lexer = &parser->lexer;
+
+	*vec_add(&parser->script->clauses) = clause;
+	*body = (struct body){ .source = lexer->source, .at = lexer->cursor };
+	parser->body = clause->body = body;
+
+	parse_specs(lexer, &clause->specs);
+	if (!lexer->failed && *lexer->cursor == '/') {
+		parse_predicate(parser);
+		lexer_skip(lexer);
+	}
+	if (!lexer->failed && *lexer->cursor == '{')
+		parse_actions(parser);
+
+	if (!lexer->failed && (body->predicate || body->actions.count)) {
+		choose_points(parser, clause);
+	} else {
+		body_free(body);
+		clause->body = NULL;
+	}
+}
+
+static const struct source *add_source(struct script *script, const char *origin, const char *text)
+{
+	struct source *source = xzalloc(sizeof(*source));
+
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text += strlen(BYTE_ORDER_MARK);
+	*source = (struct source){ xstrdup(origin), xstrdup(text) };
+	if (!script->sources)
+		script->sources = xzalloc(sizeof(*script->sources));
+	*vec_add(&script->sources->list) = source;
+	return source;
+}
+
+static int parse_text(struct script *script, const char *origin, const char *text, size_t length)
+{
+	struct parser parser = { .script = script };
+	struct lexer *lexer = &parser.lexer;
+	size_t before = script->clauses.count;
+
+	if (length > MAX_TEXT_SIZE)
+		return fail("%s: a script has at most 1 MiB of text", origin);
+	if (strlen(text) != length)
+		return fail("%s holds a NUL byte; a script is text, in UTF-8", origin);
+	lexer->source = add_source(script, origin, text);
+	lexer->cursor = lexer->source->text;
+
+	for (lexer_skip(lexer); !lexer->failed && *lexer->cursor; lexer_skip(lexer)) {
+		if (*lexer->cursor == '#')
+			parse_directive(&parser);
+		else if (*lexer->cursor == ';')
+			lexer->cursor++;
+		else if (script->clauses.count < MAX_CLAUSES)
+			parse_clause(&parser);
+		else
+			syntax_error(lexer, lexer->cursor, "a script has at most %d clauses",
+				     MAX_CLAUSES);
+	}
+	if (script->clauses.count == before)
+		syntax_error(lexer, lexer->cursor, "expected a probe, such as vfs_read:entry");
+	text_free(&lexer->string);
+	return lexer->failed ? -1 : 0;
+}
+
+int script_parse(struct script *script, const char *text)
+{
+	return parse_text(script, "<clause>", text, strlen(text));
+}
+
+int script_parse_file(struct script *script, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	size_t length;
+	char *text;
+	int result;
+
+	if (!file)
+		return fail("cannot open %s: %s", path, strerror(errno));
+	/* One byte shows that it is too long, and one is the NUL. */
+	text = xzalloc(MAX_TEXT_SIZE + 2);
+	length = fread(text, 1, MAX_TEXT_SIZE + 1, file);
+	if (ferror(file))
+		result = fail("cannot read %s: %s", path, strerror(errno));
+	else
+		result = parse_text(script, path, text, length);
+	free(text);
+	fclose(file);
+	return result;
+}
+
+void script_free(struct script *script)
+{
+	vec_for_each(clause, &script->clauses) {
+		specs_free(&(*clause)->specs);
+		body_free((*clause)->body);
+		free(*clause);
+	}
+	vec_for_each(output, &script->outputs)
+		free(output->text);
+	if (script->sources) {
+		vec_for_each(source, &script->sources->list) {
+			free((*source)->origin);
+			free((*source)->text);
+			free(*source);
+		}
+		free(script->sources->list.items);
+	}
+	free(script->sources);
+	free(script->clauses.items);
+	free(script->outputs.items);
+	*script = (struct script){};
+}

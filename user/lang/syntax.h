@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A clause's body, as parsed. Its names mean nothing until it meets a function. */
+#ifndef LANG_SYNTAX_H
+#define LANG_SYNTAX_H
+
+#include "lang/lexer.h"
+#include "lang/script.h"
+
+#define MAX_TEXT_SIZE (1 << 20)
+#define MAX_CLAUSES 1024
+#define MAX_ACTIONS 4096
+#define MAX_NESTING 64
+#define MAX_HEIGHT 512 /* a chain such as a || b || c grows a tree without nesting */
+#define MAX_KEYS 8
+#define MAX_OPERANDS 32
+
+enum node_kind {
+	NODE_NUMBER,
+	NODE_STRING,
+	NODE_NAME,
+	NODE_NAMED_ARGUMENT, /* args.@text */
+	NODE_NUMBERED_ARGUMENT, /* args[@number] */
+	NODE_MEMBER, /* @op is '.' or TOKEN_ARROW */
+	NODE_INDEX,
+	NODE_UNARY,
+	NODE_BINARY,
+	NODE_CHOICE,
+	NODE_CAST, /* to @type; with a @text, on top of the BTF type of that name and kind @op */
+	NODE_STR, /* @number is the length, or 0 */
+	NODE_STACK, /* @op is the instruction; @number is the depth, or 0 */
+};
+
+struct node {
+	enum node_kind kind;
+	int op;
+	const char *at;
+	unsigned int height;
+	struct node *operands[3];
+	char *text;
+	u64 number;
+	struct ctype type;
+};
+
+enum action_kind {
+	ACTION_TRACE,
+	ACTION_PRINTF,
+	ACTION_AGGREGATE,
+	ACTION_EXIT,
+};
+
+struct operand {
+	struct node *node;
+	char conversion; /* in a printf */
+};
+
+struct action {
+	enum action_kind kind;
+	u32 output;
+	VEC(struct operand) fields;
+	struct node *value; /* the status, or what is aggregated; NULL for count() */
+};
+
+struct body {
+	const struct source *source;
+	const char *at;
+	struct node *predicate;
+	VEC(struct action) actions;
+	const struct node *needs_return; /* the first retval or duration */
+	VEC(struct node *) nodes; /* to free */
+};
+
+struct parser {
+	struct lexer lexer;
+	struct script *script;
+	struct body *body;
+	unsigned int nesting;
+	unsigned int brackets; /* inside any, a slash always divides */
+	bool in_predicate;
+};
+
+/* After an error these still return a tree, though it means nothing. */
+struct node *parse_expression(struct parser *parser);
+void parse_action(struct parser *parser);
+/* Reports the call of a function that is not known, suggesting one of @known. */
+void unknown_function(struct parser *parser, const struct token *name, const char *const *known);
+
+/* The length of the spec that starts here. */
+size_t spec_length(const char *at);
+/* Does this slash, outside all brackets, end the predicate rather than divide? */
+bool ends_predicate(const char *slash);
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Lists of words, each written as one string with spaces between. */
+#ifndef LANG_WORDS_H
+#define LANG_WORDS_H
+
+#include "lang/suggest.h"
+
+static inline bool is_among(const char *word, size_t length, const char *list)
+{
+	while (*list) {
+		size_t span = strcspn(list, " ");
+
+		if (span == length && !memcmp(list, word, length))
+			return true;
+		list += span + !!list[span];
+	}
+	return false;
+}
+
+/* The end of a message, or "". It lasts as long as @text does. */
+static inline const char *did_you_mean(struct text *text, const struct suggestions *suggestions)
+{
+	if (suggestions->count) {
+		text_add(text, "; did you mean ");
+		text_add_suggestions(text, suggestions);
+		text_add_char(text, '?');
+	}
+	return text_string(text);
+}
+
+#endif
