@@ -7,6 +7,7 @@
 #include "lang/words.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_PRAGMA_WARNINGS 16
 #define SPACES " \t\r\n\f\v"
 
 #define DECLARATIONS                                                                           \
@@ -47,6 +48,12 @@ bool ends_predicate(const char *slash)
 	return memchr(slash, '\n', word - slash) || (!isspace((u8)slash[-1]) && word > slash + 1);
 }
 
+static void ignore_pragma(struct parser *parser, const char *at, const char *message)
+{
+	if (parser->ignored_pragmas++ < MAX_PRAGMA_WARNINGS)
+		source_warn(parser->lexer.source, at, message);
+}
+
 static void set_option(struct parser *parser, const char *option, const char *at)
 {
 	const char *size = strncmp(option, "strsize=", 8) ? NULL : option + 8;
@@ -63,7 +70,7 @@ static void set_option(struct parser *parser, const char *option, const char *at
 	} else {
 		message = xasprintf("the option '%.60s' is ignored; only quiet and strsize apply",
 				    option);
-		source_warn(parser->lexer.source, at, message);
+		ignore_pragma(parser, at, message);
 		free(message);
 	}
 }
@@ -98,7 +105,7 @@ static void parse_directive(struct parser *parser)
 	} else if (!strcmp(words[1], "D") && !strcmp(words[2], "option")) {
 		set_option(parser, words[3], lexer->cursor - strlen(words[3]));
 	} else {
-		source_warn(lexer->source, start, "this pragma is ignored");
+		ignore_pragma(parser, start, "this pragma is ignored");
 		lexer->cursor = strchrnul(start, '\n');
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)

@@ -75,6 +75,7 @@ struct parser {
 	struct body *body;
 	unsigned int nesting;
 	unsigned int brackets; /* inside any, a slash always divides */
+	unsigned int ignored_pragmas;
 	bool in_predicate;
 };
 
