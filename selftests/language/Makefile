@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+# The tests of the clause language, which need no kernel. From the top:
+#
+#	make -f selftests/language/Makefile
+
+BUILD ?= build
+OUT := $(BUILD)/language
+HERE := selftests/language
+TESTS := arithmetic screens verifier members programs scripts errors
+
+FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Ikmod -I$(HERE) -g1 \
+	-fsanitize=address,undefined -fno-sanitize-recover=all
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter
+LIBS := $(shell pkg-config --libs libbpf)
+
+SOURCES := $(filter-out %/select.c,$(wildcard user/lang/*.c)) $(HERE)/harness.c $(HERE)/fixture.c \
+	$(addprefix user/,base/base.c base/map.c base/terminal.c base/text.c base/units.c \
+		kernel/btf.c trace/errnos.c trace/probe.c trace/types.c)
+OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
+
+MAKEFLAGS += --silent --keep-going
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all $(TESTS)
+
+all: $(TESTS)
+
+# A test prints why it failed. One that crashes leaves that to its log.
+$(TESTS): %: $(OUT)/test_%
+	if why=$$($< 2>$<.log); then echo "PASS language/$@"; \
+	else echo "FAIL language/$@: $${why:-it crashed; see $<.log}"; exit 1; fi
+
+$(OUT)/test_%: $(OUT)/$(HERE)/test_%.o $(OBJECTS)
+	$(CC) $(FLAGS) -o $@ $^ $(LIBS)
+
+$(OUT)/%.o: %.c
+	mkdir -p $(@D)
+	$(CC) $(FLAGS) $(WARNINGS) -MMD -c -o $@ $<
+
+$(OUT)/test_arithmetic: $(OUT)/expressions.o
+
+$(OUT)/expressions.c: $(HERE)/expressions.py
+	mkdir -p $(@D)
+	python3 $< >$@
+
+$(OUT)/expressions.o: $(OUT)/expressions.c $(HERE)/expressions.h
+	$(CC) -I$(HERE) -w -fwrapv -fsigned-char -c -o $@ $<
+
+-include $(wildcard $(OUT)/*/*/*.d)

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#include "harness.h"
+
+u64 memory[64];
+
+void die(const char *format, ...)
+{
+	struct text line = {};
+	char message[2048];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	text_add_printable(&line, message, strlen(message));
+	puts(text_string(&line));
+	fflush(stdout);
+	_exit(EXIT_FAILURE);
+}
+
+static u64 random_word(void)
+{
+	static u64 state = 0x2545f4914f6cdd1d;
+
+	state ^= state << 13;
+	state ^= state >> 7;
+	state ^= state << 17;
+	return state;
+}
+
+u64 random_below(u64 limit)
+{
+	return (random_word() >> 8) % limit;
+}
+
+u64 random_value(void)
+{
+	static const u8 edges[] = { 0, 1, 7, 8, 15, 16, 31, 32, 63 };
+	u64 value = (1ULL << edges[random_below(ARRAY_SIZE(edges))]) + random_below(5) - 2;
+
+	if (!random_below(3))
+		return random_word();
+	return random_below(2) ? value : -value;
+}
+
+static bool is_readable(u64 addr, size_t size)
+{
+	return addr - (uintptr_t)memory <= sizeof(memory) - size;
+}
+
+enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
+				       __u64 *value)
+{
+	*value = firing->variables[variable];
+	return FBTRACE_FAULT_NONE;
+}
+
+enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int word, __u64 *value)
+{
+	*value = firing->arguments[word];
+	return FBTRACE_FAULT_NONE;
+}
+
+enum fbtrace_fault fbt_firing_load(__u64 addr, unsigned int size, __u64 *value)
+{
+	if (!is_readable(addr, size))
+		return FBTRACE_FAULT_ADDRESS;
+	*value = 0;
+	memcpy(value, (void *)(uintptr_t)addr, size);
+	return FBTRACE_FAULT_NONE;
+}
+
+static enum fbtrace_fault put(struct fbt_machine *machine, const struct fbtrace_field *header,
+			      const void *data)
+{
+	struct fbtrace_field *field = fbt_field_start(machine, header->kind, header->size);
+
+	if (!field)
+		return FBTRACE_FAULT_OUTPUT_FULL;
+	*field = *header;
+	memcpy(field->data, data, header->size);
+	fbt_field_finish(machine, field, header->size);
+	return FBTRACE_FAULT_NONE;
+}
+
+enum fbtrace_fault fbt_firing_put(struct fbt_firing *firing, struct fbt_machine *machine,
+				  const struct fbtrace_insn *insn)
+{
+	static const char *const names[FBTRACE_NAMES] = { "cat", "f", "vmlinux" };
+	struct fbtrace_field header = { .kind = FBTRACE_FIELD_STRING };
+	u64 addr = machine->registers[insn->a];
+	const char *string = "";
+
+	switch (insn->op) {
+	case FBTRACE_OP_PUT_STRING:
+		if (!is_readable(addr, 1)) {
+			header.flags = FBTRACE_FIELD_UNREADABLE;
+			break;
+		}
+		string = (const char *)(uintptr_t)addr;
+		while (header.size < (u32)insn->imm && is_readable(addr + header.size, 1) &&
+		       string[header.size])
+			header.size++;
+		break;
+	case FBTRACE_OP_PUT_LITERAL:
+	case FBTRACE_OP_PUT_NAME:
+		string = insn->op == FBTRACE_OP_PUT_NAME ? names[insn->imm] :
+							   firing->literals + insn->imm;
+		header.size = strlen(string);
+		break;
+	default:
+		/* A stack has no frames here, and shows the depth that was asked for. */
+		header.index = insn->imm;
+		header.kind = insn->op == FBTRACE_OP_PUT_OUTPUT ? FBTRACE_FIELD_OUTPUT :
+			      insn->op == FBTRACE_OP_PUT_STACK	? FBTRACE_FIELD_STACK :
+								  FBTRACE_FIELD_USER_STACK;
+	}
+	return put(machine, &header, string);
+}
+
+static void describe(struct text *text, const u64 *words, size_t count)
+{
+	for (size_t i = 0; i < count;) {
+		const struct fbtrace_field *field = (const void *)&words[i];
+
+		i += FBTRACE_FIELD_WORDS(field->size);
+		check(i <= count);
+		if (field->kind == FBTRACE_FIELD_OUTPUT)
+			text_addf(text, " #%u", field->index);
+		else if (field->kind == FBTRACE_FIELD_STRING)
+			text_addf(text, " '%.*s'", (int)field->size, (const char *)field->data);
+		else if (field->kind != FBTRACE_FIELD_INTEGER)
+			text_addf(text, " %sstack%u", field->kind == FBTRACE_FIELD_STACK ? "" : "u",
+				  field->index);
+		else if (field->flags & FBTRACE_FIELD_CODE)
+			text_addf(text, " code:%llx", field->data[0]);
+		else if (field->flags & FBTRACE_FIELD_SIGNED)
+			text_addf(text, " %lld", field->data[0]);
+		else
+			text_addf(text, " %lluu", field->data[0]);
+	}
+}
+
+enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, const __u64 *key,
+					unsigned int words, enum fbtrace_aggregation function,
+					__s64 value)
+{
+	static const char *const names[] = { "count", "sum", "min", "max", "avg", "quantize" };
+
+	text_addf(&firing->log, " %s", names[function]);
+	describe(&firing->log, key, words);
+	if (function != FBTRACE_AGGREGATE_COUNT)
+		text_addf(&firing->log, " = %lld", value);
+	return FBTRACE_FAULT_NONE;
+}
+
+void fbt_firing_exit(struct fbt_firing *firing, __u64 status)
+{
+	text_addf(&firing->log, " exit=%llu", status);
+}
+
+void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
+{
+	firing->faults++;
+}
+
+static bool compile_all(struct build *build, const struct target *target)
+{
+	struct use uses[build->script.clauses.count];
+
+	for (size_t i = 0; i < build->script.clauses.count; i++) {
+		const struct clause *clause = build->script.clauses.items[i];
+
+		uses[i] = (struct use){ .clause = clause };
+		vec_for_each(spec, &clause->specs.list)
+			uses[i].points |= spec->points;
+		for (int point = 0; point < FBTRACE_POINTS; point++) {
+			if (uses[i].points & FBTRACE_POINT_BIT(point) &&
+			    !clause_suits(&build->compiler, clause, target, point, true))
+				return false;
+		}
+	}
+	return !compile_function(&build->compiler, target, uses, build->script.clauses.count,
+				 &build->compiled);
+}
+
+bool try_build(struct build *build, const struct target *target, const char *text, u64 slower_than)
+{
+	struct compiler *compiler = &build->compiler;
+
+	*build = (struct build){ .compiler = { &build->script, 256, slower_than } };
+	if (script_parse(&build->script, text) || !compile_all(build, target))
+		return false;
+	if (!fbt_machine_verify(compiler->code.items, compiler->code.count, compiler->literals.data,
+				compiler->literals.length))
+		die("the verifier refuses %s", text);
+	return true;
+}
+
+void must_build(struct build *build, const struct target *target, const char *text)
+{
+	if (!try_build(build, target, text, 0))
+		die("cannot compile %s", text);
+}
+
+void build_free(struct build *build)
+{
+	compiler_free(&build->compiler);
+	script_free(&build->script);
+}
+
+const struct fbtrace_program *program_at(const struct build *build, enum fbtrace_point point)
+{
+	u32 number = build->compiled.programs[point];
+
+	check(number && number <= build->compiler.programs.count);
+	return &build->compiler.programs.items[number - 1];
+}
+
+void run(const struct build *build, enum fbtrace_point point, struct fbt_firing *firing,
+	 struct fbt_machine *machine)
+{
+	for (int i = 0; i < FBTRACE_REGISTERS; i++)
+		machine->registers[i] = random_word();
+	firing->literals = build->compiler.literals.data;
+	firing->faults = 0;
+	fbt_machine_reset(machine);
+	fbt_machine_run(firing, machine,
+			&build->compiler.code.items[program_at(build, point)->start]);
+}
+
+void expect(const struct target *target, struct fbt_firing *firing, const char *text,
+	    const char *wanted)
+{
+	static struct fbt_machine machine;
+	struct text *log = &firing->log;
+	struct build build;
+
+	must_build(&build, target, text);
+	run(&build, build.compiled.programs[FBTRACE_RETURN] ? FBTRACE_RETURN : FBTRACE_ENTRY,
+	    firing, &machine);
+	if (machine.record)
+		text_add(log, " record");
+	describe(log, machine.output, machine.length);
+	if (firing->faults)
+		text_addf(log, " faults=%u", firing->faults);
+	if (strcmp(text_string(log) + !!log->length, wanted) != 0)
+		die("%s gave [%s ], not [ %s ]", text, text_string(log), wanted);
+	text_free(log);
+	*log = (struct text){};
+	build_free(&build);
+}
+
+static char captured[16384];
+static FILE *real_stderr;
+
+void capture_start(void)
+{
+	real_stderr = stderr;
+	captured[0] = '\0';
+	stderr = fmemopen(captured, sizeof(captured), "w");
+}
+
+const char *capture_end(void)
+{
+	fclose(stderr);
+	stderr = real_stderr;
+	return captured;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Compiles clauses and runs them on the kernel's own interpreter, with a mock firing. */
+#ifndef LANGUAGE_HARNESS_H
+#define LANGUAGE_HARNESS_H
+
+#include "lang/compile.h"
+
+#include "fire/machine.h"
+
+struct fbt_firing {
+	u64 variables[FBTRACE_VARIABLES];
+	u64 arguments[FBTRACE_MAX_ARG_WORDS];
+	const char *literals;
+	unsigned int faults;
+	struct text log; /* of aggregations and exits */
+};
+
+/* The only memory that a program can read. */
+extern u64 memory[64];
+
+struct build {
+	struct script script;
+	struct compiler compiler;
+	struct compiled compiled;
+};
+
+/* Prints why on one line, and exits. */
+PRINTF(1) __attribute__((noreturn)) void die(const char *format, ...);
+#define check(condition) ((condition) ? (void)0 : die("line %d: %s", __LINE__, #condition))
+
+/* The same numbers on every run. The second favours the edges of C's types. */
+u64 random_below(u64 limit);
+u64 random_value(void);
+
+/* Every clause of @text applies to the target, whatever function it names. */
+bool try_build(struct build *build, const struct target *target, const char *text, u64 slower_than);
+void must_build(struct build *build, const struct target *target, const char *text);
+void build_free(struct build *build);
+const struct fbtrace_program *program_at(const struct build *build, enum fbtrace_point point);
+
+void run(const struct build *build, enum fbtrace_point point, struct fbt_firing *firing,
+	 struct fbt_machine *machine);
+/*
+ * Runs the return, if it has a program, or else the entry, and compares a summary
+ * such as `record #0 5 'cat' faults=1`.
+ */
+void expect(const struct target *target, struct fbt_firing *firing, const char *text,
+	    const char *wanted);
+
+/* What goes to standard error between the two. The text lasts until the next capture. */
+void capture_start(void);
+const char *capture_end(void);
+
+#endif
