@@ -323,6 +323,11 @@ static int check_permission(void)
 	return capable(CAP_SYS_ADMIN) ? security_locked_down(LOCKDOWN_KPROBES) : -EACCES;
 }
 
+static int copy_out(void __user *user, const void *argument, unsigned int code)
+{
+	return code & IOC_OUT && copy_to_user(user, argument, _IOC_SIZE(code)) ? -EFAULT : 0;
+}
+
 static long device_ioctl(struct file *file, unsigned int code, unsigned long address)
 {
 	const struct command *command = commands;
@@ -344,9 +349,9 @@ static long device_ioctl(struct file *file, unsigned int code, unsigned long add
 							  ERR_PTR(-ENOMEM);
 	if (IS_ERR(argument))
 		return PTR_ERR(argument);
-	err = command->run(file->private_data, argument);
-	if (code & IOC_OUT && copy_to_user(user, argument, _IOC_SIZE(code)))
-		err = -EFAULT;
+	/* Copying out first finds read-only memory while nothing has changed yet. */
+	err = copy_out(user, argument, code) ?: command->run(file->private_data, argument);
+	err = copy_out(user, argument, code) ?: err;
 	kfree(argument);
 	return err;
 }

@@ -6,6 +6,7 @@
 #include "modules.h"
 #include "probe.h"
 #include "scripts.h"
+#include "symbols.h"
 
 #define for_each_probe(probe, recording) list_for_each_entry(probe, &(recording)->probes, link)
 
@@ -118,14 +119,17 @@ static int stage_request(struct fbt_recording *recording, struct fbtrace_request
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
 
-	/* A module may have left since the caller looked; then its probes wait. */
-	present = object && (request->addr || !can_wait);
+	/* A module may have left or moved since the caller looked; then the name must do. */
+	present = !can_wait ||
+		  (object && request->addr &&
+		   fbt_symbols_confirm(object, fbt_probe_symbol(probe), request->addr));
 	taken = (can_wait ? fbt_modules_points_taken(probe) : 0) |
 		(present ? fbt_probe_points_taken(probe, request->addr) : 0);
-	/* Asking again for a plain probe is harmless, but a clause would be dropped unseen. */
+	/* Asking again for a plain probe is harmless, but a clause or a root would be dropped. */
 	probe->points &= ~taken;
 	if (request->points & taken &&
-	    (request->programs[FBTRACE_ENTRY] || request->programs[FBTRACE_RETURN]))
+	    (request->programs[FBTRACE_ENTRY] || request->programs[FBTRACE_RETURN] ||
+	     request->flags & FBTRACE_PROBE_GRAPH))
 		probe->refusal = FBTRACE_REFUSE_OTHER_CLAUSE;
 	else if (probe->points && present)
 		fbt_probe_bind(probe, object, request->addr);
@@ -211,6 +215,13 @@ void fbt_probes_sweep(struct fbt_recording *recording)
 
 static void remove_points(struct fbt_probe *probe, unsigned int points)
 {
+	int point;
+
+	/* Half a root would let a task into the graph and never out. */
+	if (points && probe->flags & FBTRACE_PROBE_GRAPH)
+		points = FBTRACE_BOTH_POINTS;
+	for (point = 0; points && point < FBTRACE_POINTS; point++)
+		WRITE_ONCE(probe->taps[point].paired, false);
 	fbt_probe_unbind(probe, points);
 	probe->points &= ~points;
 }

@@ -26,14 +26,10 @@ static FBT_SYMBOL_CALLBACK(on_kernel_symbol, data, name, addr)
 
 static int walk_module(const struct walk *walk)
 {
-	struct module *module = walk->object->module;
-	const struct mod_kallsyms *table = &module->core_kallsyms;
+	const struct mod_kallsyms *table = fbt_object_symbols(walk->object);
 	unsigned int i;
 	int err = 0;
 
-	/* The full table goes with the init text, which waits for our notifier. */
-	if (walk->object->has_init)
-		table = rcu_dereference_protected(module->kallsyms, true);
 	for (i = 0; !err && i < table->num_symtab; i++) {
 		const Elf_Sym *symbol = &table->symtab[i];
 
@@ -52,6 +48,20 @@ int fbt_symbols_walk(const struct fbt_object *object, fbt_symbol_fn *visit, void
 	if (object->module)
 		return walk_module(&walk);
 	return kernel_call(kallsyms_on_each_symbol)(on_kernel_symbol, &walk);
+}
+
+/* Does the module have this symbol at this address? It may have been reloaded. */
+bool fbt_symbols_confirm(const struct fbt_object *object, const char *name, unsigned long addr)
+{
+	const struct mod_kallsyms *table = fbt_object_symbols(object);
+	unsigned int i;
+
+	for (i = 0; i < table->num_symtab; i++) {
+		if (table->symtab[i].st_value == addr &&
+		    !strcmp(table->strtab + table->symtab[i].st_name, name))
+			return true;
+	}
+	return false;
 }
 
 static int add_item(struct fbt_buffer *buffer, const char *name, unsigned long addr, bool is_object)

@@ -10,6 +10,7 @@
 typedef int fbt_symbol_fn(void *data, const char *symbol, unsigned long addr);
 
 int fbt_symbols_walk(const struct fbt_object *object, fbt_symbol_fn *visit, void *data);
+bool fbt_symbols_confirm(const struct fbt_object *object, const char *name, unsigned long addr);
 int fbt_symbols_describe(const struct fbt_object *object, struct fbt_buffer *buffer);
 
 #endif

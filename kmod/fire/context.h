@@ -3,8 +3,11 @@
 #ifndef FBT_FIRE_CONTEXT_H
 #define FBT_FIRE_CONTEXT_H
 
+#include <linux/cpumask.h>
+#include <linux/kernel.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
+#include <linux/rcupdate.h>
 
 #include <fbtrace/ring.h>
 
@@ -32,6 +35,13 @@ static inline enum fbtrace_context fbt_context_kind(u32 context)
 	if (context & HARDIRQ_MASK)
 		return FBTRACE_CONTEXT_IRQ;
 	return context ? FBTRACE_CONTEXT_SOFTIRQ : FBTRACE_CONTEXT_TASK;
+}
+
+/* An irq_work is lost, or never run, on a CPU that is coming, going, idle or suspending. */
+static inline bool fbt_may_queue_work(void)
+{
+	return cpu_active(raw_smp_processor_id()) && system_state == SYSTEM_RUNNING &&
+	       rcu_is_watching();
 }
 
 /*

@@ -34,8 +34,7 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
 void fbt_firing_exit(struct fbt_firing *firing, u64 status)
 {
 	/* If no IPI may be sent here, the reader's own timer finds out. */
-	if (cmpxchg(&firing->cpu->sink->exit_status, -1, (u8)status) < 0 &&
-	    cpu_online(raw_smp_processor_id()) && rcu_is_watching())
+	if (cmpxchg(&firing->cpu->sink->exit_status, -1, (u8)status) < 0 && fbt_may_queue_work())
 		irq_work_queue(&firing->cpu->wake);
 }
 

@@ -21,7 +21,7 @@ MODULE_PARM_DESC(hooks, "How many traced tail calls may be in progress at once")
 struct hook {
 	struct rethook_node node;
 	unsigned long exit;
-	const struct fbt_taps *taps; /* compared, never followed */
+	unsigned long generation;
 };
 
 /* A pool is not safe against an NMI that lands inside it, so NMIs have their own. */
@@ -36,7 +36,7 @@ static FBT_RETHOOK_HANDLER(on_return, node, regs)
 
 	raw_local_irq_save(flags);
 	exit = fbt_site_find(hook->exit);
-	if (exit && exit->taps == hook->taps)
+	if (exit && READ_ONCE(exit->taps->generation) == hook->generation)
 		fbt_fire_hooked_return(exit, results, (unsigned long *)node->frame, fbt_context());
 	raw_local_irq_restore(flags);
 }
@@ -44,15 +44,19 @@ static FBT_RETHOOK_HANDLER(on_return, node, regs)
 /* Returns false if the pool is empty, or the kernel allows no hook here. */
 bool fbt_hook_set(const struct fbt_site *exit, unsigned long *sp, u32 context)
 {
-	struct rethook_node *node = kernel_call(rethook_try_get)(pools[fbt_lane_of(context)]);
+	struct rethook_node *node;
 	struct pt_regs regs __uninitialized; /* x86 reads only the stack pointer */
 	struct hook *hook;
 
+	/* An NMI within another shares its pool. */
+	if ((context & NMI_MASK) > NMI_OFFSET)
+		return false;
+	node = kernel_call(rethook_try_get)(pools[fbt_lane_of(context)]);
 	if (!node)
 		return false;
 	hook = container_of(node, struct hook, node);
 	hook->exit = exit->addr;
-	hook->taps = exit->taps;
+	hook->generation = READ_ONCE(exit->taps->generation);
 	regs.sp = (unsigned long)sp;
 	kernel_call(rethook_hook)(node, &regs, true);
 	return true;
@@ -70,7 +74,7 @@ void fbt_hook_rename(const struct fbt_site *exit, unsigned long *sp)
 
 		if (node->frame != (unsigned long)sp)
 			return;
-		if (ours && hook->taps == exit->taps) {
+		if (ours && hook->generation == READ_ONCE(exit->taps->generation)) {
 			hook->exit = exit->addr;
 			return;
 		}

@@ -13,7 +13,7 @@ void fbt_jump_entry(struct fbt_entry_frame *frame)
 	raw_local_irq_save(flags);
 	site = fbt_site_find(frame->ip - FBT_JUMP_SIZE);
 	/* Under a livepatch, ftrace has us return to the replacement instead. */
-	if (likely(site))
+	if (likely(site && site->kind == FBTRACE_SITE_FENTRY))
 		fbt_fire_entry(site->taps, frame->args, &frame->return_address, fbt_context());
 	else
 		this_cpu_inc(stray_calls);

@@ -7,7 +7,7 @@
  * is private; of the shared memory only the tail is read, and any value there
  * keeps the writes within the lane.
  *
- * This also compiles on the host, given smp_load_acquire and smp_store_release.
+ * This also compiles on the host, given bool, smp_load_acquire and smp_store_release.
  */
 #ifndef FBT_FIRE_LANE_H
 #define FBT_FIRE_LANE_H

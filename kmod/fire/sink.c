@@ -105,8 +105,7 @@ static bool prepare_stream(struct fbt_stream *stream, u64 now, unsigned int extr
 static void wake_reader(struct fbt_cpu *cpu, struct fbt_lane *lane)
 {
 	/* Where no IPI may be sent, the wake-up stays due and the next event tries. */
-	if (lane->head >= lane->wake_at && cpu_online(raw_smp_processor_id()) &&
-	    rcu_is_watching() && fbt_lane_wake_due(lane))
+	if (lane->head >= lane->wake_at && fbt_may_queue_work() && fbt_lane_wake_due(lane))
 		irq_work_queue(&cpu->wake);
 }
 

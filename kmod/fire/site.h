@@ -56,6 +56,7 @@ struct fbt_taps {
 	struct fbt_tap *screened[FBTRACE_POINTS]; /* the only tap, if its program has a screen */
 	struct fbt_tap *list[FBTRACE_POINTS];
 	unsigned long addr; /* of the function */
+	unsigned long generation; /* of the plan for its returns: a hook from another is stale */
 	struct fbt_site *entry; /* where calls are noticed */
 
 	/*

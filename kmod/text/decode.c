@@ -93,7 +93,9 @@ static bool add_cold_part(unsigned long addr)
 	if (scan.nr_parts == FBT_MAX_PARTS)
 		scan.exits_refusal = FBTRACE_REFUSE_TOO_BIG;
 	else
-		scan.parts[scan.nr_parts++] = (struct part){ addr - offset, addr - offset + size };
+		scan.parts[scan.nr_parts++] = (struct part){
+			addr - offset, fbt_object_symbol_end(scan.func->object, addr - offset, size)
+		};
 	return true;
 }
 
@@ -204,7 +206,7 @@ static bool scan_part(const struct part *part)
 
 	for (addr = part->start; addr < part->end; addr += insn.length, previous = insn) {
 		addr = fbt_insn_skip_plain(addr, min(part->end, owner->addr));
-		/* A module's last symbol runs on into the zeroes that fill its page. */
+		/* A module's symbol with no size may run on into the zeroes that fill its page. */
 		if (!fbt_insn_decode(&insn, addr, part->end))
 			return !*(const u8 *)addr;
 		/* The tables know where instructions start, and we must agree. */

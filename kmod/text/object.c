@@ -27,6 +27,27 @@ bool fbt_object_contains(const struct fbt_object *object, unsigned long addr)
 	       (object->has_init && within_module_init(addr, object->module));
 }
 
+/* Of a module. The full table goes with the init text, which waits for our notifier. */
+const struct mod_kallsyms *fbt_object_symbols(const struct fbt_object *object)
+{
+	return object->has_init ? rcu_dereference_protected(object->module->kallsyms, true) :
+				  &object->module->core_kallsyms;
+}
+
+/* kallsyms' @size reaches to the next symbol, in a module even across other sections. */
+unsigned long fbt_object_symbol_end(const struct fbt_object *object, unsigned long addr,
+				    unsigned long size)
+{
+	const struct mod_kallsyms *table = object->module ? fbt_object_symbols(object) : NULL;
+	unsigned int i;
+
+	for (i = 0; table && i < table->num_symtab; i++) {
+		if (table->symtab[i].st_value == addr && table->symtab[i].st_size)
+			return addr + min_t(unsigned long, size, table->symtab[i].st_size);
+	}
+	return addr + size;
+}
+
 static struct tables tables_of(const struct module *module)
 {
 	if (module)

@@ -42,6 +42,9 @@ static inline const char *fbt_object_name(const struct fbt_object *object)
 }
 
 bool fbt_object_contains(const struct fbt_object *object, unsigned long addr);
+const struct mod_kallsyms *fbt_object_symbols(const struct fbt_object *object);
+unsigned long fbt_object_symbol_end(const struct fbt_object *object, unsigned long addr,
+				    unsigned long size);
 int fbt_object_index(struct fbt_object *object);
 void fbt_object_drop_index(struct fbt_object *object);
 

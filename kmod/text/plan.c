@@ -3,6 +3,8 @@
 #include "fire/hook.h"
 #include "text/func.h"
 
+static unsigned long last_generation;
+
 static bool needs_entry(const struct fbt_func *func)
 {
 	return func->users[FBTRACE_ENTRY] || (func->users[FBTRACE_RETURN] && func->blind_exit);
@@ -120,6 +122,7 @@ static enum fbtrace_refusal plan_return(struct fbt_func *func, enum fbtrace_engi
 			return refusal;
 	}
 	func->blind_exit = blind_exit;
+	WRITE_ONCE(func->taps.generation, ++last_generation);
 	func->return_engine = engine == FBTRACE_ENGINE_AUTO ? FBTRACE_ENGINE_JUMP : engine;
 	return FBTRACE_OK;
 }

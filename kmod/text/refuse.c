@@ -14,6 +14,7 @@
 static const char *const trap_path[] = {
 	"__rcu_read_lock",
 	"__rcu_read_unlock",
+	"__traceiter_notifier_run",
 	"atomic_notifier_call_chain",
 	"do_error_trap",
 	"dynamic_irqentry_exit_cond_resched",
@@ -21,6 +22,10 @@ static const char *const trap_path[] = {
 	"handle_invalid_op",
 	"notifier_call_chain",
 	"notify_die",
+	"perf_swevent_get_recursion_context", /* when perf watches the notifier_run tracepoint */
+	"perf_swevent_put_recursion_context",
+	"perf_tp_event",
+	"perf_trace_run_bpf_submit",
 	"raw_irqentry_exit_cond_resched",
 	"rcu_read_unlock_special",
 	"rcu_unlock_needs_exp_handling",
@@ -68,6 +73,15 @@ static const char *const without_idt[] = {
 	"start_secondary",
 	"tss_setup_io_bitmap",
 	"tss_setup_ist",
+};
+
+/* Run by a CPU that has been reported dead, which no IPI or grace period waits for. */
+static const char *const after_death[] = {
+	"acpi_idle_play_dead", "acpi_processor_ffh_play_dead",
+	"arch_cpu_idle_dead",  "cpuhp_ap_report_dead",
+	"cpuidle_play_dead",   "hlt_play_dead",
+	"mwait_play_dead",     "native_play_dead",
+	"play_dead_common",    "tboot_shutdown",
 };
 
 static bool is_listed(const char *const *list, size_t count, const char *name)
@@ -149,6 +163,8 @@ enum fbtrace_refusal fbt_vet_function(struct fbt_object *object, unsigned long a
 		return FBTRACE_REFUSE_FIRE_PATH;
 	if (!object->module && listed(without_idt, name))
 		return FBTRACE_REFUSE_NO_IDT;
+	if (listed(after_death, name))
+		return FBTRACE_REFUSE_DEAD_CPU;
 
 	if (fbt_object_index(object))
 		return FBTRACE_REFUSE_NO_MEMORY;
@@ -156,7 +172,7 @@ enum fbtrace_refusal fbt_vet_function(struct fbt_object *object, unsigned long a
 	    (suffix && original_is_blacklisted(object, name)))
 		return FBTRACE_REFUSE_BLACKLISTED;
 
-	*end = addr + size;
+	*end = fbt_object_symbol_end(object, addr, size);
 	*fentry = find_fentry(addr);
 	return *fentry ? FBTRACE_OK : FBTRACE_REFUSE_NOTRACE;
 }

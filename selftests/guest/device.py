@@ -20,15 +20,15 @@ class Device:
         fcntl.ioctl(self.fd, 3 << 30 | len(argument) << 16 | 0xfb << 8 | number, bytearray(argument))
 
     def start(self, ring_size, flags=STANDING):
-        self.command(6, struct.pack("8I", flags, ring_size, 0, 0, 0, 0, 0, 0))
+        self.command(6, struct.pack("2I88x", flags, ring_size))
 
     def add(self, addr, points=1, engine=0, registers=6):
         """Asks for a probe at any address, and returns the refusal."""
         names = ctypes.create_string_buffer(b"vmlinux\0name")
         request = ctypes.create_string_buffer(
-            struct.pack("QIIHBBBBB15x", addr, 0, 8, 0, points, engine, 0, registers, 0))
+            struct.pack("QIIHBBBBB17x", addr, 0, 8, 0, points, engine, 0, registers, 0))
         try:
-            self.command(2, struct.pack("QIIQQ4I", 0, 0, 0, ctypes.addressof(request),
+            self.command(2, struct.pack("QIIQQ4I56x", 0, 0, 0, ctypes.addressof(request),
                                         ctypes.addressof(names), 1, len(names), 0, 0))
         except OSError:
             if not request.raw[23]:

@@ -120,7 +120,7 @@ def test_no_request_can_choose_an_address():
     with Device() as device:
         for addr in (0, address("vfs_read") + 9, address("jiffies"), 2**64 - 1):
             same(device.add(addr, engine=1), NOT_FUNCTION, hex(addr))
-        for wrong in ({"points": 0}, {"points": 4}, {"engine": 9}, {"registers": 7}):
+        for wrong in ({"points": 0}, {"points": 4}, {"engine": 9}, {"registers": 17}):
             try:
                 device.add(address("vfs_read"), **wrong)
                 raise AssertionError(f"{wrong} was accepted")

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/terminal.h"
@@ -17,9 +18,14 @@ static const char *setting(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static bool is_capable_terminal(int fd)
+bool is_capable_terminal(int fd)
 {
 	return isatty(fd) && strcmp(setting("TERM") ?: "dumb", "dumb") != 0;
+}
+
+void colour_begin(void)
+{
+	use_colour = is_capable_terminal(STDOUT_FILENO) && !setting("NO_COLOR");
 }
 
 void output_begin(void)
@@ -28,7 +34,7 @@ void output_begin(void)
 
 	if (!is_capable_terminal(STDOUT_FILENO))
 		return;
-	use_colour = !setting("NO_COLOR");
+	colour_begin();
 	if (!command)
 		command = "if command -v less >/dev/null; then exec less; else exec cat; fi";
 	if (!*command)
@@ -45,11 +51,19 @@ void output_begin(void)
 		dup2(fileno(pager), STDERR_FILENO);
 }
 
+static bool reader_is_gone(void)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+
+	return poll(&output, 1, 0) > 0 && output.revents & POLLERR;
+}
+
 int output_end(void)
 {
 	int result = 0;
 
-	if (fflush(stdout) || ferror(stdout))
+	/* A reader that has had enough, as head does, is no failure. */
+	if ((fflush(stdout) || ferror(stdout)) && !reader_is_gone())
 		result = fail("cannot write the output: %s", strerror(errno));
 	if (pager) {
 		close(STDOUT_FILENO);

@@ -12,7 +12,11 @@ enum colour {
 	COLOUR_TROUBLE,
 };
 
-/* Starts the pager and turns colour on, as standard output allows. */
+bool is_capable_terminal(int fd);
+
+/* Turns colour on, as standard output allows. */
+void colour_begin(void);
+/* The same, and starts the pager. */
 void output_begin(void);
 /* Fails if any output could not be written. */
 int output_end(void);

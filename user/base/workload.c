@@ -114,12 +114,13 @@ bool workload_wait(struct workload *workload, int fd, int timeout_ms)
 		timeout_ms = (int)((workload->deadline - now) / NSEC_PER_MSEC) + 1;
 	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) <= 0)
 		return true;
-	return !(fds[1].revents && take_signals(workload)) && !fds[2].revents;
+	return !(fds[1].revents && take_signals(workload)) && !fds[2].revents &&
+	       !(fds[0].revents & POLLHUP);
 }
 
-int workload_end(struct workload *workload)
+int workload_end(struct workload *workload, bool enough)
 {
-	bool timed_out = workload->deadline && monotonic_ns() >= workload->deadline;
+	bool timed_out = enough || (workload->deadline && monotonic_ns() >= workload->deadline);
 
 	take_signals(workload);
 	close(workload->signals);

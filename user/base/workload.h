@@ -25,9 +25,12 @@ struct workload {
 int workload_prepare(struct workload *workload);
 /* Sets the status if the command cannot be run. */
 int workload_begin(struct workload *workload, bool keep_off_stdout);
-/* Sleeps until @fd can be read, or for at most @timeout_ms. Returns false once it is over. */
+/*
+ * Sleeps until @fd can be read, or for at most @timeout_ms. Returns false once it is over,
+ * or @fd hangs up.
+ */
 bool workload_wait(struct workload *workload, int fd, int timeout_ms);
-/* Ends a command that was cut short, waits for it, and returns its status. */
-int workload_end(struct workload *workload);
+/* Waits for the command and returns its status. If its time is up or @enough, ends it first. */
+int workload_end(struct workload *workload, bool enough);
 
 #endif

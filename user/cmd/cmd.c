@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "base/terminal.h"
+#include "base/units.h"
 #include "cmd/cmd.h"
 #include "trace/probe.h"
 
@@ -45,6 +46,38 @@ enum fbtrace_engine engine_option(const struct verb *verb, const char *value)
 			return engine;
 	}
 	usage_error(verb, "'%s' is not an engine; use auto, int3, lock or jump", value);
+}
+
+u32 number_option(const struct verb *verb, const char *name, const char *value, u32 max)
+{
+	u64 number;
+
+	if (!parse_number(value, 1, max, &number))
+		usage_error(verb, "%s takes a number from 1 to %u, not '%s'", name, max, value);
+	return number;
+}
+
+u32 size_option(const struct verb *verb, const char *name, const char *value, u32 min, u32 max)
+{
+	u32 size = min;
+	u64 wanted;
+
+	if (!parse_size(value, &wanted) || !wanted || wanted > max)
+		usage_error(verb, "%s takes a size from %uK to %uM, not '%s'", name, min >> 10,
+			    max >> 20, value);
+	while (size < wanted)
+		size *= 2;
+	return size;
+}
+
+u64 time_option(const struct verb *verb, const char *name, const char *value)
+{
+	u64 ns;
+
+	if (!parse_seconds(value, &ns))
+		usage_error(verb, "%s takes a positive time, such as 2 or 500ms, not '%s'", name,
+			    value);
+	return ns;
 }
 
 const char *trace_operand(const struct verb *verb, int argc, char **argv)

@@ -16,19 +16,24 @@ struct verb {
 	int (*run)(int argc, char **argv); /* returns the exit status */
 };
 
-extern const struct verb verb_list, verb_probe, verb_record, verb_report, verb_info;
+extern const struct verb verb_list, verb_probe, verb_record, verb_trace, verb_top, verb_report,
+	verb_info;
 
 /* Long options with no letter take their codes from here. */
 enum {
-	OPTION_DEPTH = 256,
+	OPTION_AGGSIZE = 256,
+	OPTION_DEPTH,
 	OPTION_DRY_RUN,
 	OPTION_ENGINE,
 	OPTION_GRAPH,
+	OPTION_INTERVAL,
 	OPTION_JSON,
 	OPTION_NO_ARGS,
 	OPTION_PID,
 	OPTION_REFUSED,
 	OPTION_SITES,
+	OPTION_SLOWER_THAN,
+	OPTION_STRSIZE,
 	OPTION_TREE,
 };
 
@@ -36,6 +41,8 @@ enum {
 	{                                      \
 		"help", no_argument, NULL, 'h' \
 	}
+/* What getopt calls an operand, when the letters start with a dash. */
+#define OPERAND 1
 #define DEFAULT_TRACE "out.trace"
 
 /* As getopt_long, but it exits after printing help or naming a wrong option. */
@@ -45,6 +52,10 @@ PRINTF(2)
 __attribute__((noreturn)) void usage_error(const struct verb *verb, const char *format, ...);
 
 enum fbtrace_engine engine_option(const struct verb *verb, const char *value);
+u32 number_option(const struct verb *verb, const char *name, const char *value, u32 max);
+/* Rounds up to a power of two. */
+u32 size_option(const struct verb *verb, const char *name, const char *value, u32 min, u32 max);
+u64 time_option(const struct verb *verb, const char *name, const char *value);
 /* The FILE that may follow the options. */
 const char *trace_operand(const struct verb *verb, int argc, char **argv);
 

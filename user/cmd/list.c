@@ -52,9 +52,9 @@ static void parse_options(struct listing *listing, int argc, char **argv)
 	if (listing->sites && (optind == argc || listing->refused))
 		usage_error(&verb_list, "--sites takes a function, and no --refused");
 	if (optind == argc)
-		probing_parse(&listing->probing.specs, "*");
+		probing_parse_clauses(&listing->probing, "*");
 	for (int i = optind; i < argc; i++)
-		probing_parse(&listing->probing.specs, argv[i]);
+		probing_parse_clauses(&listing->probing, argv[i]);
 }
 
 /* The points that can be probed. The module tries the entry first. */

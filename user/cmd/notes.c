@@ -126,6 +126,10 @@ void note_surprises(const struct selection *selection)
 	vec_for_each(match, &selection->matches) {
 		if (!is_glob(match->spec->function))
 			note_named(selection, match);
+		if (match->nr_unsuited)
+			note("skipped %zu function%s of '%s' that the clause does not fit, such as %s",
+			     match->nr_unsuited, plural(match->nr_unsuited), match->spec->text,
+			     match->unsuited->name);
 	}
 	note_skipped(selection);
 	note_waiting(selection);

@@ -7,8 +7,9 @@
 #include "kernel/refusal.h"
 #include "view/probes.h"
 
+/* clang-format off */
 static const char help[] =
-	"usage: fbtrace probe add [--engine E] [-x SPEC]... [--no-args] [--dry-run] [--json] SPEC...\n"
+	"usage: fbtrace probe add [OPTION]... CLAUSE...\n"
 	"       fbtrace probe list [--json]\n"
 	"       fbtrace probe del SPEC|ID...\n"
 	"       fbtrace probe clear\n"
@@ -18,15 +19,16 @@ static const char help[] =
 	"\n"
 	"A SPEC is [MODULE:]FUNCTION[#N][:entry|:return], or DTrace's\n"
 	"fbt:[MODULE]:[FUNCTION]:[entry|return]. MODULE and FUNCTION may be globs.\n"
+	"A CLAUSE is SPEC[, SPEC]... [/PREDICATE/] [{ ACTION; ... }]; its actions run\n"
+	"while a recording does.\n"
 	"\n"
-	"  --engine E          auto (the default), int3, lock or jump\n"
-	"  -x, --exclude SPEC  leave these out\n"
-	"  --no-args           do not record arguments\n"
-	"  --dry-run           list what would be added, and change nothing\n"
-	"  --json              one JSON object a line\n"
+	PROBING_HELP
+	"  --dry-run             list what would be added, and change nothing\n"
+	"  --json                one JSON object a line\n"
 	"\n"
 	"Example:\n"
 	"  fbtrace probe add vfs_read:entry 'ext4:*_iter'\n";
+/* clang-format on */
 
 static void warn(void *unused, const char *message)
 {
@@ -79,9 +81,7 @@ static void note_added(const struct selection *selection, bool dry_run)
 static int add(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "engine", required_argument, NULL, OPTION_ENGINE },
-		{ "exclude", required_argument, NULL, 'x' },
-		{ "no-args", no_argument, NULL, OPTION_NO_ARGS },
+		PROBING_OPTIONS,
 		{ "dry-run", no_argument, NULL, OPTION_DRY_RUN },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		HELP_OPTION,
@@ -92,19 +92,16 @@ static int add(int argc, char **argv)
 	struct probes probes = {};
 	int option, result;
 
-	while ((option = next_option(&verb_probe, argc, argv, ":hx:", options)) != -1) {
+	while ((option = next_option(&verb_probe, argc, argv, ":h" PROBING_LETTERS, options)) !=
+	       -1) {
 		dry_run |= option == OPTION_DRY_RUN;
 		json |= option == OPTION_JSON;
-		probing.no_args |= option == OPTION_NO_ARGS;
-		if (option == OPTION_ENGINE)
-			probing.engine = engine_option(&verb_probe, optarg);
-		if (option == 'x')
-			probing_parse(&probing.exclusions, optarg);
+		probing_option(&probing, &verb_probe, option);
 	}
-	if (optind == argc)
+	if (optind == argc && !probing.script.clauses.count)
 		usage_error(&verb_probe, "say what to probe, as in 'fbtrace probe add vfs_read'");
 	for (int i = optind; i < argc; i++)
-		probing_parse(&probing.specs, argv[i]);
+		probing_parse_clauses(&probing, argv[i]);
 
 	result = probing_open(&probing, true)	  ?:
 			 probing_select(&probing) ?:
@@ -178,9 +175,10 @@ static bool spec_names(const struct probing *probing, const struct spec *spec,
 	return false;
 }
 
-static int delete_named(struct probing *probing, const struct probes *probes)
+static int delete_named(struct probing *probing, const struct specs *specs,
+			const struct probes *probes)
 {
-	size_t nr_specs = probing->specs.list.count;
+	size_t nr_specs = specs->list.count;
 	bool *used = xzalloc(nr_specs);
 	VEC(u32) ids = {};
 	int result = 0;
@@ -189,7 +187,7 @@ static int delete_named(struct probing *probing, const struct probes *probes)
 		bool named = false;
 
 		for (size_t i = 0; i < nr_specs; i++) {
-			if (spec_names(probing, &probing->specs.list.items[i], probe))
+			if (spec_names(probing, &specs->list.items[i], probe))
 				named = used[i] = true;
 		}
 		if (named)
@@ -199,7 +197,7 @@ static int delete_named(struct probing *probing, const struct probes *probes)
 		if (!used[i])
 			result = fail(
 				"'%s' matches no probe, so none was removed; see 'fbtrace probe list'",
-				probing->specs.list.items[i].text);
+				specs->list.items[i].text);
 	}
 	result = result ?: device_delete(&probing->device, ids.items, ids.count);
 	if (!result)
@@ -213,14 +211,16 @@ static int del(int argc, char **argv)
 {
 	struct probing probing = {};
 	struct probes probes = {};
+	struct specs specs = {};
 	int result;
 
 	parse_plain_options(argc, argv, true);
 	for (int i = optind; i < argc; i++)
-		probing_parse(&probing.specs, argv[i]);
+		probing_parse(&specs, argv[i]);
 	result = probing_open(&probing, true)			 ?:
 			 device_probes(&probing.device, &probes) ?:
-								   delete_named(&probing, &probes);
+			 delete_named(&probing, &specs, &probes);
+	specs_free(&specs);
 	probing_close(&probing);
 	free(probes.list.items);
 	return result;

@@ -5,6 +5,8 @@
 /* How many of a spec's functions to try at first, in looking for one that can be probed. */
 #define FIRST_TRIAL_SIZE 16
 
+#define DEFAULT_STRING_SIZE 256
+
 struct choices {
 	VEC(struct choice *) list;
 };
@@ -15,10 +17,51 @@ void probing_parse(struct specs *specs, const char *text)
 		exit(EXIT_USAGE);
 }
 
+void probing_parse_clauses(struct probing *probing, const char *text)
+{
+	if (script_parse(&probing->script, text))
+		exit(EXIT_USAGE);
+}
+
+bool probing_option(struct probing *probing, const struct verb *verb, int option)
+{
+	switch (option) {
+	case 's':
+		if (script_parse_file(&probing->script, optarg))
+			exit(EXIT_USAGE);
+		break;
+	case 'x':
+		probing_parse(&probing->exclusions, optarg);
+		break;
+	case OPTION_ENGINE:
+		probing->engine = engine_option(verb, optarg);
+		break;
+	case OPTION_NO_ARGS:
+		probing->no_args = true;
+		break;
+	case OPTION_STRSIZE:
+		probing->compiler.string_size =
+			number_option(verb, "--strsize", optarg, FBTRACE_MAX_STRING);
+		break;
+	case OPTION_AGGSIZE:
+		probing->table_size = size_option(verb, "--aggsize", optarg, FBTRACE_MIN_TABLE,
+						  FBTRACE_MAX_TABLE);
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
 int probing_open(struct probing *probing, bool standing)
 {
 	probing->prototypes.symbols = &probing->symbols;
 	probing->selection.symbols = &probing->symbols;
+	probing->selection.suits = clause_suits_symbol;
+	probing->selection.data = probing;
+	probing->compiler.script = &probing->script;
+	if (!probing->compiler.string_size)
+		probing->compiler.string_size = probing->script.string_size ?: DEFAULT_STRING_SIZE;
 	return device_open(&probing->device, standing) ?:
 		       device_symbols(&probing->device, &probing->symbols);
 }
@@ -29,7 +72,8 @@ void probing_close(struct probing *probing)
 	selection_free(&probing->selection);
 	prototypes_free(&probing->prototypes);
 	symbols_free(&probing->symbols);
-	specs_free(&probing->specs);
+	compiler_free(&probing->compiler);
+	script_free(&probing->script);
 	specs_free(&probing->exclusions);
 	specs_free(&probing->roots);
 }
@@ -56,32 +100,38 @@ static bool is_watched(const struct probing *probing, const struct spec *spec)
 	       (spec->module ? is_glob(spec->module) : is_glob(spec->function));
 }
 
-static int select_specs(struct probing *probing, struct specs *specs, unsigned int flags)
+static int select_spec(struct probing *probing, const struct clause *clause, struct spec *spec,
+		       unsigned int flags)
 {
-	int result = 0;
+	const struct match *match;
 
-	vec_for_each(spec, &specs->list) {
-		if (find_module(probing, spec))
-			result = -1;
-		else if (selection_add(&probing->selection, spec, flags)->symbols.count)
-			continue;
-		else if (!flags && is_watched(probing, spec))
-			note("'%s' matches no function yet, but will cover modules that load",
-			     spec->text);
-		else
-			result = explain_no_match(&probing->symbols, spec);
-	}
-	return result;
+	if (find_module(probing, spec))
+		return -1;
+	match = selection_add_clause(&probing->selection, spec, flags, clause);
+	if (match->symbols.count)
+		return 0;
+	if (match->unsuited)
+		return explain_unsuited(probing, clause, match);
+	if (flags || !is_watched(probing, spec))
+		return explain_no_match(&probing->symbols, spec);
+	note("'%s' matches no function yet, but will cover modules that load", spec->text);
+	return 0;
 }
 
 int probing_select(struct probing *probing)
 {
-	int result;
+	static const struct clause just_record;
+	int result = 0;
 
-	vec_for_each(root, &probing->roots.list)
+	vec_for_each(root, &probing->roots.list) {
 		root->points = FBTRACE_BOTH_POINTS;
-	result = select_specs(probing, &probing->roots, FBTRACE_PROBE_GRAPH);
-	if (select_specs(probing, &probing->specs, 0) || result)
+		result |= select_spec(probing, &just_record, root, FBTRACE_PROBE_GRAPH);
+	}
+	vec_for_each(clause, &probing->script.clauses) {
+		vec_for_each(spec, &(*clause)->specs.list)
+			result |= select_spec(probing, *clause, spec, 0);
+	}
+	if (result)
 		return -1;
 
 	vec_for_each(spec, &probing->exclusions.list) {
@@ -92,12 +142,13 @@ int probing_select(struct probing *probing)
 	return 0;
 }
 
-static void set_registers(const struct probing *probing, const struct type *prototype,
-			  u8 *registers)
+static bool has_body(const struct choice *choice)
 {
-	registers[FBTRACE_ENTRY] = probing->no_args ? 0 :
-						      prototype_registers(prototype, FBTRACE_ENTRY);
-	registers[FBTRACE_RETURN] = prototype_registers(prototype, FBTRACE_RETURN);
+	vec_for_each(use, &choice->uses) {
+		if (use->clause->body)
+			return true;
+	}
+	return false;
 }
 
 /* Sends the choices that have points, and stores the answers in them. */
@@ -105,10 +156,11 @@ static int submit(struct probing *probing, struct choice **choices, size_t count
 		  struct probes *dry_run)
 {
 	const struct fbtrace_request *answer;
+	struct text description = {};
 	struct batch batch = {};
-	int result;
+	int result = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; !result && i < count; i++) {
 		const struct choice *choice = choices[i];
 		struct fbtrace_request request = {
 			.points = choice->points,
@@ -118,15 +170,17 @@ static int submit(struct probing *probing, struct choice **choices, size_t count
 
 		if (!choice->points)
 			continue;
-		if (!dry_run)
-			set_registers(probing, prototype_of(&probing->prototypes, choice->symbol),
-				      request.registers);
+		/* Trials are many, and need types only to know which points a clause takes. */
+		if (!dry_run || probing->compiler.slower_than || has_body(choice))
+			result = request_choice(probing, choice, &request);
 		batch_add(&batch, choice->symbol, request);
 	}
-	result = device_add(&probing->device, &batch, dry_run);
+	request_script(probing, &batch, &description);
+	result = result ?: device_add(&probing->device, &batch, dry_run);
+	text_free(&description);
 
 	answer = batch.requests.items;
-	for (size_t i = 0; answer && i < count; i++) {
+	for (size_t i = 0; answer && result >= 0 && i < count; i++) {
 		if (!choices[i]->points)
 			continue;
 		choices[i]->refusal = answer->refusal;
@@ -214,34 +268,39 @@ static int mark_required(struct probing *probing)
 	return any ? result : fail("-x leaves no function to probe");
 }
 
-static int watch(struct probing *probing, const struct spec *spec, bool exclude)
-{
-	struct fbtrace_watch rule = { .points = spec->points,
-				      .engine = probing->engine,
-				      .exclude = exclude };
+struct watches {
+	VEC(struct fbtrace_watch) list;
+};
 
+static void add_watch(struct watches *watches, const struct spec *spec, struct fbtrace_watch rule)
+{
 	snprintf(rule.module, sizeof(rule.module), "%s", spec->module ?: "*");
 	snprintf(rule.symbol, sizeof(rule.symbol), "%s", spec->function);
-	set_registers(probing, NULL, rule.registers);
-	if (device_watch(&probing->device, &rule))
-		return -1;
+	*vec_add(&watches->list) = rule;
 	/* The same again for the function's clones. */
 	snprintf(rule.symbol, sizeof(rule.symbol), "%s.*", spec->function);
-	return device_watch(&probing->device, &rule);
+	*vec_add(&watches->list) = rule;
 }
 
-static int watch_for_modules(struct probing *probing)
+/* Their programs must be compiled before the script is sent. */
+static int plan_watches(struct probing *probing, struct watches *watches)
 {
-	bool any = false;
+	vec_for_each(clause, &probing->script.clauses) {
+		vec_for_each(spec, &(*clause)->specs.list) {
+			struct fbtrace_watch rule = { .engine = probing->engine };
 
-	vec_for_each(spec, &probing->specs.list) {
-		if (is_watched(probing, spec) && watch(probing, spec, false))
-			return -1;
-		any |= is_watched(probing, spec);
+			if (is_watched(probing, spec) &&
+			    request_watch(probing, *clause, spec, &rule))
+				return -1;
+			if (rule.points)
+				add_watch(watches, spec, rule);
+		}
 	}
 	vec_for_each(spec, &probing->exclusions.list) {
-		if (any && watch(probing, spec, true))
-			return -1;
+		if (watches->list.count)
+			add_watch(watches, spec,
+				  (struct fbtrace_watch){ .points = spec->points,
+							  .exclude = true });
 	}
 	return 0;
 }
@@ -249,14 +308,21 @@ static int watch_for_modules(struct probing *probing)
 int probing_add(struct probing *probing, struct probes *dry_run)
 {
 	const struct selection *selection = &probing->selection;
-	int result = mark_required(probing) ?: submit_all(probing, dry_run);
+	struct watches watches = {};
+	int result = plan_watches(probing, &watches) ?:
+			     mark_required(probing)  ?:
+						       submit_all(probing, dry_run);
 
 	if (result > 0) {
 		vec_for_each(match, &selection->matches)
 			explain_refusals(selection, match);
 	}
-	if (result)
-		return -1;
-	note_surprises(selection);
-	return dry_run ? 0 : watch_for_modules(probing);
+	if (!result)
+		note_surprises(selection);
+	vec_for_each(rule, &watches.list) {
+		if (!result && !dry_run)
+			result = device_watch(&probing->device, rule);
+	}
+	free(watches.list.items);
+	return result ? -1 : 0;
 }

@@ -3,15 +3,19 @@
 #ifndef CMD_PROBING_H
 #define CMD_PROBING_H
 
+#include "cmd/cmd.h"
 #include "kernel/device.h"
 #include "kernel/prototypes.h"
 #include "lang/select.h"
 
 struct probing {
 	/* From the options. */
-	struct specs specs, exclusions, roots;
+	struct script script;
+	struct specs exclusions, roots;
 	enum fbtrace_engine engine;
 	bool no_args;
+	u32 table_size;
+	struct compiler compiler; /* with the string size and --slower-than */
 
 	struct device device;
 	struct symbols symbols;
@@ -19,8 +23,29 @@ struct probing {
 	struct selection selection;
 };
 
-/* Exits if the text is not a list of specs. */
+/* clang-format off */
+#define PROBING_LETTERS "s:x:"
+#define PROBING_OPTIONS						\
+	{ "script", required_argument, NULL, 's' },		\
+	{ "exclude", required_argument, NULL, 'x' },		\
+	{ "engine", required_argument, NULL, OPTION_ENGINE },	\
+	{ "no-args", no_argument, NULL, OPTION_NO_ARGS },	\
+	{ "strsize", required_argument, NULL, OPTION_STRSIZE },	\
+	{ "aggsize", required_argument, NULL, OPTION_AGGSIZE }
+
+#define PROBING_HELP									\
+	"  -s, --script FILE     read clauses from FILE\n"				\
+	"  -x, --exclude SPEC    leave these functions out\n"				\
+	"  --engine E            auto (the default), int3, lock or jump\n"		\
+	"  --no-args             do not record arguments\n"				\
+	"  --strsize N           read strings up to N bytes, at most 4096 (256)\n"	\
+	"  --aggsize SIZE        room for aggregations on each CPU (1M)\n"
+/* clang-format on */
+
+/* These exit if the text is wrong. The last returns false for an option that is not its own. */
 void probing_parse(struct specs *specs, const char *text);
+void probing_parse_clauses(struct probing *probing, const char *text);
+bool probing_option(struct probing *probing, const struct verb *verb, int option);
 
 int probing_open(struct probing *probing, bool standing);
 int probing_select(struct probing *probing);
@@ -29,6 +54,18 @@ int probing_survey(struct probing *probing, struct probes *probes);
 /* Adds what every spec can have, or nothing. With @dry_run, only describes that. */
 int probing_add(struct probing *probing, struct probes *dry_run);
 void probing_close(struct probing *probing);
+
+/* Turning choices into requests: requests.c. */
+bool clause_suits_symbol(void *probing, const struct clause *clause, const struct spec *spec,
+			 const struct symbol *symbol);
+int explain_unsuited(struct probing *probing, const struct clause *clause,
+		     const struct match *match);
+int request_choice(struct probing *probing, const struct choice *choice,
+		   struct fbtrace_request *request);
+int request_watch(struct probing *probing, const struct clause *clause, const struct spec *spec,
+		  struct fbtrace_watch *rule);
+/* @description must outlive the batch. */
+void request_script(const struct probing *probing, struct batch *batch, struct text *description);
 
 /* Says on standard error what the answers mean: notes.c. */
 int explain_refusals(const struct selection *selection, const struct match *match);

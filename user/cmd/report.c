@@ -6,8 +6,9 @@
 static const char help[] =
 	"usage: fbtrace report [--tree] [--json] [FILE]\n"
 	"\n"
-	"Prints the events of a trace in order of time. FILE is " DEFAULT_TRACE " unless given,\n"
-	"and - is standard input. This needs neither root nor the module.\n"
+	"Prints the events of a trace in order of time, and then its aggregations.\n"
+	"FILE is " DEFAULT_TRACE " unless given, and - is standard input.\n"
+	"This needs neither root nor the module.\n"
 	"\n"
 	"  --tree   show each task's calls nested, with durations and results\n"
 	"  --json   one JSON object for each event; \"depth\" and \"call\" give the tree\n"
@@ -46,6 +47,7 @@ static int run(int argc, char **argv)
 		view_tree(trace);
 	else
 		view_events(trace);
+	view_aggregations(trace, json);
 	result = trace_close(trace);
 	return output_end() || result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

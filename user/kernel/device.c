@@ -126,10 +126,15 @@ static void parse_probes(const struct device *device, const struct fbtrace_reply
 {
 	const struct fbtrace_probe_info *info;
 
-	probes->list.count = 0;
+	probes->list.count = probes->scripts.count = 0;
 	for_each_item(info, device, reply) {
-		const char *module = (const char *)&info->sites[info->nr_sites];
+		const char *module;
 
+		if (info->id == FBTRACE_SCRIPT_MARKER) {
+			*vec_add(&probes->scripts) = (const void *)info;
+			continue;
+		}
+		module = (const char *)&info->sites[info->nr_sites];
 		*vec_add(&probes->list) = (struct probe){
 			.id = info->id,
 			.module = module,
@@ -142,6 +147,7 @@ static void parse_probes(const struct device *device, const struct fbtrace_reply
 			.engine = info->engine,
 			.refusal = info->refusal,
 			.flags = info->flags,
+			.conditional = info->conditional,
 			.nr_sites = info->nr_sites,
 			.sites = info->sites,
 		};
@@ -168,6 +174,24 @@ int device_probes(struct device *device, struct probes *probes)
 int device_notes(struct device *device, struct probes *probes)
 {
 	return query_probes(device, FBTRACE_IOC_NOTES, 0, probes);
+}
+
+void probes_free(struct probes *probes)
+{
+	free(probes->list.items);
+	free(probes->scripts.items);
+}
+
+int device_rows(struct device *device, const u8 **rows, size_t *size)
+{
+	struct fbtrace_query query = {};
+	int error = ask(device, FBTRACE_IOC_ROWS, &query.reply);
+
+	if (error)
+		return fail("cannot read the aggregations: %s", strerror(error));
+	*rows = device->reply;
+	*size = query.reply.size;
+	return 0;
 }
 
 static u32 add_name(struct batch *batch, const char *name)
@@ -201,6 +225,10 @@ static const char *add_advice(int error)
 	case ENOSPC:
 	case E2BIG:
 		return "a recording holds at most 524,288 functions, and arms 16 million sites in its life";
+	case ENOMEM:
+		return "the kernel has too little memory; probe less, or use a smaller --aggsize";
+	case ENOEXEC:
+		return "the module found the compiled clauses unsafe, which is a bug in this tool";
 	case ENODEV:
 		return "ftrace has shut itself down; see dmesg, and use --engine int3";
 	default:
@@ -215,6 +243,8 @@ int device_add(struct device *device, struct batch *batch, struct probes *dry_ru
 		.names = (size_t)batch->names.data,
 		.nr_requests = batch->requests.count,
 		.names_size = batch->names.length,
+		.string_size = batch->string_size,
+		.script = batch->script,
 		.flags = device->recording | (dry_run ? FBTRACE_ADD_DRY_RUN : 0),
 	};
 	int error = ask(device, FBTRACE_IOC_ADD, &add.reply);

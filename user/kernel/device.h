@@ -16,11 +16,14 @@ struct device {
 /* The probes borrow from the device's reply, and so last until its next command. */
 struct probes {
 	VEC(struct probe) list;
+	VEC(const struct fbtrace_script_info *) scripts; /* among the notes */
 };
 
 struct batch {
 	VEC(struct fbtrace_request) requests;
 	struct text names;
+	struct fbtrace_script script;
+	u32 string_size;
 };
 
 int device_open(struct device *device, bool standing);
@@ -29,6 +32,10 @@ void device_close(struct device *device);
 int device_symbols(struct device *device, struct symbols *symbols);
 int device_probes(struct device *device, struct probes *probes);
 int device_notes(struct device *device, struct probes *probes);
+
+void probes_free(struct probes *probes);
+/* The rows last until the next command. */
+int device_rows(struct device *device, const u8 **rows, size_t *size);
 
 void batch_add(struct batch *batch, const struct symbol *symbol, struct fbtrace_request request);
 void batch_free(struct batch *batch);

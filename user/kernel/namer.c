@@ -21,7 +21,8 @@ static char *read_modules(void)
 
 static int by_address(const void *a, const void *b)
 {
-	u64 x = (*(const struct symbol *const *)a)->addr, y = (*(const struct symbol *const *)b)->addr;
+	u64 x = (*(const struct symbol *const *)a)->addr,
+	    y = (*(const struct symbol *const *)b)->addr;
 
 	return (x > y) - (x < y);
 }
@@ -48,7 +49,8 @@ static void refresh_symbols(struct namer *namer)
 		}
 	}
 	if (namer->by_addr.count)
-		qsort(namer->by_addr.items, namer->by_addr.count, sizeof(struct symbol *), by_address);
+		qsort(namer->by_addr.items, namer->by_addr.count, sizeof(struct symbol *),
+		      by_address);
 }
 
 static void name_kernel_place(struct namer *namer, const struct place *place)
@@ -89,7 +91,8 @@ static void name_place(struct namer *namer, struct place place, u64 ticks)
 				  is_key ? ticks : clock_to_ns(&live->clock, ticks), place.addr,
 				  place.is_return, &namer->name);
 	/* A key has no time, so a name that an event gave is as good as any. */
-	if (namer->name.length && (!known || (!is_key && strcmp(known->text, text_string(&namer->name)) != 0)))
+	if (namer->name.length &&
+	    (!known || (!is_key && strcmp(known->text, text_string(&namer->name)) != 0)))
 		writer_name(namer->writer, &place, is_key ? 0 : ticks, text_string(&namer->name));
 }
 

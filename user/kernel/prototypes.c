@@ -130,6 +130,15 @@ const struct type *prototype_of_probe(struct prototypes *prototypes, const struc
 	return symbol ? prototype_of(prototypes, symbol) : NULL;
 }
 
+const struct btf *prototypes_btf(struct prototypes *prototypes, const struct object *object)
+{
+	const struct btf *own = object ? source_of(prototypes, object)->btf.btf : NULL;
+
+	return own   ?:
+		       source_of(prototypes, symbols_object(prototypes->symbols, KERNEL_NAME))
+			       ->btf.btf;
+}
+
 void prototypes_free(struct prototypes *prototypes)
 {
 	map_for_each(entry, &prototypes->sources) {
@@ -158,8 +167,44 @@ unsigned int prototype_registers(const struct type *prototype, enum fbtrace_poin
 	if (point == FBTRACE_RETURN)
 		return registers_up_to(0, prototype->result);
 	vec_for_each(parameter, &prototype->members) {
-		if (parameter->bit_offset != NOT_RECORDED)
+		if (parameter->bit_offset != NOT_RECORDED &&
+		    count < registers_up_to(parameter->bit_offset, parameter->type))
 			count = registers_up_to(parameter->bit_offset, parameter->type);
 	}
 	return count;
+}
+
+static bool mentions(const char *name, const char *const *words)
+{
+	while (*words && !strstr(name, *words))
+		words++;
+	return *words;
+}
+
+/* Types cannot tell a string from a buffer, so go by what the kernel calls them. */
+static bool is_c_string(const struct type *prototype, const struct member *parameter)
+{
+	static const char *const buffers[] = { "buf", "data", "page", "optval", NULL };
+	static const char *const lengths[] = { "len", "count", "size", "bytes", NULL };
+	const struct member *next = parameter + 1;
+
+	if (strcmp(parameter->type->name, "const char *") != 0 ||
+	    mentions(parameter->name, buffers))
+		return false;
+	return next == prototype->members.items + prototype->members.count ||
+	       next->type->kind != TYPE_INTEGER || !mentions(next->name, lengths);
+}
+
+unsigned int prototype_strings(const struct type *prototype)
+{
+	unsigned int mask = 0;
+
+	if (!prototype)
+		return 0;
+	vec_for_each(parameter, &prototype->members) {
+		if (parameter->bit_offset / 64 < FBTRACE_MAX_ARGS &&
+		    is_c_string(prototype, parameter))
+			mask |= 1U << parameter->bit_offset / 64;
+	}
+	return mask;
 }

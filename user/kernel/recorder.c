@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "kernel/recorder.h"
 #include "kernel/refusal.h"
+#include "trace/rows.h"
 
 #define CHECK_INTERVAL (500 * NSEC_PER_MSEC)
 
@@ -30,10 +31,25 @@ static bool repeats_previous(const struct recorder *recorder, const struct probe
 	return probe != recorder->notes.list.items && !strcmp(probe[-1].symbol, probe->symbol);
 }
 
+/* A description is a byte of SCRIPT_* flags, and then the outputs. */
+static void write_script(struct recorder *recorder, const struct fbtrace_script_info *script)
+{
+	struct cursor description = { script->description,
+				      script->description + script->description_size, false };
+	u8 flags = get_number(&description, sizeof(flags));
+
+	recorder->aggregates |= flags & SCRIPT_AGGREGATES;
+	if (flags & SCRIPT_USER_STACKS && !recorder->namer.users)
+		recorder->namer.users = user_symbols_start();
+	writer_outputs(&recorder->writer, script->first_output, description);
+}
+
 static int write_notes(struct recorder *recorder)
 {
 	if (device_notes(recorder->device, &recorder->notes))
 		return -1;
+	vec_for_each(script, &recorder->notes.scripts)
+		write_script(recorder, *script);
 	vec_for_each(probe, &recorder->notes.list) {
 		if (probe->addr) {
 			writer_probe(&recorder->writer, probe,
@@ -55,14 +71,6 @@ static void write_clock(struct recorder *recorder)
 		writer_clock(&recorder->writer, sample_clocks());
 }
 
-static void write_number(struct writer *writer, const char *key, long number)
-{
-	char value[32];
-
-	snprintf(value, sizeof(value), "%ld", number);
-	writer_info(writer, key, value);
-}
-
 static void describe_machine(struct recorder *recorder, const char *command)
 {
 	struct writer *writer = &recorder->writer;
@@ -77,8 +85,8 @@ static void describe_machine(struct recorder *recorder, const char *command)
 	writer_info(writer, "date", date);
 	writer_info(writer, "host", system.nodename);
 	writer_info(writer, "kernel", system.release);
-	write_number(writer, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
-	write_number(writer, "ring_size", recorder->start.ring_size);
+	writer_info_number(writer, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
+	writer_info_number(writer, "ring_size", recorder->start.ring_size);
 	writer_info(writer, "clock",
 		    recorder->start.clock == FBTRACE_CLOCK_TSC ? "tsc" : "monotonic");
 }
@@ -94,6 +102,12 @@ int recorder_start(struct recorder *recorder)
 int recorder_attach(struct recorder *recorder, int fd, const char *name, const char *command)
 {
 	writer_begin(&recorder->writer, fd, name, &recorder->prototypes->types);
+	recorder->live = recorder->writer.live = trace_open_live();
+	recorder->writer.live_events = recorder->live_events;
+	recorder->namer = (struct namer){ .device = recorder->device, .writer = &recorder->writer };
+	recorder->writer.on_fields = namer_take;
+	recorder->writer.data = &recorder->namer;
+
 	describe_machine(recorder, command);
 	if (recorder->start.clock == FBTRACE_CLOCK_TSC)
 		writer_clock(&recorder->writer, recorder->first_sample);
@@ -103,8 +117,13 @@ int recorder_attach(struct recorder *recorder, int fd, const char *name, const c
 /* Look first: then the clock sample and the descriptions cover every event that follows them. */
 int recorder_round(struct recorder *recorder)
 {
-	bool any = rings_look(&recorder->rings);
+	/* An event is in its ring moments after its time, so by the next look at the latest. */
+	u64 settled = recorder->last_look;
+	bool any;
 
+	recorder->last_look = recorder->start.clock == FBTRACE_CLOCK_TSC ? sample_clocks().ticks :
+									   monotonic_ns();
+	any = rings_look(&recorder->rings);
 	if (any)
 		write_clock(recorder);
 	if (monotonic_ns() >= recorder->next_check) {
@@ -113,11 +132,59 @@ int recorder_round(struct recorder *recorder)
 	}
 	if (write_notes(recorder) || recorder->writer.failed)
 		return -1;
-	return any ? rings_drain(&recorder->rings, &recorder->writer) : 0;
+	namer_round(&recorder->namer);
+	if (any && rings_drain(&recorder->rings, &recorder->writer))
+		return -1;
+	writer_flush(&recorder->writer);
+	if (any)
+		writer_round(&recorder->writer, recorder->last_look);
+	recorder->live->settled = settled;
+	return 0;
+}
+
+int recorder_snapshot(struct recorder *recorder)
+{
+	const struct fbtrace_row *row;
+	struct text rows = {};
+	struct cursor bytes;
+	const u8 *reply;
+	size_t size;
+
+	if (!recorder->aggregates)
+		return 0;
+	if (device_rows(recorder->device, &reply, &size))
+		return -1;
+	/* Naming may ask the module for symbols, which would overwrite the reply. */
+	text_add_bytes(&rows, reply, size);
+	bytes = (struct cursor){ (const u8 *)rows.data, (const u8 *)rows.data + size, false };
+	namer_round(&recorder->namer);
+	while ((row = raw_row_next(&bytes)))
+		namer_take(&recorder->namer, raw_row_key(row), ~0ULL);
+	writer_flush(&recorder->writer);
+	writer_rows(&recorder->writer, (const u8 *)rows.data, size);
+	text_free(&rows);
+	return 0;
 }
 
 static void write_closing_warnings(struct recorder *recorder, const struct fbtrace_stop *stop)
 {
+	static const char *const faults[FBTRACE_FAULTS] = {
+		[FBTRACE_FAULT_ADDRESS] = "an address could not be read",
+		[FBTRACE_FAULT_DIVISION] = "a division by zero dropped its action",
+		[FBTRACE_FAULT_OUTPUT_FULL] = "an action was dropped, as its event passed 8 KiB",
+		[FBTRACE_FAULT_NO_ENTRY] =
+			"a return was passed over, as its call began before the recording or was forgotten",
+		[FBTRACE_FAULT_TABLE_FULL] =
+			"an aggregation dropped an update; use a larger --aggsize",
+		[FBTRACE_FAULT_EVICTION] = "a call was forgotten, with too many in progress",
+	};
+
+	for (int fault = FBTRACE_FAULT_NONE + 1; fault < FBTRACE_FAULTS; fault++) {
+		if (stop->faults[fault])
+			warn_and_free(recorder,
+				      xasprintf("%llu time%s, %s", stop->faults[fault],
+						plural(stop->faults[fault]), faults[fault]));
+	}
 	if (stop->stray_calls)
 		warn_and_free(
 			recorder,
@@ -137,14 +204,13 @@ static void write_closing_warnings(struct recorder *recorder, const struct fbtra
 
 int recorder_finish(struct recorder *recorder, bool failed)
 {
-	struct fbtrace_stop stop;
-
 	recorder->next_check = 0;
-	failed = device_stop(recorder->device, &stop) || failed || recorder_round(recorder);
+	failed = device_stop(recorder->device, &recorder->stop) || failed ||
+		 recorder_round(recorder) || recorder_snapshot(recorder);
 	if (!failed) {
 		write_clock(recorder);
 		rings_write_last_gaps(&recorder->rings, &recorder->writer);
-		write_closing_warnings(recorder, &stop);
+		write_closing_warnings(recorder, &recorder->stop);
 	}
 	recorder->writer.failed |= failed;
 	return writer_end(&recorder->writer);
@@ -154,5 +220,8 @@ void recorder_free(struct recorder *recorder)
 {
 	rings_unmap(&recorder->rings);
 	interference_free(&recorder->interference);
-	free(recorder->notes.list.items);
+	probes_free(&recorder->notes);
+	namer_free(&recorder->namer);
+	if (recorder->live)
+		trace_close(recorder->live);
 }

@@ -24,6 +24,8 @@ static const struct {
 		"the kernel marks it as unsafe to probe, on the kprobe blacklist" },
 	[FBTRACE_REFUSE_NO_IDT] = { "no-idt",
 		"a CPU runs it with no IDT, to start, resume or kexec, so a trap would reset the machine" },
+	[FBTRACE_REFUSE_DEAD_CPU] = { "dead-cpu",
+		"a CPU runs it after going offline, where nothing can wait for a probe to finish" },
 	[FBTRACE_REFUSE_NOTRACE] = { "notrace",
 		"it was built without a tracing nop: it is notrace, or assembly" },
 	[FBTRACE_REFUSE_KPROBE] = { "kprobe",
@@ -56,6 +58,8 @@ static const struct {
 		"with nohz_full, the lock engine's trap can deadlock in RCU; use --engine int3" },
 	[FBTRACE_REFUSE_NO_SLOTS] = { "no-slots",
 		"all 196,608 slots for displaced code are in use; remove some probes" },
+	[FBTRACE_REFUSE_OTHER_CLAUSE] = { "other-clause",
+		"it has a probe already; delete that, and add all its clauses in one command" },
 	[FBTRACE_REFUSE_NO_MEMORY] = { "no-memory",
 		"the kernel ran out of memory or ids for it; see dmesg" },
 };

@@ -43,16 +43,16 @@ static bool starts_with(const char *string, const char *prefix)
 	return !strncmp(string, prefix, strlen(prefix));
 }
 
-/* Of a function's names, the higher this is, the more it tells a reader. */
-static int alias_rank(const char *name)
+/* A clause runs once at a point, however many of its specs lead there. */
+static void add_use(struct choice *choice, const struct clause *clause, unsigned int points)
 {
-	if (!strcmp(name, "init_module") || !strcmp(name, "cleanup_module"))
-		return 0;
-	return starts_with(name, "__x64_") ? 2 : 1;
+	if (!choice->uses.count || choice->uses.items[choice->uses.count - 1].clause != clause)
+		*vec_add(&choice->uses) = (struct use){ clause, 0 };
+	choice->uses.items[choice->uses.count - 1].points |= points;
 }
 
 static void choose(struct selection *selection, const struct spec *spec,
-		   const struct symbol *symbol, unsigned int flags)
+		   const struct symbol *symbol, unsigned int flags, const struct clause *clause)
 {
 	struct choice *choice = selection_choice(selection, symbol);
 	bool named = !is_glob(spec->function);
@@ -66,25 +66,43 @@ static void choose(struct selection *selection, const struct spec *spec,
 	}
 	choice->points |= spec->points;
 	choice->flags |= flags;
+	add_use(choice, clause, spec->points);
 
 	if (choice->named)
 		return;
-	if (named || alias_rank(symbol->name) > alias_rank(choice->symbol->name))
+	if (named || symbol_rank(symbol) > symbol_rank(choice->symbol))
 		choice->symbol = symbol;
 	if (named && strcmp(spec->function, symbol->name) != 0)
 		choice->flags |= FBTRACE_PROBE_PLAIN_NAME;
 	choice->named = named;
 }
 
+const struct match *selection_add_clause(struct selection *selection, const struct spec *spec,
+					 unsigned int flags, const struct clause *clause)
+{
+	struct match *match = vec_add(&selection->matches);
+	size_t kept = 0;
+
+	*match = find_symbols(selection->symbols, spec);
+	vec_for_each(symbol, &match->symbols) {
+		if (selection->suits && !selection->suits(selection->data, clause, spec, *symbol)) {
+			match->unsuited = match->unsuited ?: *symbol;
+			match->nr_unsuited++;
+			continue;
+		}
+		choose(selection, spec, *symbol, flags, clause);
+		match->symbols.items[kept++] = *symbol;
+	}
+	match->symbols.count = kept;
+	return match;
+}
+
 const struct match *selection_add(struct selection *selection, const struct spec *spec,
 				  unsigned int flags)
 {
-	struct match *match = vec_add(&selection->matches);
+	static const struct clause just_record;
 
-	*match = find_symbols(selection->symbols, spec);
-	vec_for_each(symbol, &match->symbols)
-		choose(selection, spec, *symbol, flags);
-	return match;
+	return selection_add_clause(selection, spec, flags, &just_record);
 }
 
 bool selection_exclude(struct selection *selection, const struct spec *spec)
@@ -123,8 +141,10 @@ void selection_free(struct selection *selection)
 {
 	vec_for_each(match, &selection->matches)
 		free(match->symbols.items);
-	vec_for_each(choice, &selection->choices)
+	vec_for_each(choice, &selection->choices) {
+		free((*choice)->uses.items);
 		free(*choice);
+	}
 	free(selection->matches.items);
 	free(selection->choices.items);
 	map_free(&selection->by_function);

@@ -3,7 +3,7 @@
 #ifndef LANG_SELECT_H
 #define LANG_SELECT_H
 
-#include "lang/spec.h"
+#include "lang/compile.h"
 #include "trace/symbols.h"
 
 struct choice {
@@ -11,6 +11,7 @@ struct choice {
 	unsigned int points; /* 0 if it was excluded */
 	unsigned int flags; /* FBTRACE_PROBE_* */
 	bool named; /* by a spec with no glob */
+	VEC(struct use) uses;
 
 	/* The module's answer. */
 	enum fbtrace_refusal refusal;
@@ -21,10 +22,16 @@ struct choice {
 struct match {
 	const struct spec *spec;
 	VEC(const struct symbol *) symbols; /* aliases included */
+	const struct symbol *unsuited; /* the first that the clause cannot run on */
+	size_t nr_unsuited;
 };
 
 struct selection {
 	const struct symbols *symbols;
+	bool (*suits)(void *data, const struct clause *clause, const struct spec *spec,
+		      const struct symbol *symbol);
+	void *data;
+
 	VEC(struct match) matches;
 	VEC(struct choice *) choices;
 	struct map by_function;
@@ -33,6 +40,8 @@ struct selection {
 /* A spec that matches nothing is added with no symbols. */
 const struct match *selection_add(struct selection *selection, const struct spec *spec,
 				  unsigned int flags);
+const struct match *selection_add_clause(struct selection *selection, const struct spec *spec,
+					 unsigned int flags, const struct clause *clause);
 /* Returns false if the spec matches nothing that was chosen. */
 bool selection_exclude(struct selection *selection, const struct spec *spec);
 /* Puts the choices in order of address, which is the fastest to patch. */

@@ -140,7 +140,7 @@ static int parse_spec(struct specs *specs, const char *start, size_t length)
 int specs_parse(struct specs *specs, const char *text)
 {
 	if (strpbrk(text, "/{"))
-		return fail("'%s': predicates and actions are not supported; give only the probe",
+		return fail("'%s': a predicate or an action cannot stand here; give only the probe",
 			    text);
 	for (;;) {
 		size_t length = strcspn(text, ",");

@@ -182,7 +182,8 @@ static bool advance(struct events *events, struct stream *stream)
 		size_t words;
 
 		if (stream->at == stream->count) {
-			if (stream->next_chunk == events->trace->lanes.items[stream->lane].chunks.count)
+			if (stream->next_chunk ==
+			    events->trace->lanes.items[stream->lane].chunks.count)
 				return false;
 			if (load_chunk(events->trace, stream))
 				return true;

@@ -62,7 +62,8 @@ void held_finish(struct held *held, bool complete)
 	if (!complete)
 		held->next = held->entries.count;
 	else if (held->entries.count)
-		qsort(held->entries.items, held->entries.count, sizeof(struct held_entry *), by_time);
+		qsort(held->entries.items, held->entries.count, sizeof(struct held_entry *),
+		      by_time);
 }
 
 bool held_next(struct held *held, struct event *event, u64 *ticks)
@@ -80,7 +81,8 @@ bool held_next(struct held *held, struct event *event, u64 *ticks)
 		.task = &entry->task,
 		.site = entry->site,
 		.values = frame_of(entry)->args,
-		.nr_values = (frame_field(entry)->size - sizeof(struct fbtrace_frame)) / sizeof(u64),
+		.nr_values = (frame_field(entry)->size - sizeof(struct fbtrace_frame)) /
+			     sizeof(u64),
 		.fields = { entry->fields, entry->fields + entry->words },
 		.whole = true,
 	};

@@ -38,7 +38,8 @@ static inline struct fields rich_fields(const struct fbtrace_record *record)
 {
 	const struct fbtrace_rich *rich = (const void *)record->data;
 
-	return (struct fields){ record->data + FBTRACE_TAG_WORDS(rich->tag), record->data + 1 + rich->words };
+	return (struct fields){ record->data + FBTRACE_TAG_WORDS(rich->tag),
+				record->data + 1 + rich->words };
 }
 
 /* Takes in the record, given @available words. Returns its length, or 0 if it is malformed. */

@@ -5,8 +5,8 @@ const struct fbtrace_row *raw_row_next(struct cursor *bytes)
 {
 	const struct fbtrace_row *row = (const void *)bytes->at;
 
-	if (!cursor_has(bytes, sizeof(*row)) || row->size < sizeof(*row) || row->size % sizeof(u64) ||
-	    !cursor_has(bytes, row->size))
+	if (!cursor_has(bytes, sizeof(*row)) || row->size < sizeof(*row) ||
+	    row->size % sizeof(u64) || !cursor_has(bytes, row->size))
 		return NULL;
 	bytes->at += row->size;
 	return row;
@@ -71,7 +71,8 @@ static void add_raw(struct rows *rows, struct map *by_key, const struct trace *t
 	size_t size;
 
 	if (!output || output->kind != OUTPUT_AGGREGATION ||
-	    (is_histogram && ((size_t)(key.end - key.at) < bucket_words || !is_bucket(key.end[-1]))))
+	    (is_histogram &&
+	     ((size_t)(key.end - key.at) < bucket_words || !is_bucket(key.end[-1]))))
 		return;
 	if (is_histogram)
 		key.end -= bucket_words;

@@ -120,3 +120,28 @@ bool symbol_is_cold(const struct symbol *symbol)
 
 	return suffix && (!suffix[5] || suffix[5] == '.');
 }
+
+/* Of a function's names, the higher this is, the more it tells a reader. */
+int symbol_rank(const struct symbol *symbol)
+{
+	const char *name = symbol->name;
+
+	if (!strcmp(name, "init_module") || !strcmp(name, "cleanup_module"))
+		return 0;
+	/* The linker's marks at the start of a section. */
+	if (*name == '_' &&
+	    (strstr(name, "text_start") || strstr(name, "text_end") || !strcmp(name, "_stext")))
+		return 0;
+	return strncmp(name, "__x64_", strlen("__x64_")) ? 1 : 2;
+}
+
+const struct symbol *symbol_best_alias(const struct symbol *symbol)
+{
+	const struct symbol *best = symbol->first_alias;
+
+	for (symbol = best->next_alias; symbol; symbol = symbol->next_alias) {
+		if (symbol_rank(symbol) > symbol_rank(best))
+			best = symbol;
+	}
+	return best;
+}

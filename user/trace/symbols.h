@@ -43,5 +43,7 @@ struct symbol *symbols_find(const struct symbols *symbols, const struct object *
 			    const char *name, unsigned int nth);
 
 bool symbol_is_cold(const struct symbol *symbol);
+int symbol_rank(const struct symbol *symbol);
+const struct symbol *symbol_best_alias(const struct symbol *symbol);
 
 #endif

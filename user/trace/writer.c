@@ -100,6 +100,14 @@ void writer_info(struct writer *writer, const char *key, const char *value)
 		writer_flush(writer);
 }
 
+void writer_info_number(struct writer *writer, const char *key, u64 number)
+{
+	char value[32];
+
+	snprintf(value, sizeof(value), "%llu", number);
+	writer_info(writer, key, value);
+}
+
 void writer_probe(struct writer *writer, const struct probe *probe, const struct type *prototype)
 {
 	catalog_encode(probe, prototype, &writer->probes);
@@ -185,8 +193,8 @@ static struct written_lane *lane_of(struct writer *writer, u32 cpu, enum fbtrace
 }
 
 /* Returns how many words make whole records that fit a chunk. */
-static size_t take_records(const struct writer *writer, struct lane_state *state, struct totals *totals, const u64 *words,
-			   size_t count)
+static size_t take_records(const struct writer *writer, struct lane_state *state,
+			   struct totals *totals, const u64 *words, size_t count)
 {
 	size_t limit = CHUNK_MAX_EVENTS_RAW / sizeof(u64), at = 0;
 

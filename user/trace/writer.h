@@ -43,6 +43,7 @@ struct writer {
 
 void writer_begin(struct writer *writer, int fd, const char *name, const struct types *types);
 void writer_info(struct writer *writer, const char *key, const char *value);
+void writer_info_number(struct writer *writer, const char *key, u64 number);
 void writer_probe(struct writer *writer, const struct probe *probe, const struct type *prototype);
 /* @items are encoded outputs, which take the numbers from @first. */
 void writer_outputs(struct writer *writer, u32 first, struct cursor items);

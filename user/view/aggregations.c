@@ -11,7 +11,8 @@
 
 static const char *function_name(const struct output *output)
 {
-	static const char *const names[FBTRACE_AGGREGATIONS] = { "count", "sum", "min", "max", "avg", "quantize" };
+	static const char *const names[FBTRACE_AGGREGATIONS] = { "count", "sum", "min",
+								 "max",	  "avg", "quantize" };
 
 	return names[output->function];
 }
@@ -103,7 +104,8 @@ static void add_json_row(struct text *text, struct moment moment, const struct r
 		text_add_char(text, '[');
 		vec_for_each(bucket, &row->buckets) {
 			json_separate(text);
-			text_addf(text, "{\"value\":%lld,\"count\":%llu}", bucket->value, bucket->count);
+			text_addf(text, "{\"value\":%lld,\"count\":%llu}", bucket->value,
+				  bucket->count);
 		}
 		text_add_char(text, ']');
 	}

@@ -9,8 +9,9 @@ static const struct output *next_output(const struct trace *trace, struct fields
 	const struct fbtrace_field *field;
 
 	while ((field = fields_next(fields))) {
-		const struct output *output =
-			field->kind == FBTRACE_FIELD_OUTPUT ? map_get(&trace->outputs, field->index) : NULL;
+		const struct output *output = field->kind == FBTRACE_FIELD_OUTPUT ?
+						      map_get(&trace->outputs, field->index) :
+						      NULL;
 
 		if (output)
 			return output;

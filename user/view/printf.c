@@ -70,7 +70,8 @@ static void add_word(struct text *text, struct moment moment, const struct conve
 		text_add_printable(&word, (const char *)field->data, conversion->precision);
 	else
 		text_add_field(&word, moment, field);
-	text_addf(text, "%*s", strchr(conversion->flags, '-') ? -conversion->width : conversion->width,
+	text_addf(text, "%*s",
+		  strchr(conversion->flags, '-') ? -conversion->width : conversion->width,
 		  text_string(&word));
 	text_free(&word);
 }
@@ -93,10 +94,12 @@ void text_add_formatted(struct text *text, struct moment moment, const char *for
 
 		format++;
 		conversion = parse_conversion(&format);
-		field = conversion.letter && conversion.letter != '%' ? fields_next_value(values) : NULL;
+		field = conversion.letter && conversion.letter != '%' ? fields_next_value(values) :
+									NULL;
 		if (!field)
 			text_add_char(text, '%');
-		else if (field->kind == FBTRACE_FIELD_INTEGER && strchr("diuxXo", conversion.letter))
+		else if (field->kind == FBTRACE_FIELD_INTEGER &&
+			 strchr("diuxXo", conversion.letter))
 			add_number(text, &conversion, field);
 		else
 			add_word(text, moment, &conversion, field);

@@ -70,8 +70,8 @@ static int busiest_first(const void *a, const void *b, void *by_calls)
 static void sort_lines(struct top *top)
 {
 	if (top->lines.count)
-		qsort_r(top->lines.items, top->lines.count, sizeof(struct top_line *), busiest_first,
-			&top->by_calls);
+		qsort_r(top->lines.items, top->lines.count, sizeof(struct top_line *),
+			busiest_first, &top->by_calls);
 }
 
 static u64 per_second(const struct top_line *line, u64 amount)
@@ -85,7 +85,8 @@ void top_draw(struct top *top, struct text *text, unsigned int width, unsigned i
 
 	sort_lines(top);
 	text_add_colour(text, COLOUR_HEADING);
-	text_addf(text, "%10s %12s %12s %12s  %s", "CALLS/S", "TIME/S", "AVERAGE", "CALLS", "FUNCTION");
+	text_addf(text, "%10s %12s %12s %12s  %s", "CALLS/S", "TIME/S", "AVERAGE", "CALLS",
+		  "FUNCTION");
 	text_add_colour(text, COLOUR_NORMAL);
 	text_add_char(text, '\n');
 	for (size_t i = 0; i < top->lines.count && (!height || i + 1 < height); i++) {

@@ -196,7 +196,8 @@ static void add_outputs(const struct tree *tree, struct block *block, const stru
 		return;
 	open_call(block);
 	begin_line(&margin, step->depth + 1, NULL);
-	text_add_outputs(&block->lines, tree->viewer.trace, step->event, text_string(&margin.lines));
+	text_add_outputs(&block->lines, tree->viewer.trace, step->event,
+			 text_string(&margin.lines));
 	text_free(&margin.lines);
 }
 

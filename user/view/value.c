@@ -19,7 +19,8 @@ struct showing {
 
 static struct showing showing_of(struct text *text, const struct event *event, bool json)
 {
-	return (struct showing){ text, (const u8 *)event->values, event->nr_values * 64ULL, json, 0, {} };
+	return (struct showing){ text, (const u8 *)event->values, event->nr_values * 64ULL, json, 0,
+				 {} };
 }
 
 static bool is_recorded(const struct showing *showing, u64 bit_offset, u64 bit_size)
@@ -139,7 +140,8 @@ static void add_value(struct showing *showing, const struct type *type, u64 bit_
 	if (type->kind == TYPE_VOID || !is_recorded(showing, bit_offset, bits)) {
 		text_add(showing->text, showing->json ? "null" : "?");
 	} else if (string) {
-		(showing->json ? json_add_string_field : text_add_quoted_field)(showing->text, string);
+		(showing->json ? json_add_string_field : text_add_quoted_field)(showing->text,
+										string);
 	} else if (type->kind == TYPE_STRUCT) {
 		text_add_char(showing->text, '{');
 		add_members(showing, type, bit_offset);
@@ -157,7 +159,9 @@ static void add_arguments(struct text *text, const struct event *event, bool jso
 	bool is_entry = event->kind == EVENT_ENTRY;
 	const u64 *values = is_entry ? event->values : event->entry_values;
 	unsigned int count = is_entry ? event->nr_values : event->nr_entry_values;
-	struct showing showing = { text, (const u8 *)values, count * 64ULL, json, 0, event->fields };
+	struct showing showing = {
+		text, (const u8 *)values, count * 64ULL, json, 0, event->fields
+	};
 
 	if (prototype) {
 		if (count)

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/terminal.h"
+#include "cmd/session.h"
+#include "view/view.h"
+
+/* An event is printed in the second round after it, when no earlier one can still come. */
+#define ROUND_MS 40
+
+/* clang-format off */
+static const char help[] =
+	"usage: fbtrace trace [OPTION]... [CLAUSE]... [-- COMMAND [ARGUMENT]...]\n"
+	"\n"
+	"As 'fbtrace record', but prints the events as they happen, in order of time,\n"
+	"and the aggregations at the end.\n"
+	"\n"
+	"A CLAUSE is SPEC[, SPEC]... [/PREDICATE/] [{ ACTION; ... }].\n"
+	"\n"
+	"  --tree                show each task's calls nested\n"
+	"  --json                one JSON object a line\n"
+	"  -q, --quiet           print only what the actions put out\n"
+	"  -o, --output FILE     also keep the trace\n"
+	SESSION_HELP
+	"\n"
+	"Examples:\n"
+	"  fbtrace trace 'do_sys_openat2:return /retval < 0/ { printf(\"%s\\n\", str(filename)); }'\n"
+	"  fbtrace trace 'vfs_read:return { @[execname] = quantize(duration); }'\n";
+/* clang-format on */
+
+struct live {
+	struct session session;
+	bool tree, json, quiet;
+	struct viewer *viewer;
+	struct walk *walk;
+};
+
+static void begin_view(struct live *live)
+{
+	struct trace *trace = live->session.recorder.live;
+	bool quiet = live->quiet || live->session.probing.script.quiet;
+
+	if (live->viewer)
+		return;
+	if (live->json)
+		live->viewer = json_viewer(trace);
+	else if (live->tree)
+		live->viewer = tree_viewer(trace);
+	else
+		live->viewer = events_viewer(trace, quiet ? STYLE_QUIET : STYLE_PRINTF);
+	live->walk = calls_begin(trace, live->viewer->visit, live->viewer);
+}
+
+static bool on_round(struct session *session)
+{
+	struct live *live = (struct live *)session;
+
+	begin_view(live);
+	calls_continue(live->walk);
+	viewer_flush(live->viewer);
+	return !ferror(stdout);
+}
+
+static bool on_interval(struct session *session)
+{
+	view_aggregations(session->recorder.live, ((struct live *)session)->json);
+	return !fflush(stdout);
+}
+
+static void on_end(struct session *session)
+{
+	struct live *live = (struct live *)session;
+
+	begin_view(live);
+	calls_end(live->walk);
+	viewer_free(live->viewer);
+	on_interval(session);
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "tree", no_argument, NULL, OPTION_TREE },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "probe", required_argument, NULL, 'p' },
+		SESSION_OPTIONS,
+		HELP_OPTION,
+		{},
+	};
+	struct live live = {
+		.session = { .verb = &verb_trace, .recorder.live_events = true, .prints = true, .round_ms = ROUND_MS,
+			     .on_round = on_round, .on_interval = on_interval, .on_end = on_end, },
+	};
+	struct session *session = &live.session;
+	char *command = join_command(argc, argv);
+	int option;
+
+	argc = session_take_command(session, argc, argv);
+	/* The dash makes getopt hand over operands in their turn, so clauses keep their order. */
+	while ((option = next_option(&verb_trace, argc, argv, "-:hqo:p:" SESSION_LETTERS,
+				     options)) != -1) {
+		live.tree |= option == OPTION_TREE;
+		live.json |= option == OPTION_JSON;
+		live.quiet |= option == 'q';
+		if (option == 'o')
+			session->path = optarg;
+		else if (option == 'p' || option == OPERAND)
+			probing_parse_clauses(&session->probing, optarg);
+		else
+			session_option(session, option);
+	}
+	if (session->path && !strcmp(session->path, "-"))
+		usage_error(&verb_trace, "the events go to standard output, so the trace cannot");
+	colour_begin();
+	return session_run(session, command);
+}
+
+const struct verb verb_trace = { "trace", "Print events and aggregations live", help, run };
