@@ -15,6 +15,10 @@ static int __init fbtrace_init(void)
 {
 	int err;
 
+	if (cpu_feature_enabled(X86_FEATURE_XENPV)) {
+		pr_err("Xen PV is not supported: its kernel cannot turn interrupts off directly\n");
+		return -ENODEV;
+	}
 	err = fbt_unexported_init();
 	if (err)
 		return err;

@@ -5,8 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 OUT=build/results
-ORDINARY="entries returns recording errors sharing names modules graph"
-MITIGATED="returns:auto returns:int3 returns:lock returns:mitigation returns:backtraces"
+ORDINARY="entries returns recording errors sharing names modules graph values clauses stacks live"
+MITIGATED="returns:auto returns:int3 returns:lock returns:mitigation returns:backtraces stacks:kernel"
 
 # A guest's name starts with its kernel series.
 guest_options() {
@@ -53,10 +53,10 @@ run_guest() {
 	cat "$out/verdicts"
 }
 
-run_unit_tests() {
-	mkdir -p $OUT/unit
-	if ! make -s -j"$(nproc)" -f selftests/unit/Makefile | tee $OUT/unit/verdicts; then
-		grep -q ^FAIL $OUT/unit/verdicts || echo "FAIL unit" | tee -a $OUT/unit/verdicts
+run_host_tests() {
+	mkdir -p "$OUT/$1"
+	if ! make -s -j"$(nproc)" -f "selftests/$1/Makefile" | tee "$OUT/$1/verdicts"; then
+		grep -q ^FAIL "$OUT/$1/verdicts" || echo "FAIL $1" | tee -a "$OUT/$1/verdicts"
 	fi
 }
 
@@ -73,7 +73,8 @@ rm -rf $OUT
 if (($#)); then
 	GUESTS=("$*")
 else
-	run_unit_tests
+	run_host_tests unit
+	run_host_tests language
 fi
 for series in $(printf '%s\n' "${GUESTS[@]%%[- ]*}" | sort -u); do
 	selftests/vm/prepare.sh "$series" fixtures

@@ -74,8 +74,8 @@ static __always_inline void fbt_lane_put(struct fbt_lane *lane, __u32 tag, __u64
 	struct fbtrace_record *record = fbt_lane_next(lane);
 	__u64 head = lane->head + FBTRACE_TAG_WORDS(tag);
 
-	record->tag = tag;
 	record->delta = now - lane->time;
+	record->tag = tag;
 	lane->time = now;
 	__builtin_memcpy(record->data, data, copy * sizeof(__u64));
 	lane->head = head;

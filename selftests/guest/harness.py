@@ -40,8 +40,9 @@ def fbtrace(*arguments, **options):
 
 
 def objects(*arguments, **options):
-    return [json.loads(line) for line in fbtrace(*arguments, "--json", **options).stdout.split("\n")
-            if line]
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    done = fbtrace(*arguments[:end], "--json", *arguments[end:], **options)
+    return [json.loads(line) for line in done.stdout.split("\n") if line]
 
 
 def report(path="out.trace"):

@@ -143,7 +143,7 @@ def test_a_scribbled_ring_spoils_only_its_reader():
 
 
 def test_help_and_usage():
-    for verb in ("list", "probe", "record", "report", "info"):
+    for verb in ("list", "probe", "record", "trace", "top", "report", "info"):
         contains(fbtrace(verb, "--help").stdout, f"usage: fbtrace {verb}", "Example")
         contains(fbtrace(verb, "--bogus", status=2).stderr, "--bogus")
     contains(fbtrace("reprot", status=2).stderr, "did you mean report")

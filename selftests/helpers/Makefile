@@ -7,4 +7,4 @@ build/helpers/fentry_counter: LDLIBS := -lbpf
 
 build/helpers/%: selftests/helpers/%.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -g -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -pthread -o $@ $< $(LDLIBS)
+	$(CC) -O2 -g -fno-omit-frame-pointer -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -pthread -o $@ $< $(LDLIBS)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -46,6 +47,41 @@ static void do_access(void)
 		if (access("/dev/null", F_OK))
 			err(1, "access");
 	}
+}
+
+/* Opens a name whose NUL is the last byte of a mapping, and then one in no mapping at all. */
+static void do_edge(void)
+{
+	static const char name[] = "/no/such/edge";
+	char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (pages == MAP_FAILED || munmap(pages + 4096, 4096))
+		err(1, "mmap");
+	open(memcpy(pages + 4096 - sizeof(name), name, sizeof(name)), O_RDONLY);
+	open(pages + 4096, O_RDONLY);
+}
+
+/* With no libc in between, which has no frame pointers. */
+static __attribute__((noipa)) long innermost(void)
+{
+	long result = SYS_getppid;
+
+	asm volatile("syscall"
+		     : "+a"(result)
+		     : "r"(__builtin_frame_address(0))
+		     : "rcx", "r11", "memory");
+	return result;
+}
+
+static __attribute__((noipa)) long middle(void)
+{
+	return innermost() + 1;
+}
+
+static void do_nested(void)
+{
+	for (long i = 0; i < count; i++)
+		middle();
 }
 
 static pthread_t *start_threads(long number, void *(*run)(void *), pid_t *tids)
@@ -141,6 +177,7 @@ int main(int argc, char **argv)
 	} works[] = {
 		{ "getppid", do_getppid }, { "read", do_read },		{ "open", do_open },
 		{ "access", do_access },   { "sleepers", do_sleepers }, { "contend", do_contend },
+		{ "edge", do_edge },	   { "nested", do_nested },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(works) / sizeof(works[0]); i++) {

@@ -58,7 +58,7 @@ static void write_event(struct source *source)
 		values[i] = number * 8 + i;
 	if (!source->introduced || task.tid != tid_of(number - 1) ||
 	    !fbt_lane_is_ready(lane, now)) {
-		source->introduced = fbt_lane_prepare(lane, now);
+		source->introduced = fbt_lane_prepare(lane, now, 0);
 		if (!source->introduced) {
 			fbt_lane_lose(lane, now, 1);
 			source->lost++;

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+"""stack() and ustack()."""
+from harness import ENGINES, WORKLOAD, contains, fbtrace, objects, of, report, same
+
+SCRIPT = ("\ufeff#!/usr/sbin/dtrace -s\r\nfbt::vfs_read:entry\r\n/1/\r\n{\r\n"
+          "    stack();\r\n    ustack();\r\n}")
+
+
+def names(frames):
+    return [frame.split("+")[0] for frame in frames]
+
+
+def test_a_dtrace_script():
+    with open("reads.d", "w") as file:
+        file.write(SCRIPT)
+    contains(fbtrace("trace", "-s", "reads.d", "--", WORKLOAD, "read", 1).stdout,
+             "vfs_read+0x0\n", "ksys_read+0x", " read+0x", "cut short")
+
+
+def test_kernel_stacks_hold_no_frame_of_ours():
+    """ksys_read is reached by a tail call, so its return address has been replaced."""
+    clause = "vfs_read:entry, vfs_read:return, __x64_sys_read:return { stack(); trace(caller); }"
+    for engine in ENGINES:
+        fbtrace("record", "--engine", engine, "-p", clause, "--", WORKLOAD, "read", 1)
+        entry, leave, hooked = report()[-3:]
+        callers = ["do_syscall_64", "entry_SYSCALL_64_after_hwframe"]
+        same(names(entry["stack"]), ["vfs_read", "ksys_read"] + callers, engine)
+        same(leave["stack"], [f"vfs_read+{leave['offset']:#x}"] + entry["stack"][1:], engine)
+        same(names(hooked["stack"]), ["__x64_sys_read"] + callers, engine)
+        same(entry["trace"], entry["stack"][1:2], "caller")
+        assert "stack_truncated" not in entry
+
+
+def test_user_stacks_are_named_after_the_process_has_gone():
+    fbtrace("record", "-p", "__x64_sys_getppid:entry { ustack(); }", "--", WORKLOAD, "nested", 1)
+    event = report()[0]
+    same(names(event["ustack"])[:4], ["innermost", "middle", "do_nested", "main"])
+    same(event["ustack_truncated"], True, "libc has no frame pointers")
+
+
+def test_stacks_as_keys():
+    found = of(objects("trace", "__x64_sys_getppid:entry { @[stack(2), ustack(2)] = count(); }",
+                       "--", WORKLOAD, "nested", 50), "aggregation")
+    same([([names(key) for key in row["keys"]], row["value"]) for row in found],
+         [([["__x64_sys_getppid", "do_syscall_64"], ["innermost", "middle"]], 50)])
