@@ -3,8 +3,10 @@
  * usage: bpf_loader OBJECT ONLY_PID PROGRAM...
  *
  * Attaches the programs, prints "ready", and sleeps until its input ends. Only
- * then does it read the ring, printing the pid of each record.
+ * then does it read the ring, printing the pid of each record and of each
+ * call that was counted.
  */
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <err.h>
 #include <stdio.h>
@@ -38,6 +40,22 @@ static int print_pid(void *context __attribute__((unused)), void *data, size_t s
 	return size < sizeof(*record) ? -1 : printf("%u\n", record->pid);
 }
 
+static void print_counted(int map)
+{
+	int cpus = libbpf_num_possible_cpus();
+	__u64 *counts = calloc(cpus, sizeof(*counts));
+
+	for (__u32 pid, *last = NULL; !bpf_map_get_next_key(map, last, &pid); last = &pid) {
+		if (!counts || bpf_map_lookup_elem(map, &pid, counts))
+			errx(1, "cannot read the counts");
+		for (int cpu = 0; cpu < cpus; cpu++) {
+			while (counts[cpu]--)
+				printf("%u\n", pid);
+		}
+	}
+	free(counts);
+}
+
 int main(int argc, char **argv)
 {
 	struct bpf_object *object;
@@ -64,5 +82,6 @@ int main(int argc, char **argv)
 		;
 	if (ring_buffer__consume(ring) < 0)
 		errx(1, "cannot read the ring");
+	print_counted(bpf_object__find_map_fd_by_name(object, "counts"));
 	return 0;
 }

@@ -22,6 +22,8 @@ TAIL = Workload("read", "__x64_sys_read")
 Group = namedtuple("Group", "title workload returns events rows bystander", defaults=[False])
 Row = namedtuple("Row", "label tracer target", defaults=[None])
 
+ROW_ABOVE = -1
+
 GROUPS = [
     Group("Entry", PLAIN, returns=False, events=1, rows=[
         Row("fbtrace, jump", Fbtrace("jump"), target=100),
@@ -47,6 +49,15 @@ GROUPS = [
     Group("Entry and return, task not traced", PLAIN, returns=True, events=2, bystander=True, rows=[
         Row("fbtrace, jump, --pid", Fbtrace("jump")),
         Row("BPF fentry and fexit, pid test", Bpf("pid_test")),
+    ]),
+    Group("Entry, rejected by a predicate", PLAIN, returns=False, events=1, bystander=True, rows=[
+        Row("BPF fentry", Bpf("pid_test")),
+        Row("fbtrace, /pid == N/", Fbtrace("jump", clause="/pid == $pid/"), target=ROW_ABOVE),
+    ]),
+    Group("Entry, counted by pid", PLAIN, returns=False, events=1, rows=[
+        Row("BPF fentry, per-CPU hash", Bpf("count")),
+        Row("fbtrace, @[pid] = count()", Fbtrace("jump", clause="{ @[pid] = count(); }"),
+            target=ROW_ABOVE),
     ]),
 ]
 
@@ -91,13 +102,15 @@ def measure_group(group):
     with Loop(group.workload) as traced, Loop(group.workload) as bystander:
         unprobed = traced.instructions_per_call()
         yield group.title, "", ""
+        added = None
         for row in group.rows:
             progress(f"{group.title}: {row.label}")
             # A tracer that left something armed would be charged to the next.
             require(abs(traced.instructions_per_call() - unprobed) < 1,
                     "the unprobed loop's count has changed")
+            limit = added if row.target == ROW_ABOVE else row.target
             added = round(measure(group, row.tracer, traced, bystander) - unprobed)
-            target = verdict(f"<= {row.target}", added <= row.target) if row.target else ""
+            target = verdict(f"<= {limit}", added <= limit) if limit else ""
             yield f"  {row.label}", f"{added:,}", target
 
 

@@ -50,3 +50,22 @@ static __always_inline int emit(const __u64 *values, int count, bool test_pid)
 PROGRAMS(plain, __task_pid_nr_ns, 3, false)
 PROGRAMS(pid_test, __task_pid_nr_ns, 3, true)
 PROGRAMS(tail, __x64_sys_read, 1, false)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_HASH);
+	__uint(max_entries, 4096);
+	__type(key, __u32);
+	__type(value, __u64);
+} counts SEC(".maps");
+
+SEC("fentry/__task_pid_nr_ns") int count_entry(const __u64 *args __attribute__((unused)))
+{
+	__u32 pid = bpf_get_current_pid_tgid() >> 32;
+	__u64 *count = bpf_map_lookup_elem(&counts, &pid), first = 1;
+
+	if (count)
+		++*count;
+	else
+		bpf_map_update_elem(&counts, &pid, &first, BPF_ANY);
+	return 0;
+}

@@ -26,7 +26,7 @@ def sites(spec, engine="auto"):
 
 
 class Fbtrace:
-    """`clause` follows the probe's name: a predicate, actions or both."""
+    """`clause` follows the probe's name: a predicate, actions or both. $pid is `only_pid`."""
 
     TRACE = "bench.trace"
 
@@ -41,10 +41,11 @@ class Fbtrace:
                 f"not every site of {spec} takes the {self.engine} engine")
 
         command = ["fbtrace", "record", "-o", self.TRACE, "-b", "16M", "--engine", self.engine,
-                   "-p", f"{spec} {self.clause}".strip()]
-        if only_pid:
+                   "-p", f"{spec} {self.clause}".replace("$pid", str(only_pid)).strip()]
+        if only_pid and "$pid" not in self.clause:
             command += ["--pid", str(only_pid)]
-        self.recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        self.recorder = subprocess.Popen(command, stdout=subprocess.DEVNULL,
+                                         stderr=subprocess.PIPE, text=True)
         # The file appears once recording has begun.
         while not os.path.exists(self.TRACE):
             if self.recorder.poll() is not None:
@@ -61,7 +62,9 @@ class Fbtrace:
         report = run("fbtrace", "report", "--json", self.TRACE)
         os.remove(self.TRACE)
         require('"kind":"lost"' not in report, f"fbtrace lost events:\n{messages}")
-        return re.findall(r'"kind":"(?:entry|return)".*?"pid":(\d+)', report)
+        counted = re.findall(r'"keys":\[(\d+)\],"value":(\d+)', report)
+        return (re.findall(r'"kind":"(?:entry|return)".*?"pid":(\d+)', report) +
+                [pid for pid, count in counted for _ in range(int(count))])
 
 
 class Bpf:

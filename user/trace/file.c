@@ -223,11 +223,14 @@ void trace_feed(struct trace *trace, const struct chunk_head *head, const void *
 {
 	size_t size = head->header.raw_size;
 	struct live_chunk *chunk = xzalloc(sizeof(*chunk) + size);
+	struct chunk_head padded;
 
 	memcpy(&chunk->head, head, head_size(head));
 	if (size)
 		memcpy(chunk->raw, raw, size);
-	take_chunk(trace, (off_t)chunk, &chunk->head);
+	/* Reading the payload frees the chunk. */
+	padded = chunk->head;
+	take_chunk(trace, (off_t)chunk, &padded);
 	if (!size)
 		free(chunk);
 }
