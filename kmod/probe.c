@@ -32,6 +32,7 @@ static void set_extras(struct fbt_probe *probe, const struct fbtrace_request *re
 		tap->strings = request->strings;
 		if (request->programs[point])
 			tap->program = &batch->script->programs[request->programs[point] - 1];
+		tap->tallies = tap->program && fbt_script_only_tallies(batch->script, tap->program);
 		tap->rich = tap->program || probe->registers[point] > FBTRACE_MAX_ARGS ||
 			    (point == FBTRACE_ENTRY && tap->strings);
 	}

@@ -146,6 +146,40 @@ bool fbt_script_can_run(const struct fbt_script *script, const u32 *programs)
 	       (!at_return || script->programs[at_return - 1].screen <= FBTRACE_SCREEN_VALUE);
 }
 
+/* Does the instruction do the same at every call that one task makes on one CPU? */
+static bool depends_on_task_alone(const struct fbtrace_insn *insn)
+{
+	switch (insn->op) {
+	case FBTRACE_OP_VARIABLE:
+		return insn->imm == FBTRACE_VARIABLE_PID || insn->imm == FBTRACE_VARIABLE_TID ||
+		       insn->imm == FBTRACE_VARIABLE_CPU;
+	case FBTRACE_OP_AGGREGATE:
+		return insn->b == FBTRACE_AGGREGATE_COUNT;
+	case FBTRACE_OP_ACTION ... FBTRACE_OP_JUMP_IF_ZERO:
+	case FBTRACE_OP_CONSTANT ... FBTRACE_OP_CONSTANT_HIGH:
+	case FBTRACE_OP_EQUAL ... FBTRACE_OP_PUT_INTEGER:
+	case FBTRACE_OP_PUT_LITERAL ... FBTRACE_OP_PUT_NAME:
+	case FBTRACE_OP_SAME_STRINGS:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Such a program, as for @[execname] = count(), need run only when the task changes. */
+bool fbt_script_only_tallies(const struct fbt_script *script, const struct fbtrace_program *program)
+{
+	const struct fbtrace_insn *insn = &script->code[program->start];
+	unsigned int counts = 0;
+
+	for (; insn->op != FBTRACE_OP_END; insn++) {
+		if (!depends_on_task_alone(insn))
+			return false;
+		counts += insn->op == FBTRACE_OP_AGGREGATE;
+	}
+	return counts == 1 && !(program->flags & FBTRACE_PROGRAM_FRAME);
+}
+
 static int describe(const struct fbt_script *script, struct fbt_buffer *buffer)
 {
 	struct fbtrace_script_info *info = fbt_buffer_add_item(

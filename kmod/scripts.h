@@ -9,6 +9,8 @@
 /* Returns a verified script, NULL if there is none, or an error. Takes no lock. */
 struct fbt_script *fbt_script_load(const struct fbtrace_script *source);
 bool fbt_script_can_run(const struct fbt_script *script, const u32 *programs);
+bool fbt_script_only_tallies(const struct fbt_script *script,
+			     const struct fbtrace_program *program);
 
 /* These need fbt_lock, once the script is in a recording. They all accept NULL. */
 int fbt_scripts_add(struct fbt_recording *recording, struct fbt_script *script);

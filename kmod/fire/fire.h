@@ -5,6 +5,8 @@
 
 #include <asm/msr.h>
 
+#include <fbtrace/field.h>
+
 #include "fire/context.h"
 #include "fire/sink.h"
 
@@ -41,20 +43,37 @@ static __always_inline bool fbt_fire_fast(const struct fbt_tap *tap, u32 tag_ste
 	return true;
 }
 
-/* Returns true if the tap's program would do nothing with this event. */
-static __always_inline bool fbt_fire_screen(const struct fbt_tap *tap, const u64 *values)
+static __always_inline bool fbt_screen_rejects(const struct fbtrace_program *program,
+					       const u64 *values)
 {
-	const struct fbtrace_program *program;
 	u64 value;
 
-	if (!tap)
-		return false;
-	program = tap->program;
 	if (program->screen >= FBTRACE_SCREEN_VALUE)
 		value = values[program->screen - FBTRACE_SCREEN_VALUE];
-	else
+	else if (program->screen)
 		value = program->screen == FBTRACE_SCREEN_PID ? current->tgid : current->pid;
-	if ((value & program->mask) - program->low <= program->span)
+	else
+		return false;
+	return (value & program->mask) - program->low > program->span;
+}
+
+static __always_inline bool fbt_tally_again(const struct fbt_tap *tap, u32 context)
+{
+	struct fbt_cpu *cpu = raw_cpu_ptr(tap->cpus);
+
+	if (cpu->task != current || cpu->tally_in != context || cpu->tally_tag != tap->tag ||
+	    raw_cpu_read(fbt_busy))
+		return false;
+	/* One instruction, since an NMI may count in this row too. */
+	local_inc((local_t *)&cpu->tally->count);
+	return true;
+}
+
+/* Deals with an event if what the tap's program would do is known without running it. */
+static __always_inline bool fbt_fire_screen(const struct fbt_tap *tap, const u64 *values,
+					    u32 context)
+{
+	if (!tap || !(fbt_screen_rejects(tap->program, values) || fbt_tally_again(tap, context)))
 		return false;
 	this_cpu_inc(*tap->hits);
 	return true;
@@ -67,7 +86,7 @@ static __always_inline void fbt_fire_entry(struct fbt_taps *taps, const u64 *arg
 
 	if (likely(tap && fbt_fire_fast(tap, 0, args, FBTRACE_MAX_ARGS, context)))
 		this_cpu_inc(*tap->hits);
-	else if (fbt_fire_screen(READ_ONCE(taps->screened[FBTRACE_ENTRY]), args))
+	else if (fbt_fire_screen(READ_ONCE(taps->screened[FBTRACE_ENTRY]), args, context))
 		return;
 	else if (READ_ONCE(taps->list[FBTRACE_ENTRY]) || READ_ONCE(taps->list[FBTRACE_RETURN]))
 		fbt_fire_entry_slow(taps, args, sp, context);
@@ -81,7 +100,7 @@ static __always_inline void fbt_fire_return(const struct fbt_site *site, const u
 	if (likely(tap &&
 		   fbt_fire_fast(tap, site->tag_step, results, FBTRACE_MAX_RESULTS, context)))
 		this_cpu_inc(*tap->hits);
-	else if (fbt_fire_screen(READ_ONCE(site->taps->screened[FBTRACE_RETURN]), results))
+	else if (fbt_fire_screen(READ_ONCE(site->taps->screened[FBTRACE_RETURN]), results, context))
 		return;
 	else if (READ_ONCE(site->taps->list[FBTRACE_RETURN]))
 		fbt_fire_return_slow(site, results, sp, context);

@@ -180,8 +180,9 @@ enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, const u64 *ke
 {
 	struct fbt_table **tables = firing->tap->extras->script->tables;
 
-	return fbt_table_update(tables ? tables[raw_smp_processor_id()] : NULL, key, words,
-				function, value);
+	firing->row = fbt_table_update(tables ? tables[raw_smp_processor_id()] : NULL, key, words,
+				       function, value);
+	return firing->row ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_TABLE_FULL;
 }
 
 bool fbt_firing_begin(struct fbt_firing *firing, struct fbt_cpu *cpu, const struct fbt_tap *tap,
@@ -201,6 +202,7 @@ bool fbt_firing_begin(struct fbt_firing *firing, struct fbt_cpu *cpu, const stru
 	firing->time = time;
 	firing->machine = &own->lanes[lane];
 	firing->values = event->values;
+	firing->row = NULL;
 	firing->has_frame = false;
 	fbt_machine_reset(firing->machine);
 	return true;

@@ -14,6 +14,7 @@ struct fbt_firing {
 	u64 time;
 	struct fbt_machine *machine;
 	const u64 *values; /* to record */
+	struct fbtrace_row *row; /* that was updated last */
 	bool has_frame;
 	struct fbt_frame frame; /* this entry's arguments, or those of this return's entry */
 };

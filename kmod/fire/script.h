@@ -58,8 +58,8 @@ enum fbtrace_fault fbt_frame_save(struct fbt_frame_bucket *table, const void *ow
 bool fbt_frame_take(struct fbt_frame_bucket *table, const void *owner, unsigned long sp,
 		    struct fbt_frame *frame);
 
-/* table.c */
-enum fbtrace_fault fbt_table_update(struct fbt_table *table, const u64 *key, unsigned int words,
-				    enum fbtrace_aggregation function, s64 value);
+/* table.c: returns the row, or NULL if the update was dropped. */
+struct fbtrace_row *fbt_table_update(struct fbt_table *table, const u64 *key, unsigned int words,
+				     enum fbtrace_aggregation function, s64 value);
 
 #endif

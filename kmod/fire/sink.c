@@ -181,11 +181,25 @@ static void keep_verdict(struct fbt_cpu *cpu, u32 context, bool written)
 	cpu->task = current;
 	cpu->record_in = FBT_NO_CONTEXT;
 	cpu->ignore_in = FBT_NO_CONTEXT;
+	cpu->tally_in = FBT_NO_CONTEXT;
 	if (!wants_current(sink, context))
 		cpu->ignore_in = context;
 	else if (written && !cpu->renaming && sink->clock == FBTRACE_CLOCK_TSC &&
 		 !(sink->graph && sink->graph->max_depth))
 		cpu->record_in = context;
+}
+
+static void keep_tally(struct fbt_cpu *cpu, const struct fbt_tap *tap, struct fbtrace_row *row,
+		       u32 context)
+{
+	if (fbt_lane_of(context) != FBTRACE_LANE_MAIN)
+		return;
+	/* A verdict that still stands serves the task's other probes. */
+	if (cpu->task != current || cpu->renaming)
+		keep_verdict(cpu, context, false);
+	cpu->tally_in = cpu->renaming ? FBT_NO_CONTEXT : context;
+	cpu->tally_tag = tap->tag;
+	cpu->tally = row;
 }
 
 /* Is the recording on, and this event within its filters? Keeps the graph's count. */
@@ -222,6 +236,8 @@ static void deliver_rich(struct fbt_cpu *cpu, const struct fbt_tap *tap,
 	} else if (cpu->sink->graph) {
 		/* The task may just have entered or left it. */
 		keep_verdict(cpu, event->context, false);
+	} else if (tap->tallies && firing.row) {
+		keep_tally(cpu, tap, firing.row, event->context);
 	}
 	fbt_firing_end(&firing);
 }

@@ -46,6 +46,11 @@ struct fbt_cpu {
 	u32 record_in;
 	u32 ignore_in;
 
+	/* Or, in one context, the tap of this tag would only count one more in this row. */
+	u32 tally_in;
+	u32 tally_tag;
+	struct fbtrace_row *tally;
+
 	struct fbt_stream streams[FBTRACE_LANES];
 	struct fbt_sink *sink;
 	struct irq_work wake;

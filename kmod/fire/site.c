@@ -46,7 +46,8 @@ static void choose_sole_taps(struct fbt_taps *taps)
 		struct fbt_tap *tap = taps->list[point];
 		bool alone = tap && !tap->next && !tap->root && !hooked_on_entry;
 		/* A graph must see both ends of every call that it counts. */
-		bool screened = alone && tap->program && tap->program->screen && !tap->paired;
+		bool screened = alone && tap->program && (tap->program->screen || tap->tallies) &&
+				!tap->paired;
 
 		smp_store_release(&taps->sole[point], alone && !tap->rich ? tap : NULL);
 		smp_store_release(&taps->screened[point], screened ? tap : NULL);

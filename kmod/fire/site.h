@@ -45,6 +45,7 @@ struct fbt_tap {
 
 	/* What takes an event off the fast path. */
 	bool rich; /* any of the below, or arguments on the stack */
+	bool tallies; /* its program only counts, under a key that the task alone decides */
 	u8 strings;
 	const struct fbtrace_program *program;
 	const struct fbt_extras *extras;
@@ -53,7 +54,7 @@ struct fbt_tap {
 /* Who listens to a function. */
 struct fbt_taps {
 	struct fbt_tap *sole[FBTRACE_POINTS]; /* the only tap, if the fast path can serve it */
-	struct fbt_tap *screened[FBTRACE_POINTS]; /* the only tap, if its program has a screen */
+	struct fbt_tap *screened[FBTRACE_POINTS]; /* the only tap, if its program may be skipped */
 	struct fbt_tap *list[FBTRACE_POINTS];
 	unsigned long addr; /* of the function */
 	unsigned long generation; /* of the plan for its returns: a hook from another is stale */

@@ -29,14 +29,14 @@ static void accumulate(struct fbtrace_row *row, enum fbtrace_aggregation functio
 	WRITE_ONCE(row->count, row->count + 1);
 }
 
-static bool add_row(struct fbt_table *table, u32 *bucket, const u64 *key, unsigned int words,
-		    s64 value)
+static struct fbtrace_row *add_row(struct fbt_table *table, u32 *bucket, const u64 *key,
+				   unsigned int words, s64 value)
 {
 	struct fbtrace_row *row = (struct fbtrace_row *)&table->rows[table->used];
 	u32 size = sizeof(*row) + words * sizeof(u64);
 
 	if (size > table->size - table->used)
-		return false;
+		return NULL;
 	*row = (struct fbtrace_row){
 		.size = size, .reserved = *bucket, .count = 1, .value = value
 	};
@@ -44,11 +44,11 @@ static bool add_row(struct fbt_table *table, u32 *bucket, const u64 *key, unsign
 		row->key[words] = key[words];
 	*bucket = table->used + 1;
 	smp_store_release(&table->used, table->used + size);
-	return true;
+	return row;
 }
 
-static bool update(struct fbt_table *table, const u64 *key, unsigned int words,
-		   enum fbtrace_aggregation function, s64 value)
+static struct fbtrace_row *update(struct fbt_table *table, const u64 *key, unsigned int words,
+				  enum fbtrace_aggregation function, s64 value)
 {
 	struct fbtrace_row *row;
 	u32 *bucket, link;
@@ -63,23 +63,23 @@ static bool update(struct fbt_table *table, const u64 *key, unsigned int words,
 		row = (struct fbtrace_row *)&table->rows[link - 1];
 		if (has_key(row, key, words)) {
 			accumulate(row, function, value);
-			return true;
+			return row;
 		}
 	}
 	return add_row(table, bucket, key, words, value);
 }
 
-enum fbtrace_fault fbt_table_update(struct fbt_table *table, const u64 *key, unsigned int words,
-				    enum fbtrace_aggregation function, s64 value)
+struct fbtrace_row *fbt_table_update(struct fbt_table *table, const u64 *key, unsigned int words,
+				     enum fbtrace_aggregation function, s64 value)
 {
-	bool done;
+	struct fbtrace_row *row;
 
 	if (!table || READ_ONCE(table->busy))
-		return FBTRACE_FAULT_TABLE_FULL;
+		return NULL;
 	WRITE_ONCE(table->busy, true);
 	barrier();
-	done = update(table, key, words, function, value);
+	row = update(table, key, words, function, value);
 	barrier();
 	WRITE_ONCE(table->busy, false);
-	return done ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_TABLE_FULL;
+	return row;
 }

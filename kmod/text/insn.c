@@ -96,12 +96,43 @@ static bool is_rip_relative(const struct insn *raw)
 	return raw->modrm.nbytes && (raw->modrm.bytes[0] & 0xc7) == 0x05;
 }
 
+/* Most of what fbt_insn_skip_plain stops at is a branch with no prefix, or padding. */
+static bool decode_common(struct fbt_insn *insn, const u8 *code, int available)
+{
+	unsigned int escaped = code[0] == 0x0f && available > 1, wide;
+	u8 opcode = code[escaped];
+
+	*insn = (struct fbt_insn){ .addr = (unsigned long)code, .length = 1 };
+	if (code[0] == INT3_INSN_OPCODE) {
+		insn->class = FBT_INSN_INT3;
+		return true;
+	}
+	if ((opcode & 0xf0) == (escaped ? 0x80 : 0x70)) {
+		insn->class = FBT_INSN_JUMP_IF;
+		insn->operand = opcode & 0xf;
+	} else if (code[0] == JMP8_INSN_OPCODE || code[0] == JMP32_INSN_OPCODE) {
+		insn->class = FBT_INSN_JUMP;
+	} else {
+		return false;
+	}
+
+	wide = escaped || code[0] == JMP32_INSN_OPCODE;
+	insn->length = escaped + (wide ? 1 + sizeof(s32) : 1 + sizeof(s8));
+	if (insn->length > available)
+		return false;
+	insn->target = insn->addr + insn->length +
+		       (wide ? *(const s32 *)(code + escaped + 1) : (s8)code[1]);
+	return true;
+}
+
 /* Returns false if the bytes from @addr up to @end do not start with an instruction. */
 bool fbt_insn_decode(struct fbt_insn *insn, unsigned long addr, unsigned long end)
 {
 	int available = min_t(unsigned long, end - addr, MAX_INSN_SIZE);
 	struct insn raw;
 
+	if (decode_common(insn, (const u8 *)addr, available))
+		return true;
 	if (kernel_call(insn_decode)(&raw, (const void *)addr, available, INSN_MODE_KERN))
 		return false;
 
@@ -160,8 +191,8 @@ static unsigned int modrm_length(const u8 *modrm)
 	return mod == 2 || base == 5 ? length + 4 : length;
 }
 
-/* The longest that plain_length can report: REX, opcode, ModRM, SIB and two dwords. */
-#define MAX_PLAIN_LENGTH 12
+/* The most that plain_length reads: REX, two of opcode, ModRM and SIB. */
+#define MAX_PLAIN_READ 5
 
 /* Returns 0 for any instruction that needs the kernel's decoder. */
 static unsigned int plain_length(const u8 *code)
@@ -175,8 +206,12 @@ static unsigned int plain_length(const u8 *code)
 			return rex + (rex && X86_REX_W(code[0]) ? 9 : 5);
 		if (opcode[0] == 0xc7 && !X86_MODRM_REG(opcode[1]))
 			return rex + 1 + modrm_length(opcode + 1) + 4;
-		if (opcode[0] == 0x0f && (opcode[1] & 0xf6) == 0xb6) /* movzx, movsx */
+		/* movzx and movsx; cmov; setcc */
+		if (opcode[0] == 0x0f && ((opcode[1] & 0xf6) == 0xb6 ||
+					  (opcode[1] & 0xf0) == 0x40 || (opcode[1] & 0xf0) == 0x90))
 			return rex + 2 + modrm_length(opcode + 2);
+		if (opcode[0] == 0xf6 && !X86_MODRM_REG(opcode[1])) /* test of a byte */
+			return rex + 1 + modrm_length(opcode + 1) + 1;
 		return 0;
 	}
 	return rex + 1 + ((shape & MODRM) == MODRM ? modrm_length(opcode + 1) : 0) +
@@ -189,10 +224,10 @@ static unsigned int plain_length(const u8 *code)
  */
 unsigned long fbt_insn_skip_plain(unsigned long addr, unsigned long limit)
 {
-	while (addr + MAX_PLAIN_LENGTH < limit) {
+	while (addr + MAX_PLAIN_READ <= limit) {
 		unsigned int length = plain_length((const u8 *)addr);
 
-		if (!length)
+		if (!length || addr + length >= limit)
 			break;
 		addr += length;
 	}

@@ -58,6 +58,9 @@ GROUPS = [
         Row("BPF fentry, per-CPU hash", Bpf("count")),
         Row("fbtrace, @[pid] = count()", Fbtrace("jump", clause="{ @[pid] = count(); }"),
             target=ROW_ABOVE),
+        # A key of the task alone is looked up only when the task changes. This one always is.
+        Row("fbtrace, a key with an argument",
+            Fbtrace("jump", clause="{ @[pid + (arg1 & 0)] = count(); }")),
     ]),
 ]
 

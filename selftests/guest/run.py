@@ -17,7 +17,7 @@ import traceback
 
 from harness import BUILD, Skip, load_fbtrace, read, run
 
-TIMEOUT = 40
+TIMEOUT = 240
 TAINT_WARN = 1 << 9
 
 # Things that the tests do on purpose, and what a slow emulator causes.

@@ -3,9 +3,10 @@
 import json
 import os
 import re
+import threading
 
 from harness import (ENGINES, WORKLOAD, call, contains, fbtrace, info, objects, of, recording,
-                     report, run, same)
+                     report, run, same, write)
 
 DRIVE = "echo {} >/sys/kernel/debug/fixture/call"
 
@@ -138,3 +139,21 @@ def test_pids_in_a_namespace():
                "{ trace(tid); exit(0); }'; kill $!")
     event = json.loads(done.stdout)
     same((event["pid"], event["tid"], event["trace"]), (2, 2, [2]))
+
+
+def test_counts_by_task_follow_tasks_and_names():
+    def work(name, count):
+        write("/proc/thread-self/comm", name)
+        call("push", count)
+        call("mov", 1)
+
+    with recording("-p", "fx_push, fx_mov { @[execname, probefunc] = count(); }"):
+        threads = [threading.Thread(target=lambda n=n: (work(f"a{n}", 20000), work(f"b{n}", 7)))
+                   for n in range(3)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    same(rows(report()), {("", f"{name}{n}", func): count for n in range(3) for name, func, count in
+                          (("a", "fx_push", 20000), ("b", "fx_push", 7), ("a", "fx_mov", 1),
+                           ("b", "fx_mov", 1))})

@@ -106,7 +106,7 @@ static int add(int argc, char **argv)
 	result = probing_open(&probing, true)	  ?:
 			 probing_select(&probing) ?:
 						    probing_add(&probing, dry_run ? &probes : NULL);
-	if (!result && !dry_run)
+	if (!result && !dry_run && (json || interference_is_possible()))
 		result = device_probes(&probing.device, &probes);
 	if (!result) {
 		warn_of_interference(&probes);

@@ -36,6 +36,15 @@ static bool ftrace_is_off(void)
 	return off;
 }
 
+bool interference_is_possible(void)
+{
+	glob_t found;
+	bool patched = !glob(LIVEPATCH_DIRECTORY "*", 0, NULL, &found);
+
+	globfree(&found);
+	return patched || ftrace_is_off();
+}
+
 /* A patched function is a directory PATCH/MODULE/SYMBOL,POSITION. */
 static void check_livepatch(struct interference *interference, const char *path, warn_fn *warn,
 			    void *data)

@@ -15,6 +15,8 @@ struct interference {
 
 typedef void warn_fn(void *data, const char *message);
 
+/* If not, there is no need to list the probes. */
+bool interference_is_possible(void);
 void interference_watch(struct interference *interference, const struct probe *probe);
 /* Calls @warn once for each thing that it has not warned about before. */
 void interference_check(struct interference *interference, warn_fn *warn, void *data);
