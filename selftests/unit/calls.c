@@ -21,7 +21,7 @@ static bool print_step(void *data, const struct step *step)
 
 	if (step->kind == STEP_LOST)
 		puts("gap");
-	if (!step->function)
+	if (step->kind == STEP_LOST || step->kind == STEP_THREAD_END)
 		return true;
 	printf("%u ", step->thread->task.tid);
 	if (step->context != FBTRACE_CONTEXT_TASK)

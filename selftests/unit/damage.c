@@ -4,7 +4,7 @@
 #include "view/view.h"
 
 /* The entries and returns in each of the sample's chunks. */
-#define CHUNK_EVENT_COUNT 3
+#define CHUNK_EVENT_COUNT 4
 
 static u32 bit_of(u32 cpu, u64 round)
 {
@@ -27,7 +27,8 @@ static u32 read_sample(struct trace *trace)
 	u32 chunks = 0, count = 0;
 
 	while ((event = events_next(events))) {
-		if (event->kind > EVENT_RETURN)
+		/* A held entry is not in a chunk, and depends on the info. */
+		if (event->kind > EVENT_RETURN || (event->kind == EVENT_ENTRY && event->whole))
 			continue;
 		CHECK_EQUAL(event->task->tid, 7 + event->cpu);
 		CHECK_EQUAL((u32)event->time % 10, event->cpu);
@@ -39,6 +40,20 @@ static u32 read_sample(struct trace *trace)
 	events_close(events);
 	CHECK_EQUAL(count, CHUNK_EVENT_COUNT * __builtin_popcount(chunks));
 	return chunks;
+}
+
+/* Whatever the trace holds, no control character but a format's own may reach the terminal. */
+static void check_views(struct trace *trace)
+{
+	view_events(trace);
+	view_events_json(trace);
+	view_tree(trace);
+	for (int json = 0; json < 2; json++) {
+		view_aggregations(trace, json);
+		view_info(trace, json);
+	}
+	for (const char *c = take_stdout(); *c; c++)
+		CHECK((u8)*c >= ' ' || *c == '\n' || *c == '\t');
 }
 
 TEST(cut_at_every_byte)
@@ -60,6 +75,7 @@ TEST(cut_at_every_byte)
 			whole |= chunk->end <= size ? chunk_bit(chunk) : 0;
 		trace = synth_open();
 		CHECK_EQUAL(read_sample(trace), whole);
+		check_views(trace);
 		CHECK_EQUAL(trace->damage, 0);
 		CHECK_EQUAL(trace_close(trace), -1);
 		CHECK_CONTAINS(take_stderr(), "is incomplete");
@@ -93,13 +109,14 @@ static void check_damaged_span(const struct synth_file *file, size_t start, size
 	write_damaged(file, start, end);
 	trace = synth_open();
 	read = read_sample(trace);
+	check_views(trace);
 	if (!hit_probes)
 		CHECK_EQUAL(read & spared, spared);
 
 	/* A zstd frame has a few bits that do not matter. */
 	if (!trace->damage && trace->complete) {
 		CHECK(!hit_head && read == all);
-		CHECK(trace->info.count == 1 && trace->catalog.functions.items[0]->prototype);
+		CHECK(trace->info.count == 2 && trace->catalog.functions.items[0]->prototype);
 		CHECK(!trace_close(trace));
 		return;
 	}
@@ -166,16 +183,37 @@ TEST(nonsense_in_valid_chunks_stays_text)
 				append_mutated(file, chunk);
 		}
 		trace = synth_open();
-		view_events(trace);
-		view_events_json(trace);
-		view_tree(trace);
-		view_info(trace, round % 2);
+		check_views(trace);
 		reported += trace_close(trace) != 0;
-		for (const char *c = take_stdout(); *c; c++)
-			CHECK((u8)*c >= ' ' || *c == '\n');
 		take_stderr();
 	}
 	CHECK(reported > 100);
+}
+
+/* The task may have left f and entered it again on a CPU whose chunk was cut off. */
+TEST(cut_distrusts_tasks_resumed_after_the_last_round)
+{
+	for (u64 settled = 1999; settled <= 2000; settled++) {
+		struct writer *writer = synth_begin();
+		const struct synth_file *file;
+		struct trace *trace;
+
+		enter(1000, "f");
+		run_task(1, 7, "cat");
+		leave(2000, "f");
+		synth_flush();
+		writer_round(writer, settled);
+		file = synth_save();
+		CHECK_CONTAINS(synth_show(view_events), "<- f+0x20  1.000 us\n");
+
+		synth_replace(file->bytes.data, file->bytes.length - 1);
+		trace = synth_open();
+		view_events(trace);
+		CHECK_CONTAINS(take_stdout(),
+			       settled < 2000 ? "<- f+0x20\n" : "<- f+0x20  1.000 us\n");
+		CHECK_EQUAL(trace_close(trace), -1);
+		CHECK_CONTAINS(take_stderr(), "is incomplete");
+	}
 }
 
 /* Three chunks, of which the middle one ends one call of f and starts another. */

@@ -287,6 +287,56 @@ TEST(scribbled_tail_keeps_writes_inside)
 	free(data);
 }
 
+/* One value, and a string of as many letters. */
+static void write_rich(struct fbt_lane *lane, u64 number)
+{
+	u32 words = 1 + FBTRACE_FIELD_WORDS(number);
+	struct fbtrace_field *field;
+	u64 *values;
+
+	CHECK(fbt_lane_prepare(lane, time_of(number), 1 + words));
+	values = fbt_lane_next(lane)->data + FBT_WORDS(struct fbtrace_rich);
+	memset(values, 0, words * sizeof(u64));
+	values[0] = number;
+	field = (void *)&values[1];
+	*field = (struct fbtrace_field){ .kind = FBTRACE_FIELD_STRING, .size = number };
+	memset(field->data, 'x', number);
+	fbt_lane_put_rich(lane, FBTRACE_TAG(site, 2), time_of(number), words);
+}
+
+TEST(rich_records_wrap_whole)
+{
+	const u64 count = 600;
+	struct events *events;
+	struct trace *trace;
+
+	start();
+	for (u64 number = 0; number < count; number++) {
+		write_rich(&sources->lane, number);
+		drain();
+	}
+	rings_unmap(&rings);
+	CHECK_EQUAL(writer->totals.events, count);
+
+	trace = synth_open();
+	events = events_open(trace);
+	for (u64 number = 0; number < count; number++) {
+		const struct event *event = events_next(events);
+		const struct fbtrace_field *field;
+
+		CHECK(event && event->kind == EVENT_ENTRY && event->nr_values == 1);
+		CHECK_EQUAL(event->time, time_of(number));
+		CHECK_EQUAL(event->values[0], number);
+		field = fields_find(event->fields, FBTRACE_FIELD_STRING);
+		CHECK(field && field->size == number);
+		for (u64 i = 0; i < number; i++)
+			CHECK_EQUAL(((const char *)field->data)[i], 'x');
+	}
+	CHECK(!events_next(events));
+	events_close(events);
+	CHECK(!trace_close(trace));
+}
+
 TEST(reader_refuses_a_malformed_record)
 {
 	start();

@@ -19,6 +19,8 @@ static struct {
 	struct writer writer;
 	struct types types;
 	VEC(const char *) symbols;
+	u16 nr_outputs;
+	struct text fields, rows;
 	struct lane lanes[MAX_CPUS][FBTRACE_LANES], *lane;
 } synth;
 
@@ -51,6 +53,7 @@ struct writer *synth_begin(void)
 	types_free(&synth.types);
 	synth.types = (struct types){};
 	synth.symbols.count = 0;
+	synth.nr_outputs = 0;
 	synth.lane = NULL;
 	synth.writing = true;
 	writer_begin(&synth.writer, synth.fd, "the trace", &synth.types);
@@ -129,6 +132,7 @@ void synth_declare(struct synth_function function)
 			.nth = function.nth,
 			.point = point,
 			.flags = function.flags,
+			.conditional = function.conditional,
 			.nr_sites = point == FBTRACE_ENTRY ? 1 : 2,
 			.sites = &sites[first],
 		};
@@ -232,6 +236,79 @@ void lose(u64 count, u64 first, u64 last)
 	put_record(current_lane()->time, FBTRACE_REC_LOST, WORDS(count, first, last));
 }
 
+u16 declare_output(enum output_kind kind, enum fbtrace_aggregation function, const char *text)
+{
+	struct text item = {};
+
+	output_encode(&(struct output){ kind, function, (char *)text }, &item);
+	writer_outputs(&synth.writer, synth.nr_outputs,
+		       (struct cursor){ (u8 *)item.data, (u8 *)item.data + item.length, false });
+	text_free(&item);
+	return synth.nr_outputs++;
+}
+
+void add_field(enum fbtrace_field_kind kind, u8 flags, u16 index, const void *data, size_t size)
+{
+	struct fbtrace_field field = { kind, flags, index, size };
+
+	text_add_bytes(&synth.fields, &field, sizeof(field));
+	if (size)
+		text_add_bytes(&synth.fields, data, size);
+	while (synth.fields.length % sizeof(u64))
+		text_add_char(&synth.fields, '\0');
+}
+
+void add_words(enum fbtrace_field_kind kind, u8 flags, const u64 *words, size_t count)
+{
+	add_field(kind, flags, 0, words, count * sizeof(u64));
+}
+
+void add_output(u16 number)
+{
+	add_field(FBTRACE_FIELD_OUTPUT, 0, number, NULL, 0);
+}
+
+void add_integer(u64 value, u16 size, u8 flags)
+{
+	add_field(FBTRACE_FIELD_INTEGER, flags, size, &value, sizeof(value));
+}
+
+void add_string(const char *string, u8 flags)
+{
+	add_field(FBTRACE_FIELD_STRING, flags, 0, string, strlen(string));
+}
+
+static void move_fields(struct text *to)
+{
+	text_add_bytes(to, text_string(&synth.fields), synth.fields.length);
+	synth.fields.length = 0;
+}
+
+void put_rich(u64 time, u32 id, const u64 *values, size_t count)
+{
+	u64 words = count + synth.fields.length / sizeof(u64);
+
+	put_record(time, FBTRACE_REC_RICH, WORDS(words << 32 | FBTRACE_TAG(id, 1 + count)));
+	if (count)
+		text_add_bytes(&synth.lane->words, values, count * sizeof(u64));
+	move_fields(&synth.lane->words);
+}
+
+void put_row(u64 count, s64 value)
+{
+	struct fbtrace_row row = { sizeof(row) + synth.fields.length, 0, count, value };
+
+	text_add_bytes(&synth.rows, &row, sizeof(row));
+	move_fields(&synth.rows);
+}
+
+void put_snapshot(void)
+{
+	writer_flush(&synth.writer);
+	writer_rows(&synth.writer, (const u8 *)synth.rows.data, synth.rows.length);
+	synth.rows.length = 0;
+}
+
 const struct synth_file *synth_save(void)
 {
 	static struct synth_file file;
@@ -279,6 +356,7 @@ void synth_append_chunk(struct chunk_head head, const void *payload, size_t size
 static void declare_sample_functions(void)
 {
 	const struct type *number = make_scalar(TYPE_INTEGER, 4, true);
+	const struct type *pointer = make_scalar(TYPE_POINTER, 8, false);
 	const struct type *mode = make_type(TYPE_ENUM, 4, false, MEMBERS(MEMBER("ON", .at = 1)));
 	const struct type *pair = make_type(
 		TYPE_STRUCT, 8, false, MEMBERS(MEMBER("a", number, 3, 5), MEMBER("b", mode, 32)));
@@ -286,6 +364,55 @@ static void declare_sample_functions(void)
 	declare("outer", .prototype = make_prototype(number, MEMBERS(MEMBER("n", number),
 								     MEMBER("pair", pair, 64))));
 	declare("inner", "ext4");
+	declare("slow", .conditional = true,
+		.prototype = make_prototype(number, MEMBERS(MEMBER("path", pointer))));
+}
+
+enum sample_output {
+	SAMPLE_PRINTF,
+	SAMPLE_STACK,
+	SAMPLE_USER_STACK,
+	SAMPLE_CALLER,
+	SAMPLE_AVERAGE,
+	SAMPLE_HISTOGRAM,
+};
+
+static void declare_sample_outputs(struct writer *writer)
+{
+	declare_output(OUTPUT_PRINTF, 0, "%-4d %.3s\n");
+	declare_output(OUTPUT_TRACE, 0, "stack()");
+	declare_output(OUTPUT_TRACE, 0, "ustack()");
+	declare_output(OUTPUT_TRACE, 0, "caller");
+	declare_output(OUTPUT_AGGREGATION, FBTRACE_AGGREGATE_AVG, "mean");
+	declare_output(OUTPUT_AGGREGATION, FBTRACE_AGGREGATE_QUANTIZE, "sizes");
+	writer_name(writer, &(struct place){ .addr = FIRST_ADDRESS }, 0, "outer");
+	writer_name(writer, &(struct place){ 0x401000, 7, .is_user = true }, 0, "main+0x10");
+}
+
+static void add_sample_fields(u32 pid)
+{
+	add_output(SAMPLE_PRINTF);
+	add_integer(-1, sizeof(int), FBTRACE_FIELD_SIGNED);
+	add_string("passwd", 0);
+	add_output(SAMPLE_STACK);
+	add_words(FBTRACE_FIELD_STACK, 0, WORDS(FIRST_ADDRESS, FIRST_ADDRESS + 0x1234));
+	add_output(SAMPLE_USER_STACK);
+	add_words(FBTRACE_FIELD_USER_STACK, FBTRACE_FIELD_CUT, WORDS(pid, 0x401000));
+	add_output(SAMPLE_CALLER);
+	add_integer(FIRST_ADDRESS, sizeof(u64), FBTRACE_FIELD_CODE);
+}
+
+static void put_sample_rows(u64 round)
+{
+	for (u32 cpu = 0; cpu < 2; cpu++) {
+		add_output(SAMPLE_AVERAGE);
+		add_string("cat", 0);
+		put_row(round, 100 * round * (cpu + 1));
+		add_output(SAMPLE_HISTOGRAM);
+		add_integer(cpu ? 4 : -1, sizeof(u64), FBTRACE_FIELD_SIGNED);
+		put_row(round, cpu ? 5 * round : -round);
+	}
+	put_snapshot();
 }
 
 const struct synth_file *synth_sample(void)
@@ -293,25 +420,34 @@ const struct synth_file *synth_sample(void)
 	struct writer *writer = synth_begin();
 
 	writer_info(writer, "host", "example");
+	writer_info_number(writer, "slower_than", 5);
 	declare_sample_functions();
+	declare_sample_outputs(writer);
 	writer_clock(writer, (struct clock_pair){ 1, 1 });
 	for (u64 round = 1; round <= SAMPLE_ROUNDS; round++) {
 		for (u32 cpu = 0; cpu < 2; cpu++) {
 			u64 time = (round << 33) + cpu;
 
 			run_task(cpu, 7 + cpu, "cat");
-			enter(time, "outer", round, 1ULL << 32);
+			add_sample_fields(7 + cpu);
+			enter_rich(time, "outer", round, 1ULL << 32);
 			set_context(FBTRACE_CONTEXT_IRQ);
 			enter(time + 10, "inner", cpu);
 			miss(time + 20, "inner");
 			set_context(FBTRACE_CONTEXT_TASK);
 			leave(time + 30, "outer", -2);
-			lose(5, time + 40, time + 50);
+			add_words(FBTRACE_FIELD_FRAME, FBTRACE_FIELD_WHOLE_CALL,
+				  WORDS(time + 32, cpu, 0x1000));
+			add_field(FBTRACE_FIELD_ARGUMENT, 0, 0, "/etc", 4);
+			leave_rich(time + 40, "slow", -2);
+			lose(5, time + 45, time + 50);
 			end_task(time + 60, 7 + cpu);
 		}
 		/* Ticks equal nanoseconds, so a damaged sample changes no time. */
 		writer_clock(writer, (struct clock_pair){ round << 34, round << 34 });
 		synth_flush();
+		writer_round(writer, (round << 33) + 100);
+		put_sample_rows(round);
 	}
 	return synth_save();
 }

@@ -42,6 +42,7 @@ struct synth_function {
 	unsigned int points;
 	u16 nth;
 	u8 flags;
+	bool conditional;
 };
 
 void synth_declare(struct synth_function function);
@@ -88,6 +89,24 @@ void lose(u64 count, u64 first, u64 last);
 	put_record(time, site_id(symbol, AT_TAIL), WORDS(__VA_ARGS__))
 #define miss(time, symbol) put_record(time, FBTRACE_REC_MISSED, WORDS(site_id(symbol, AT_TAIL)))
 #define end_task(time, key) put_record(time, FBTRACE_REC_EXIT, WORDS(key))
+
+/* Fields, which gather until a rich record or a row takes them. */
+
+/* Returns the output's number. */
+u16 declare_output(enum output_kind kind, enum fbtrace_aggregation function, const char *text);
+void add_field(enum fbtrace_field_kind kind, u8 flags, u16 index, const void *data, size_t size);
+void add_words(enum fbtrace_field_kind kind, u8 flags, const u64 *words, size_t count);
+void add_output(u16 number);
+void add_integer(u64 value, u16 size, u8 flags);
+void add_string(const char *string, u8 flags);
+
+void put_rich(u64 time, u32 id, const u64 *values, size_t count);
+void put_row(u64 count, s64 value);
+/* Writes the rows that were put since the last one. */
+void put_snapshot(void);
+
+#define enter_rich(time, symbol, ...) put_rich(time, site_id(symbol, AT_ENTRY), WORDS(__VA_ARGS__))
+#define leave_rich(time, symbol, ...) put_rich(time, site_id(symbol, AT_RETURN), WORDS(__VA_ARGS__))
 
 /* The file itself, for what the writer would never write. */
 
