@@ -36,6 +36,17 @@ void *fbt_buffer_add_item(struct fbt_buffer *buffer, size_t size)
 	return item;
 }
 
+int fbt_buffer_copy(struct fbt_buffer *empty, const struct fbt_buffer *from)
+{
+	if (!from->size)
+		return 0;
+	if (!grow(empty, from->size))
+		return -ENOMEM;
+	memcpy(empty->data, from->data, from->size);
+	empty->size = from->size;
+	return 0;
+}
+
 int fbt_buffer_reply(const struct fbt_buffer *buffer, struct fbtrace_reply *reply)
 {
 	reply->size = buffer->size;

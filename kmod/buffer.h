@@ -12,6 +12,7 @@ struct fbt_buffer {
 };
 
 void *fbt_buffer_add_item(struct fbt_buffer *buffer, size_t size);
+int fbt_buffer_copy(struct fbt_buffer *empty, const struct fbt_buffer *from);
 int fbt_buffer_reply(const struct fbt_buffer *buffer, struct fbtrace_reply *reply);
 void fbt_buffer_free(struct fbt_buffer *buffer);
 

@@ -21,7 +21,10 @@ struct client {
 	struct fbt_ring *rings;
 
 	bool stopped;
-	struct fbt_buffer last_notes; /* the standing recording may have a new reader by now */
+
+	/* As they were at the stop, since the standing recording may then get a new reader. */
+	struct fbt_buffer last_notes;
+	struct fbt_buffer last_rows;
 };
 
 static struct fbt_recording *standing;
@@ -218,6 +221,8 @@ static int gather_probes(struct client *client, const struct fbtrace_query *quer
 static int gather_rows(struct client *client, const struct fbtrace_query *query,
 		       struct fbt_buffer *buffer)
 {
+	if (client->stopped)
+		return fbt_buffer_copy(buffer, &client->last_rows);
 	return client->rings ? fbt_scripts_rows(client->started, buffer) : -EINVAL;
 }
 
@@ -295,7 +300,7 @@ static int do_stop(struct client *client, void *argument)
 		fbt_recording_stop(client->started, argument);
 		WRITE_ONCE(client->stopped, true);
 		swap(client->last_notes, client->started->notes);
-		err = 0;
+		err = fbt_scripts_rows(client->started, &client->last_rows);
 	}
 	mutex_unlock(&fbt_lock);
 	return err;
@@ -412,6 +417,7 @@ static int device_release(struct inode *inode, struct file *file)
 
 	fbt_rings_free(client->rings);
 	fbt_buffer_free(&client->last_notes);
+	fbt_buffer_free(&client->last_rows);
 	kfree(client);
 	return 0;
 }

@@ -31,7 +31,7 @@ check_tidy_host() {
 	local flags
 
 	read -ra flags <<<"$(make -s print-tool-flags)"
-	files 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' | tidy "${flags[@]}" -Ikmod
+	files 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' | tidy "${flags[@]}" -Ikmod -Iselftests/unit
 }
 
 # Parses kernel code with the flags of the real build, less those that only gcc knows.

@@ -128,6 +128,7 @@ enum fbtrace_fault {
 	FBTRACE_FAULT_NO_ENTRY, /* the call began before the recording, or its frame was evicted */
 	FBTRACE_FAULT_TABLE_FULL, /* an aggregation dropped the update */
 	FBTRACE_FAULT_EVICTION, /* too many calls in progress; counted at entries */
+	FBTRACE_FAULT_NOT_RUN, /* a return could not be hooked, or an NMI landed in another */
 	FBTRACE_FAULTS
 };
 

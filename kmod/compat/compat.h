@@ -61,6 +61,13 @@ static inline struct rethook *fbt_rethook_alloc(rethook_handler_t handler, int s
 #endif
 }
 
+static inline void fbt_lockdep_set_hardirqs(bool enabled)
+{
+#ifdef CONFIG_TRACE_IRQFLAGS
+	raw_cpu_write(hardirqs_enabled, enabled);
+#endif
+}
+
 /* Retpolines and IBT both make the kernel build without them. */
 static inline bool fbt_has_jump_tables(void)
 {

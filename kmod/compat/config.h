@@ -5,8 +5,11 @@
 
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "fbtrace needs Linux 6.1 or later"
+/* In older ones, copy_from_user_nofault can take a lock that the probed code holds. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 100) ||     \
+	(LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && \
+	 LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0))
+#error "fbtrace needs Linux 6.1.100 or a later 6.1, or else 6.5 or later"
 #endif
 #ifndef CONFIG_X86_64
 #error "fbtrace runs on x86-64 only"

@@ -4,17 +4,24 @@
 #include <linux/uaccess.h>
 #include <asm/unwind.h>
 
+#include "compat/compat.h"
 #include "fire/firing.h"
 
 /* Divides a page, so that a string that ends at the edge of one is read whole. */
 #define STRING_STEP 64
 
-/* @to is on the stack: for other memory, hardened usercopy may take a lock to check it. */
 static bool read_memory(void *to, u64 addr, size_t size)
 {
+	bool believed_on = lockdep_hardirqs_enabled();
+	long err;
+
 	if (addr < TASK_SIZE_MAX)
-		return !copy_from_user_nofault(to, (const void __user *)addr, size);
-	return !copy_from_kernel_nofault(to, (const void *)addr, size);
+		err = copy_from_user_nofault(to, (const void __user *)addr, size);
+	else
+		err = copy_from_kernel_nofault(to, (const void *)addr, size);
+	/* A fault tells lockdep that interrupts are off, and we turn them on behind its back. */
+	fbt_lockdep_set_hardirqs(believed_on);
+	return !err;
 }
 
 enum fbtrace_fault fbt_firing_load(u64 addr, unsigned int size, u64 *value)

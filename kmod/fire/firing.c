@@ -33,8 +33,16 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
 
 void fbt_firing_exit(struct fbt_firing *firing, u64 status)
 {
+	struct fbt_sink *sink = firing->cpu->sink;
+	int cpu;
+
+	if (cmpxchg(&sink->exit_status, -1, (u8)status) >= 0)
+		return;
+	/* The fast path would go on alone, and leave a trace with holes. */
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu_ptr(sink->cpus, cpu)->task, NULL);
 	/* If no IPI may be sent here, the reader's own timer finds out. */
-	if (cmpxchg(&firing->cpu->sink->exit_status, -1, (u8)status) < 0 && fbt_may_queue_work())
+	if (fbt_may_queue_work())
 		irq_work_queue(&firing->cpu->wake);
 }
 

@@ -29,15 +29,21 @@ static int find(const struct fbt_frame_bucket *bucket, const void *owner, unsign
 	return -1;
 }
 
-static int find_victim(const struct fbt_frame_bucket *bucket)
+/* Also gives the key that made it the choice, which must still be there when it is taken. */
+static int find_victim(const struct fbt_frame_bucket *bucket, unsigned long *key)
 {
 	int i, oldest = 0;
 
 	for (i = 0; i < FBT_FRAME_BUCKET_SIZE; i++) {
-		if (READ_ONCE(bucket->keys[i]) == FREE)
-			return i;
-		if (READ_ONCE(bucket->frames[i].time) < READ_ONCE(bucket->frames[oldest].time))
+		unsigned long seen = smp_load_acquire(&bucket->keys[i]);
+
+		if (!i || seen == FREE ||
+		    READ_ONCE(bucket->frames[i].time) < READ_ONCE(bucket->frames[oldest].time)) {
 			oldest = i;
+			*key = seen;
+		}
+		if (seen == FREE)
+			break;
 	}
 	return oldest;
 }
@@ -50,16 +56,16 @@ enum fbtrace_fault fbt_frame_save(struct fbt_frame_bucket *table, const void *ow
 	int tries;
 
 	for (tries = 0; tries < FBT_FRAME_BUCKET_SIZE; tries++) {
-		int stale = find(bucket, owner, sp), i = stale < 0 ? find_victim(bucket) : stale;
-		unsigned long key = READ_ONCE(bucket->keys[i]);
+		unsigned long key = sp;
+		int stale = find(bucket, owner, sp),
+		    i = stale < 0 ? find_victim(bucket, &key) : stale;
 
 		if (key == BUSY || cmpxchg(&bucket->keys[i], key, BUSY) != key)
 			continue;
 		WRITE_ONCE(bucket->owners[i], owner);
 		bucket->frames[i] = *frame;
 		smp_store_release(&bucket->keys[i], sp);
-		return key == FREE || (i == stale && key == sp) ? FBTRACE_FAULT_NONE :
-								  FBTRACE_FAULT_EVICTION;
+		return key == FREE || i == stale ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_EVICTION;
 	}
 	return FBTRACE_FAULT_EVICTION;
 }

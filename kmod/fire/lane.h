@@ -119,7 +119,9 @@ static inline bool fbt_lane_make_room(struct fbt_lane *lane, __u64 needed)
 	__u64 pad = to_end < needed ? to_end : 0;
 	__u64 room;
 
-	if (pad + needed > lane->words || used > lane->words - pad - needed)
+	/* A record of over half the lane may fit only once the pad itself has been read. */
+	if (used > lane->words - pad ||
+	    (pad + needed <= lane->words && used + pad + needed > lane->words))
 		return false;
 	if (pad) {
 		lane->data[offset] = FBTRACE_TAG(FBTRACE_REC_PAD, 0);
@@ -127,7 +129,10 @@ static inline bool fbt_lane_make_room(struct fbt_lane *lane, __u64 needed)
 		used += pad;
 		offset = 0;
 		to_end = lane->words;
+		smp_store_release(&lane->control->head, lane->head); /* B */
 	}
+	if (used + needed > lane->words)
+		return false;
 	lane->lap = (unsigned long)&lane->data[offset] - lane->head * sizeof(__u64);
 
 	room = lane->words - used < to_end ? lane->words - used : to_end;

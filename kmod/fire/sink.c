@@ -178,7 +178,7 @@ static void keep_verdict(struct fbt_cpu *cpu, u32 context, bool written)
 	if (cpu->renaming && !strncmp(current->comm, cpu->new_name, TASK_COMM_LEN - 1))
 		cpu->renaming = false;
 
-	cpu->task = current;
+	cpu->task = READ_ONCE(sink->exit_status) < 0 ? current : NULL;
 	cpu->record_in = FBT_NO_CONTEXT;
 	cpu->ignore_in = FBT_NO_CONTEXT;
 	cpu->tally_in = FBT_NO_CONTEXT;
@@ -217,6 +217,11 @@ static bool admit(struct fbt_cpu *cpu, const struct fbt_tap *tap, enum fbtrace_p
 	return false;
 }
 
+static bool always_records(const struct fbt_tap *tap)
+{
+	return !tap->program || tap->program->flags & FBTRACE_PROGRAM_ALWAYS;
+}
+
 static void deliver_rich(struct fbt_cpu *cpu, const struct fbt_tap *tap,
 			 const struct fbt_event *event, struct entry *entry)
 {
@@ -224,7 +229,10 @@ static void deliver_rich(struct fbt_cpu *cpu, const struct fbt_tap *tap,
 	bool written = false;
 
 	if (!fbt_firing_begin(&firing, cpu, tap, event, entry->time)) {
-		local_inc(&cpu->streams[FBTRACE_LANE_NMI].collisions);
+		if (always_records(tap))
+			local_inc(&cpu->streams[FBTRACE_LANE_NMI].collisions);
+		else
+			this_cpu_inc(tap->cpus->faults[FBTRACE_FAULT_NOT_RUN]);
 		return;
 	}
 	if (fbt_firing_run(&firing)) {
@@ -267,6 +275,12 @@ void fbt_sink_missed(const struct fbt_tap *tap, u32 tag_step, u32 context)
 
 	if (!admit(cpu, tap, FBTRACE_RETURN, context))
 		return;
+	/* Whether its program would have wanted this return, nobody can say. */
+	if (!always_records(tap)) {
+		this_cpu_inc(tap->cpus->faults[FBTRACE_FAULT_NOT_RUN]);
+		keep_verdict(cpu, context, false);
+		return;
+	}
 	entry.time = read_clock(cpu->sink);
 	keep_verdict(cpu, context, write_entry(cpu, &entry, context));
 }

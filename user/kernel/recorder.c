@@ -137,7 +137,7 @@ int recorder_round(struct recorder *recorder)
 		return -1;
 	writer_flush(&recorder->writer);
 	if (any)
-		writer_round(&recorder->writer, recorder->last_look);
+		writer_round(&recorder->writer, settled);
 	recorder->live->settled = settled;
 	return 0;
 }
@@ -175,8 +175,10 @@ static void write_closing_warnings(struct recorder *recorder, const struct fbtra
 		[FBTRACE_FAULT_NO_ENTRY] =
 			"a return was passed over, as its call began before the recording or was forgotten",
 		[FBTRACE_FAULT_TABLE_FULL] =
-			"an aggregation dropped an update; use a larger --aggsize",
+			"an aggregation dropped an update: it was full (see --aggsize), or an NMI found it busy",
 		[FBTRACE_FAULT_EVICTION] = "a call was forgotten, with too many in progress",
+		[FBTRACE_FAULT_NOT_RUN] =
+			"a clause did not run, as a tail call could not be hooked or NMIs nested",
 	};
 
 	for (int fault = FBTRACE_FAULT_NONE + 1; fault < FBTRACE_FAULTS; fault++) {

@@ -259,9 +259,10 @@ struct walk *calls_begin(struct trace *trace, visit_fn *visit, void *data)
 	walk->visit = visit;
 	walk->data = data;
 	walk->events = events_open(trace);
-	walk->unsettled = trace->complete || !trace->settled ?
-				  ~0ULL :
-				  clock_to_ns(&trace->clock, trace->settled);
+	if (trace->complete)
+		walk->unsettled = ~0ULL;
+	else if (trace->settled)
+		walk->unsettled = clock_to_ns(&trace->clock, trace->settled);
 	return walk;
 }
 

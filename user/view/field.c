@@ -96,7 +96,7 @@ void text_add_stack(struct text *text, struct moment moment, const struct fbtrac
 		text_addf(text, "%s  [cut short%s]\n", indent,
 			  is_user ? ": the depth limit, or code with no frame pointers" : "");
 	else if (!places)
-		text_addf(text, "%s  [no user stack]\n", indent);
+		text_addf(text, "%s  [no %sstack]\n", indent, is_user ? "user " : "");
 }
 
 void json_add_field(struct text *text, struct moment moment, const struct fbtrace_field *field)
