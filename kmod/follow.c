@@ -17,10 +17,10 @@ static u32 hash_name(const char *symbol)
 	return full_name_hash(NULL, symbol, strlen(symbol));
 }
 
-#define for_each_follower(probe, owner, module, symbol)                            \
-	hash_for_each_possible(followers, probe, by_name, hash_name(symbol))       \
-		if (probe->recording != (owner) || strcmp(probe->names, module) || \
-		    strcmp(fbt_probe_symbol(probe), symbol)) {                     \
+#define for_each_follower(probe, owner, module, symbol)                                 \
+	hash_for_each_possible(followers, probe, by_name, hash_name(symbol))            \
+		if (probe->recording != (owner) || strcmp(probe->names, module) != 0 || \
+		    strcmp(fbt_probe_symbol(probe), symbol) != 0) {                     \
 		} else
 
 void fbt_modules_follow(struct fbt_probe *probe)

@@ -22,19 +22,22 @@ check_python() {
 	files '*.py' | xargs flake8 --max-line-length 100
 }
 
-# tidy FLAG... <FILES
+# tidy EXTRA_CHECKS FLAG... <FILES
 tidy() {
-	xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" 2> >(grep -v 'warnings\? generated' >&2)
+	xargs -P "$(nproc)" -I{} clang-tidy --quiet --checks="$1" {} -- "${@:2}" \
+		2> >(grep -v 'warnings\? generated' >&2)
 }
 
 check_tidy_host() {
 	local flags
 
 	read -ra flags <<<"$(make -s print-tool-flags)"
-	files 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' | tidy "${flags[@]}" -Ikmod -Iselftests/unit
+	files 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' |
+		tidy '' "${flags[@]}" -Ikmod -Iselftests/unit
 }
 
 # Parses kernel code with the flags of the real build, less those that only gcc knows.
+# The path analyser is left out: it takes the outputs of inline assembly for garbage.
 check_tidy_kernel() {
 	local headers flags
 
@@ -43,7 +46,7 @@ check_tidy_kernel() {
 	mapfile -t flags < <(head -n 1 build/6.12/module/kmod/.main.o.cmd | tr -d "'" |
 		sed 's/-include /-include/g' | tr ' ' '\n' | grep -E '^-(I|D|include|std|nostdinc|mcmodel|fno-PIE)')
 	files 'kmod/*.c' 'selftests/fixtures/*.c' | sed "s|^|$PWD/|" |
-		(cd "$headers" && tidy "${flags[@]}" -w -fshort-wchar)
+		(cd "$headers" && tidy '-clang-analyzer-*' "${flags[@]}" -w -fshort-wchar)
 }
 
 check_types_tool() {
@@ -54,7 +57,7 @@ check_types_module() {
 	local series output
 
 	for series in 6.1 6.12; do
-		output=$(kmod/build.sh "$(kernel_dir $series)/build" . "build/lint/$series" -s \
+		output=$(kmod/build.sh "$(kernel_dir "$series")/build" . "build/lint/$series" -s \
 			-j"$(nproc)" W=1 C=2 KCFLAGS=-Werror 2>&1) || { echo "$output" && return 1; }
 		# What sparse says of the kernel's own headers is not ours to mend.
 		if grep -E "/(kmod|include/fbtrace)/[^ ]*: (warning|error)" <<<"$output"; then
@@ -67,7 +70,8 @@ unset MAKEFLAGS
 selftests/packages.sh build guest lint
 mkdir -p build/lint
 failed=0
-for check in ${*:-format shell python types_tool types_module tidy_host tidy_kernel}; do
+(($#)) || set -- format shell python types_tool types_module tidy_host tidy_kernel
+for check in "$@"; do
 	if "check_$check" >&2; then
 		echo "PASS lint/$check"
 	else

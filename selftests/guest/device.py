@@ -17,7 +17,8 @@ class Device:
         os.close(self.fd)
 
     def command(self, number, argument):
-        fcntl.ioctl(self.fd, 3 << 30 | len(argument) << 16 | 0xfb << 8 | number, bytearray(argument))
+        code = 3 << 30 | len(argument) << 16 | 0xfb << 8 | number
+        fcntl.ioctl(self.fd, code, bytearray(argument))
 
     def start(self, ring_size, flags=STANDING):
         self.command(6, struct.pack("2I88x", flags, ring_size))

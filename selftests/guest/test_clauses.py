@@ -45,7 +45,8 @@ def test_a_histogram_of_durations():
 def test_every_aggregation_on_every_engine():
     clause = """fx_push:entry { @n[arg0 % 2] = count(); @s = sum(arg0); @lo = min(arg0 - 5);
                                 @hi = max(arg0); @mean = avg(arg0); @q = quantize(arg0 - 2); }
-                fx_tail:return /retval >= 1090 && arg0 > 0/ { @r[probefunc, probemod] = count(); }"""
+                fx_tail:return /retval >= 1090 && arg0 > 0/
+                              { @r[probefunc, probemod] = count(); }"""
     for engine in ENGINES:
         with recording("--engine", engine, "-p", clause):
             call("push", 100)

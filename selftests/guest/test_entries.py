@@ -69,10 +69,12 @@ def test_the_main_job():
     reads = [e for e in report() if e["args"]["count"] == 12345]
     same(len(reads), 100)
     same({(e["pid"], e["tid"], e["comm"], e["cpu"], e["context"], e["module"], e["func"])
-          for e in reads}, {(os.getpid(), os.getpid(), "python3", 1, "task", "vmlinux", "vfs_read")})
+          for e in reads},
+         {(os.getpid(), os.getpid(), "python3", 1, "task", "vmlinux", "vfs_read")})
     same(list(reads[0]["args"]), ["file", "buf", "count", "pos"])
     contains(fbtrace("report").stdout, "python3-", "vfs_read(file=0xffff", "count=12345")
-    contains(recorder.log, f"{info()['events']} events, 0 lost", f"{os.path.getsize('out.trace')} b")
+    contains(recorder.log, f"{info()['events']} events, 0 lost",
+             f"{os.path.getsize('out.trace')} b")
     same(os.stat("out.trace").st_mode & 0o777, 0o600, "the mode")
 
 

@@ -34,7 +34,8 @@ def test_a_glob_arms_what_it_can():
 
 def test_the_module_is_loaded_on_demand():
     run("rmmod", "fbtrace")
-    fbtrace("record", "-p", "fx_push", "--", "sh", "-c", "echo push 2 >/sys/kernel/debug/fixture/call")
+    fbtrace("record", "-p", "fx_push", "--", "sh", "-c",
+            "echo push 2 >/sys/kernel/debug/fixture/call")
     same(info()["events"], 4)
 
 

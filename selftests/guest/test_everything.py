@@ -58,7 +58,8 @@ def check_engine(engine, share):
         set_online(1, False)
         set_online(1, True)
         os.sched_setaffinity(0, everywhere)
-        run("stress-ng", "--verify", "-t", "3", *[w for name in STRESSORS for w in (f"--{name}", 1)])
+        run("stress-ng", "--verify", "-t", "3",
+            *[w for name in STRESSORS for w in (f"--{name}", 1)])
     assert int(re.search(r"(\d+) events", recorder.log)[1]) > 100000, recorder.log
     fbtrace("probe", "clear")
     check_text(before)

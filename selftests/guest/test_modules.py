@@ -50,4 +50,5 @@ def test_a_graph_rooted_in_a_module_that_is_not_loaded():
     events = report()
     same((events[0]["func"], events[-1]["func"]), (INIT, INIT))
     # The glob came to cover the module, and only the call inside the root was recorded.
-    same([(list(e["args"]), e["depth"]) for e in of(events, "entry", "dummy_setup")], [(["dev"], 1)])
+    same([(list(e["args"]), e["depth"]) for e in of(events, "entry", "dummy_setup")],
+         [(["dev"], 1)])

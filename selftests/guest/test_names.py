@@ -12,8 +12,9 @@ def armed():
 
 
 def test_spellings_exclusions_and_removal():
-    fbtrace("probe", "add", "fbt::vfs_read:entry", "fbt:fixture:fx_pus?:", "vmlinux:vfs_write:return",
-            "fx_tail_sh*, fx_mov:entry", "-x", "*_if", "-x", "fx_tail_short:entry")
+    fbtrace("probe", "add", "fbt::vfs_read:entry", "fbt:fixture:fx_pus?:",
+            "vmlinux:vfs_write:return", "fx_tail_sh*, fx_mov:entry",
+            "-x", "*_if", "-x", "fx_tail_short:entry")
     same(armed(), ["fx_mov:entry", "fx_push:entry", "fx_push:return", "fx_tail_short:return",
                    "vfs_read:entry", "vfs_write:return"])
     contains(fbtrace("probe", "add", "vfs_read:entry").stderr, "already")

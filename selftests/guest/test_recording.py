@@ -159,8 +159,8 @@ def test_a_killed_recorder_leaves_no_probe_and_a_readable_file():
 
 
 def test_standard_output():
-    done = run("sh", "-c", f"fbtrace record -o - -p {GETPPID} -- sh -c 'echo hi; {WORKLOAD} getppid 5'"
-               " | fbtrace report -")
+    done = run("sh", "-c", f"fbtrace record -o - -p {GETPPID} -- "
+               f"sh -c 'echo hi; {WORKLOAD} getppid 5' | fbtrace report -")
     same(done.stdout.count("workload-"), 5)
     contains(done.stderr, "hi\n")
 

@@ -108,7 +108,8 @@ def test_the_kernel_may_patch_a_probed_function():
 
 def test_gcc_return_sleds():
     with fixture_module("sleds"):
-        kinds = {site["func"]: site["kind"] for site in objects("list", "--sites", "sleds:fx_*:return")}
+        kinds = {site["func"]: site["kind"]
+                 for site in objects("list", "--sites", "sleds:fx_*:return")}
         same(kinds, {"fx_sled_bare": "sled", "fx_sled_thunk": "return", "fx_sled_tail": "tail"})
         for engine in ENGINES:
             with recording("--engine", engine, "-p", "sleds:fx_*"):

@@ -100,7 +100,8 @@ def test_a_function_that_we_left_is_free_for_bpf():
 
 
 def test_tail_calls_with_function_graph_and_a_kretprobe():
-    with recording("-p", "fx_tail_chain,fx_tail,fx_static_tail"), Kprobe("fx_tail%return") as kprobe:
+    with recording("-p", "fx_tail_chain,fx_tail,fx_static_tail"), \
+            Kprobe("fx_tail%return") as kprobe:
         kprobe.enable()
         with ftrace("function_graph", set_ftrace_filter="fx_*"):
             call("tail_chain", CALLS)
@@ -157,7 +158,8 @@ def test_a_livepatch_loads_and_is_reported():
                        "-p", "cmdline_proc_show") as recorder:
             read("/proc/cmdline")
             run("insmod", f"{BUILD}/fixtures/patcher.ko")
-            wait_until(lambda: read("/sys/kernel/livepatch/patcher/transition") == "0\n", "the patch")
+            wait_until(lambda: read("/sys/kernel/livepatch/patcher/transition") == "0\n",
+                       "the patch")
             same(read("/proc/cmdline"), "patched\n")
         write("/sys/kernel/livepatch/patcher/enabled", 0)
         wait_until(lambda: run("rmmod", "patcher", status=None).returncode == 0, "the unpatching")

@@ -62,7 +62,7 @@ static void do_edge(void)
 }
 
 /* With no libc in between, which has no frame pointers. */
-static __attribute__((noipa)) long innermost(void)
+static __attribute__((noinline)) long innermost(void)
 {
 	long result = SYS_getppid;
 
@@ -73,7 +73,7 @@ static __attribute__((noipa)) long innermost(void)
 	return result;
 }
 
-static __attribute__((noipa)) long middle(void)
+static __attribute__((noinline)) long middle(void)
 {
 	return innermost() + 1;
 }

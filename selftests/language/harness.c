@@ -192,7 +192,9 @@ bool try_build(struct build *build, const struct target *target, const char *tex
 {
 	struct compiler *compiler = &build->compiler;
 
-	*build = (struct build){ .compiler = { &build->script, 256, slower_than } };
+	*build = (struct build){ .compiler = { .script = &build->script,
+					       .string_size = 256,
+					       .slower_than = slower_than } };
 	if (script_parse(&build->script, text) || !compile_all(build, target))
 		return false;
 	if (!fbt_machine_verify(compiler->code.items, compiler->code.count, compiler->literals.data,

@@ -19,7 +19,7 @@ static void expect_value(const char *expression, const char *value)
 static void set_up(void)
 {
 	struct pair pair = { -1, { 2, -3 }, 4 };
-	char *label = strcpy((char *)&memory[32], "label");
+	char *label = memcpy((char *)&memory[32], "label", sizeof("label"));
 	struct item items[] = {
 		{ (struct item *)memory + 1, "first", label, { 0x4321 }, 5, -9, pair },
 		{ NULL, "12345678", NULL, { -2 }, 0, 0, pair },

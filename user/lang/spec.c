@@ -98,8 +98,9 @@ static int parse_fields(struct spec *spec, char *text)
 	char *fields[MAX_FIELDS];
 	size_t count = 0;
 
-	while (text && count < MAX_FIELDS)
+	do
 		fields[count++] = strsep(&text, ":");
+	while (text && count < MAX_FIELDS);
 	if (text)
 		return fail("'%s' has too many colons; write [MODULE:]FUNCTION[:POINT]",
 			    spec->text);

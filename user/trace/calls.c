@@ -107,12 +107,9 @@ static struct step new_call(struct walk *walk, struct thread *thread, const stru
 	};
 }
 
-static bool continues_caller(const struct thread *thread, const struct function *function)
+static bool is_part_of(const struct function *function, const struct function *caller)
 {
-	const struct frame *caller = top_frame(thread);
-
-	return function->is_part && caller && !caller->function->is_part &&
-	       !strcmp(caller->function->name, function->name);
+	return function->is_part && !caller->is_part && !strcmp(caller->name, function->name);
 }
 
 static bool is_paired(const struct event *event)
@@ -125,13 +122,15 @@ static void enter(struct walk *walk, struct thread *thread, const struct event *
 	const struct function *function = event->site->function;
 	bool paired = is_paired(event);
 	struct frame frame = { .function = function, .start = event->time };
+	const struct frame *caller;
 	struct step step;
 
 	if (thread->frames.count == CALLS_MAX_DEPTH)
 		abandon_down_to(walk, thread, 0, ABANDON_SKIPPED);
-	if (paired && continues_caller(thread, function)) {
+	caller = top_frame(thread);
+	if (paired && caller && is_part_of(function, caller->function)) {
 		frame.folded = true;
-		frame.context = top_frame(thread)->context;
+		frame.context = caller->context;
 		*vec_add(&thread->frames) = frame;
 		return;
 	}

@@ -4,10 +4,10 @@
 /* A sample that would make time stand still or run backwards is left out. */
 void clock_add(struct clock *clock, struct clock_pair pair)
 {
-	const struct clock_pair *last =
-		clock->pairs.count ? &clock->pairs.items[clock->pairs.count - 1] : NULL;
+	size_t count = clock->pairs.count;
 
-	if (!last || (pair.ticks > last->ticks && pair.ns > last->ns))
+	if (!count || (pair.ticks > clock->pairs.items[count - 1].ticks &&
+		       pair.ns > clock->pairs.items[count - 1].ns))
 		*vec_add(&clock->pairs) = pair;
 }
 

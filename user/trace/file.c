@@ -62,7 +62,7 @@ bool trace_read_payload(struct trace *trace, off_t offset, const struct chunk_he
 
 	if (trace->fd < 0) {
 		memcpy(raw, ((const struct live_chunk *)offset)->raw, head->header.raw_size);
-		free((void *)offset);
+		free((void *)offset); /* NOLINT(clang-analyzer-unix.Malloc): it cannot see that the trace is live */
 		return true;
 	}
 	if (trace->stored.capacity <= size)
