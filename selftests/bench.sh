@@ -3,21 +3,21 @@
 # Measures fbtrace beside the kernel's own tracers, in throwaway guests of series
 # $KERNEL. A missed target is reported; only a wrong measurement fails the run.
 #
-# usage: bench.sh [calls|arming]...
+# usage: bench.sh [calls|arming|live]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 series=${KERNEL:-6.12}
 out=build/bench/$series
 parts=("$@")
-((${#parts[@]})) || parts=(calls arming)
+((${#parts[@]})) || parts=(calls arming live)
 
-# Both force emulation, so that the tables' labels hold on a host with KVM too.
-declare -A guest_options=([calls]="--icount" [arming]="--cpu qemu64")
+# All force emulation, so that the tables' labels hold on a host with KVM too.
+declare -A guest_options=([calls]="--icount" [arming]="--cpu qemu64" [live]="--cpu qemu64")
 
 for part in "${parts[@]}"; do
 	if [[ ! -v guest_options[$part] ]]; then
-		echo "usage: ${0##*/} [calls|arming]..." >&2
+		echo "usage: ${0##*/} [calls|arming|live]..." >&2
 		exit 2
 	fi
 done

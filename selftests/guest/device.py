@@ -23,6 +23,13 @@ class Device:
     def start(self, ring_size, flags=STANDING):
         self.command(6, struct.pack("2I88x", flags, ring_size))
 
+    def load(self, *insns):
+        """Sends a script whose one program is these (op, dst, a, b, imm)."""
+        code = ctypes.create_string_buffer(b"".join(struct.pack("4Bi", *insn) for insn in insns))
+        program = ctypes.create_string_buffer(32)
+        self.command(2, struct.pack("48x4Q6I", ctypes.addressof(code), ctypes.addressof(program),
+                                    0, 0, len(insns), 1, 0, 0, 0, 0))
+
     def add(self, addr, points=1, engine=0, registers=6):
         """Asks for a probe at any address, and returns the refusal."""
         names = ctypes.create_string_buffer(b"vmlinux\0name")

@@ -129,6 +129,20 @@ def test_no_request_can_choose_an_address():
                 same(error.errno, errno.EINVAL, wrong)
 
 
+def test_an_unsafe_program_is_refused():
+    end, jump, constant = (0, 0, 0, 0, 0), 2, 6
+    with Device() as device:
+        device.load((jump, 0, 0, 0, 0), end)
+        for insns in ([(jump, 0, 0, 0, -1), end], [(jump, 0, 0, 0, 1), end],
+                      [(constant, 16, 0, 0, 0), end], [(constant, 0, 0, 0, 0)],
+                      [(255, 0, 0, 0, 0), end]):
+            try:
+                device.load(*insns)
+                raise AssertionError(f"{insns} was accepted")
+            except OSError as error:
+                same(error.errno, errno.ENOEXEC, insns)
+
+
 def test_a_scribbled_ring_spoils_only_its_reader():
     fbtrace("probe", "add", "fx_push")
     with Device() as device, recording("-p", "fx_push:entry"):
