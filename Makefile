@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all module tool install clean demo shell test bench lint
+.PHONY: all module tool install clean demo shell test test-wide bench lint
 
 all: module tool
 
@@ -27,6 +27,9 @@ install: all
 # These install what they need first, and so build the tool themselves.
 demo shell test bench lint:
 	+@selftests/$@.sh
+
+test-wide:
+	+@selftests/test.sh --wide
 
 clean:
 	rm -rf $(BUILD) fbtrace fbtrace.ko

@@ -1,5 +1,6 @@
 #!/bin/bash
-# usage: test.sh                       the unit tests, and the guest tests of `make test`
+# usage: test.sh                       the host tests, and the guest tests on each kernel
+#        test.sh --wide                every function at once, and other CPUs and clocks
 #        test.sh GUEST AREA[:TEST]...  only these, in one guest, as in: test.sh 6.12 returns:sleds
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,16 +18,16 @@ guest_options() {
 	esac
 }
 
-# The longest come first, so that the two cores finish together.
-GUESTS=(
+GUESTS=("6.12 $ORDINARY" "6.1 $ORDINARY")
+
+# The longest come first, so that the cores finish together.
+WIDE_GUESTS=(
 	"6.12-all everything"
 	"6.1-all everything"
-	"6.12 $ORDINARY"
-	"6.1 $ORDINARY"
 	"6.12-thunks $MITIGATED"
 	"6.1-thunks $MITIGATED"
 	"6.12-depth $MITIGATED"
-	"6.1-hpet recording:losses recording:order recording:come_and_go entries:contexts"
+	"6.1-hpet recording:losses recording:order recording:come_and_go entries:contexts clauses:slower"
 )
 
 run_guest() {
@@ -70,7 +71,9 @@ make -s -j"$(nproc)" tool
 make -s -f selftests/helpers/Makefile
 rm -rf $OUT
 
-if (($#)); then
+if [[ ${1-} == --wide ]]; then
+	GUESTS=("${WIDE_GUESTS[@]}")
+elif (($#)); then
 	GUESTS=("$*")
 else
 	run_host_tests unit
