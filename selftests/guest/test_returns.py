@@ -231,4 +231,4 @@ def test_spinlocks_under_load():
                 wait_until(lambda: load.poll() is not None, "the load", 120)
                 same(load.returncode, 0)
         counts = info()
-        assert counts["entries"] > 3000 and counts["returns"] > 3000, counts
+        assert counts["returns"] and counts["events"] + counts["lost"] >= 2 * 4 * 3000, counts

@@ -5,6 +5,7 @@ all: $(patsubst selftests/%.c,build/%,$(wildcard selftests/helpers/*.c))
 
 build/helpers/fentry_counter: LDLIBS := -lbpf
 
+# Unoptimised, so that every function in the source has a frame to find.
 build/helpers/%: selftests/helpers/%.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -g -fno-omit-frame-pointer -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -pthread -o $@ $< $(LDLIBS)
+	$(CC) -O0 -g -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -pthread -o $@ $< $(LDLIBS)

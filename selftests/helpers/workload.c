@@ -62,7 +62,7 @@ static void do_edge(void)
 }
 
 /* With no libc in between, which has no frame pointers. */
-static __attribute__((noinline)) long innermost(void)
+static long innermost(void)
 {
 	long result = SYS_getppid;
 
@@ -73,7 +73,7 @@ static __attribute__((noinline)) long innermost(void)
 	return result;
 }
 
-static __attribute__((noinline)) long middle(void)
+static long middle(void)
 {
 	return innermost() + 1;
 }
@@ -158,7 +158,9 @@ static void *pass_bytes(void *unused)
 	char byte = 0;
 
 	for (long i = 0; i < count; i++) {
-		if (write(fds[1], &byte, 1) != 1 || read(fds[0], &byte, 1) != 1)
+		/* A pipe may need no spinlock, but the table of descriptors does. */
+		if (write(fds[1], &byte, 1) != 1 || read(fds[0], &byte, 1) != 1 ||
+		    close(dup(fds[0])))
 			err(1, "pipe");
 	}
 	return NULL;
