@@ -73,7 +73,7 @@ relocate_headers() {
 meta_package() {
 	local kind=$1 series=$2
 
-	if private_apt apt-cache show "linux-$kind-$series-amd64" 2>/dev/null | grep -q .; then
+	if [[ -n $(depends "linux-$kind-$series-amd64" "^linux-$kind-" 2>/dev/null) ]]; then
 		echo "linux-$kind-$series-amd64"
 	elif [[ $(depends "linux-$kind-amd64" "^linux-$kind-") == "linux-$kind-$series."* ]]; then
 		echo "linux-$kind-amd64"
