@@ -7,7 +7,7 @@ declare -A groups=(
 	[build]="build-essential pkg-config libbpf-dev libkmod-dev libzstd-dev libelf-dev libdw-dev
 		libcapstone-dev"
 	[guest]="busybox-static cpio debian-archive-keyring e2fsprogs kmod pahole util-linux xz-utils"
-	[test]="bpftrace iproute2 python3 stress-ng tmux"
+	[test]="bpftrace iproute2 procps python3 stress-ng tmux"
 	[bench]="clang python3"
 	[lint]="clang-format clang-tidy flake8 git shellcheck sparse"
 )

@@ -248,6 +248,11 @@ static const struct source *add_source(struct script *script, const char *origin
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		text += strlen(BYTE_ORDER_MARK);
 	*source = (struct source){ xstrdup(origin), xstrdup(text) };
+	/* A lone CR ends a line too, or a comment or a #! would swallow the rest. */
+	for (char *c = source->text; (c = strchr(c, '\r')); c++) {
+		if (c[1] != '\n')
+			*c = '\n';
+	}
 	if (!script->sources)
 		script->sources = xzalloc(sizeof(*script->sources));
 	*vec_add(&script->sources->list) = source;
