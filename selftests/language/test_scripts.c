@@ -11,6 +11,7 @@ static const struct {
 	{ "#!/usr/sbin/dtrace -s\nfbt::vfs_read:entry\n/1/\n{ stack(); ustack(); }\n",
 	  "vfs_read1{}" },
 	{ "\xef\xbb\xbf#!/bin/x\r\n#pragma D option quiet\r\nf\r\n/1/\r\n{\r\n}\r\n", "f1{}" },
+	{ "#!/bin/x\r// y\rf\r/1/\r{\r}\r", "f1{}" },
 	{ "/* a */ f /* b */ , // c\n g:return /* d */ { /* e */ trace(1) // f\n } // g",
 	  "f1g2{}" },
 	{ "s_next#2 vfs_*/pid/ *:entry\nvfs_*/* all */", "s_next3 vfs_*1{} *1 vfs_*3" },
