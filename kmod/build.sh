@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # usage: build.sh KDIR SOURCE OUTPUT [MAKE ARGUMENT]...
 #
 # Runs Kbuild on links to SOURCE, so that each kernel has its own OUTPUT and the

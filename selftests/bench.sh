@@ -34,7 +34,7 @@ for part in "${parts[@]}"; do
 	read -ra options <<<"${guest_options[$part]}"
 	selftests/vm/run.sh "${options[@]}" --timeout 900 "$series" "$out" \
 		"insmod \$BUILD/fbtrace.ko && python3 \$TOP/selftests/bench/$part.py >/run/out/$part.txt" \
-		</dev/null | sed -u 's/\r//; /reboot: Power down/d' >&2
+		</dev/null | sed -u 's/\r//' >&2
 done
 for part in "${parts[@]}"; do
 	echo

@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # Traces real activity in a throwaway guest, and leaves out.trace here.
 set -euo pipefail
 cd "$(dirname "$0")/.."

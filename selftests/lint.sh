@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # Style checks on all the code, and type checks on the product's. One verdict for each.
 # shellcheck disable=SC2317 # the checks are called by name
 set -euo pipefail

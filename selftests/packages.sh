@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # usage: packages.sh GROUP...
 # Installs the Debian packages of each group that are missing.
 set -euo pipefail

@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # A root prompt in a throwaway guest.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # usage: test.sh                       the host tests, and the guest tests on each kernel
 #        test.sh --wide                every function at once, and other CPUs and clocks
 #        test.sh GUEST AREA[:TEST]...  only these, in one guest, as in: test.sh 6.12 returns:sleds

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Downloads guest kernels and QEMU and unpacks them into a cache. Nothing is
 # installed: /boot, the package database and the apt sources stay as they are.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What `make demo` and `make shell` share: everything that one guest needs, from nothing.
 

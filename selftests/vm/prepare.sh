@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # usage: prepare.sh SERIES [fixtures]
 # Builds what a guest of this kernel series needs, under build/SERIES.
 set -euo pipefail

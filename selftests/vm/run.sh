@@ -1,4 +1,5 @@
 #!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
 # usage: run.sh [OPTION]... SERIES OUT COMMAND
 #
 # Runs a shell command in a throwaway guest that prepare.sh has built, and exits
