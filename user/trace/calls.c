@@ -128,7 +128,7 @@ static void enter(struct walk *walk, struct thread *thread, const struct event *
 	if (thread->frames.count == CALLS_MAX_DEPTH)
 		abandon_down_to(walk, thread, 0, ABANDON_SKIPPED);
 	caller = top_frame(thread);
-	if (paired && caller && is_part_of(function, caller->function)) {
+	if (paired && thread->frames.count && is_part_of(function, caller->function)) {
 		frame.folded = true;
 		frame.context = caller->context;
 		*vec_add(&thread->frames) = frame;
