@@ -63,6 +63,19 @@ void text_add_signed(struct text *text, s64 value)
 	text_add_unsigned(text, value < 0 ? -(u64)value : (u64)value);
 }
 
+void text_add_wide(struct text *text, __int128 value)
+{
+	const u64 base = 1000000000000000000;
+	unsigned __int128 magnitude = value < 0 ? -(unsigned __int128)value :
+						  (unsigned __int128)value;
+
+	if (value < 0)
+		text_add_char(text, '-');
+	if (magnitude >= base)
+		text_add_wide(text, (__int128)(magnitude / base));
+	text_add_padded(text, (u64)(magnitude % base), magnitude >= base ? 18 : 0, '0');
+}
+
 /* Returns eight characters. Each nibble gets a byte, and then all are converted at once. */
 static u64 spell_hex(u32 value)
 {
@@ -129,9 +142,15 @@ static bool is_control(u32 code)
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
+/* JSON has no way to say a byte that is not UTF-8, so these private-use characters stand in. */
+static bool is_stand_in(u32 code)
+{
+	return code >= 0xef80 && code <= 0xefff;
+}
+
 static void add_escaped_byte(struct text *text, u8 byte, bool json)
 {
-	text_add(text, json ? "\\u00" : "\\x");
+	text_add(text, !json ? "\\x" : byte < 0x80 ? "\\u00" : "\\uef");
 	text_add_char(text, hex_digits[byte >> 4]);
 	text_add_char(text, hex_digits[byte & 15]);
 }
@@ -153,6 +172,8 @@ static void add_escaped(struct text *text, const u8 *bytes, size_t length, bool 
 			break;
 
 		size = decode_utf8(bytes, end - bytes, &code);
+		if (size && json && is_stand_in(code))
+			size = 0;
 		if (size && !is_control(code)) {
 			text_add_bytes(text, bytes, size);
 		} else if (size && json) {
@@ -171,6 +192,16 @@ static void add_escaped(struct text *text, const u8 *bytes, size_t length, bool 
 void text_add_printable(struct text *text, const char *bytes, size_t length)
 {
 	add_escaped(text, (const u8 *)bytes, length, false);
+}
+
+void text_add_exact(struct text *text, const char *bytes, size_t length)
+{
+	for (const char *mimic; (mimic = memmem(bytes, length, "\\x", 2)); bytes = mimic + 1) {
+		text_add_printable(text, bytes, mimic - bytes);
+		add_escaped_byte(text, '\\', false);
+		length -= mimic + 1 - bytes;
+	}
+	text_add_printable(text, bytes, length);
 }
 
 void text_add_json(struct text *text, const char *bytes, size_t length)

@@ -45,11 +45,14 @@ void text_add_spaces(struct text *text, size_t count);
 void text_add_padded(struct text *text, u64 value, size_t width, char pad);
 void text_add_unsigned(struct text *text, u64 value);
 void text_add_signed(struct text *text, s64 value);
+void text_add_wide(struct text *text, __int128 value);
 void text_add_hex(struct text *text, u64 value);
 PRINTF(2) void text_addf(struct text *text, const char *format, ...);
 
 /* For a terminal: what is not printable UTF-8 becomes \xNN. */
 void text_add_printable(struct text *text, const char *bytes, size_t length);
+/* The same, and escapes a backslash that would look like an escape, so no two values read alike. */
+void text_add_exact(struct text *text, const char *bytes, size_t length);
 /* A quoted JSON string. A byte that is not UTF-8 becomes the character of that number. */
 void text_add_json(struct text *text, const char *bytes, size_t length);
 

@@ -34,7 +34,7 @@ static void add_string(struct text *text, const struct fbtrace_field *string, co
 		return;
 	}
 	text_add(text, quote);
-	text_add_printable(text, (const char *)string->data, string->size);
+	text_add_exact(text, (const char *)string->data, string->size);
 	text_add(text, quote);
 	if (string->flags & FBTRACE_FIELD_CUT)
 		text_add(text, "...");
@@ -121,7 +121,7 @@ void text_add_stack(struct text *text, struct moment moment, const struct fbtrac
 	}
 	if (field->flags & FBTRACE_FIELD_CUT)
 		text_addf(text, "%s  [cut short%s]\n", indent,
-			  is_user ? ": the depth limit, or code with no frame pointers" : "");
+			  is_user ? ": the depth limit, or a frame that cannot be unwound" : "");
 	else if (!places)
 		text_addf(text, "%s  [no %sstack]\n", indent, is_user ? "user " : "");
 }
