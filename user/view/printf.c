@@ -8,6 +8,7 @@ struct conversion {
 	char flags[8];
 	int width;
 	int precision; /* negative if there is none */
+	unsigned int size; /* that the length modifier asks for; 0 if there is none */
 	char letter;
 };
 
@@ -36,22 +37,33 @@ static struct conversion parse_conversion(const char **format)
 		++*format;
 		conversion.precision = parse_count(format);
 	}
+	if (**format == 'h')
+		conversion.size = (*format)[1] == 'h' ? sizeof(char) : sizeof(short);
+	else if (strspn(*format, "lLjzt"))
+		conversion.size = sizeof(u64);
 	*format += strspn(*format, "hlLjzt");
 	conversion.letter = **format;
 	*format += **format != '\0';
 	return conversion;
 }
 
+/* A length modifier converts the value as C would. With none, the value keeps its own type. */
 static void add_number(struct text *text, const struct conversion *conversion,
 		       const struct fbtrace_field *field)
 {
-	u64 value = field_word(field);
-	char format[32];
+	unsigned int size = conversion->size ?: field->index;
+	unsigned int unused = size && size < sizeof(u64) ? 64 - size * 8 : 0;
+	u64 value = field_word(field) << unused;
+	char letter = conversion->letter, format[32];
 
-	/* As in C, -1 as an int is ffffffff. */
-	if (!strchr("di", conversion->letter) && field->index < sizeof(u64))
-		value = (u32)value;
-	snprintf(format, sizeof(format), "%%%s*.*ll%c", conversion->flags, conversion->letter);
+	if (strchr("di", letter) && !conversion->size && !(field->flags & FBTRACE_FIELD_SIGNED) &&
+	    (s64)value < 0) {
+		value >>= unused;
+		letter = (s64)value < 0 ? 'u' : letter;
+	} else {
+		value = strchr("di", letter) ? (u64)((s64)value >> unused) : value >> unused;
+	}
+	snprintf(format, sizeof(format), "%%%s*.*ll%c", conversion->flags, letter);
 	text_addf(text, format, conversion->width, conversion->precision, value);
 }
 
@@ -68,7 +80,7 @@ static void add_word(struct text *text, struct moment moment, const struct conve
 		text_add_hex(&word, field_word(field));
 	else if (field->kind == FBTRACE_FIELD_STRING && (u32)conversion->precision <= field->size &&
 		 !(field->flags & FBTRACE_FIELD_UNREADABLE))
-		text_add_printable(&word, (const char *)field->data, conversion->precision);
+		text_add_exact(&word, (const char *)field->data, conversion->precision);
 	else
 		text_add_field(&word, moment, field);
 	text_addf(text, "%*s",
