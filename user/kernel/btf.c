@@ -8,6 +8,7 @@
 
 /* Anything larger is passed and returned in memory. */
 #define MAX_IN_REGISTERS 16
+#define VECTOR_REGISTERS 8
 
 static const char *name_of(const struct btf *btf, u32 offset)
 {
@@ -153,74 +154,123 @@ static const struct type *convert(struct btf_source *source, u32 id, unsigned in
 	return types_add(source->types, type);
 }
 
-/* A packed struct with a misaligned member goes in memory, whatever its size. */
-static bool is_aligned(const struct type *type, u32 bit_offset)
+/* How a value is passed. A word that has only floating-point numbers takes a vector register. */
+struct passing {
+	bool in_memory;
+	bool is_aligned_16;
+	u8 integer_words, float_words; /* a bit for each */
+};
+
+static void classify(const struct btf *btf, u32 id, u64 bit_offset, struct passing *passing)
 {
-	if (type->kind != TYPE_STRUCT)
-		return type->kind == TYPE_OPAQUE || !type->size ||
-		       bit_offset % (type->size * 8) == 0;
-	vec_for_each(member, &type->members) {
-		if (!member->bit_size && !is_aligned(member->type, bit_offset + member->bit_offset))
-			return false;
+	const struct btf_type *type = resolve(btf, id);
+	s64 size = btf__resolve_size(btf, id);
+	u8 words;
+
+	if (!type || size <= 0 || bit_offset / 8 + size > MAX_IN_REGISTERS)
+		return;
+	if (btf_is_composite(type)) {
+		for (int i = 0; i < btf_vlen(type); i++) {
+			u64 offset = bit_offset + btf_member_bit_offset(type, i);
+
+			if (btf_member_bitfield_size(type, i))
+				passing->integer_words |= 1U << offset / REGISTER_BITS;
+			else
+				classify(btf, btf_members(type)[i].type, offset, passing);
+		}
+		return;
 	}
-	return true;
+	if (btf_is_array(type)) {
+		for (u32 i = 0, count = btf_array(type)->nelems; i < count; i++)
+			classify(btf, btf_array(type)->type, bit_offset + size / count * i * 8,
+				 passing);
+		return;
+	}
+	words = size > (s64)sizeof(u64) ? 3 : 1U << bit_offset / REGISTER_BITS;
+	*(btf_is_float(type) ? &passing->float_words : &passing->integer_words) |= words;
+	passing->is_aligned_16 |= words == 3;
+	/* As do a long double, and a packed struct with a misaligned member. */
+	passing->in_memory |= (btf_is_float(type) && words == 3) || bit_offset % (size * 8);
 }
 
-static bool goes_in_memory(const struct type *type)
+static struct passing passing_of(const struct btf *btf, const struct type *type)
 {
-	return type->size > MAX_IN_REGISTERS || !is_aligned(type, 0);
+	struct passing passing = { .in_memory = type->size > MAX_IN_REGISTERS };
+
+	if (!passing.in_memory)
+		classify(btf, type->btf_id, 0, &passing);
+	passing.float_words &= ~passing.integer_words;
+	return passing;
 }
 
 /* The next free argument words. */
 struct placement {
-	unsigned int in_registers, on_stack;
+	unsigned int in_registers, in_vectors, on_stack;
 };
 
-static void add_parameter(struct type *function, const char *name, const struct type *type,
-			  struct placement *next)
+static u32 place(const struct type *type, struct passing passing, struct placement *next)
 {
-	unsigned int needed = (type->size + sizeof(u64) - 1) / sizeof(u64);
-	struct member member = { .type = type, .bit_offset = NOT_RECORDED };
-	char fallback[32];
+	unsigned int words = (type->size + sizeof(u64) - 1) / sizeof(u64);
+	unsigned int floats = __builtin_popcount(passing.float_words), first;
 
 	/* One that does not fit goes on the stack whole, and later ones still get registers. */
-	if (!goes_in_memory(type) && next->in_registers + needed <= FBTRACE_MAX_ARGS) {
-		member.bit_offset = next->in_registers * REGISTER_BITS;
-		next->in_registers += needed;
-	} else {
-		if (next->on_stack + needed <= FBTRACE_MAX_ARG_WORDS)
-			member.bit_offset = next->on_stack * REGISTER_BITS;
-		next->on_stack += needed;
+	if (!passing.in_memory && next->in_registers + words - floats <= FBTRACE_MAX_ARGS &&
+	    next->in_vectors + floats <= VECTOR_REGISTERS) {
+		first = next->in_registers;
+		next->in_registers += words - floats;
+		next->in_vectors += floats;
+		return floats ? NOT_RECORDED : first * REGISTER_BITS;
 	}
+	first = next->on_stack + (passing.is_aligned_16 && next->on_stack % 2);
+	next->on_stack = first + words;
+	return next->on_stack <= FBTRACE_MAX_ARG_WORDS ? first * REGISTER_BITS : NOT_RECORDED;
+}
+
+static void add_parameter(struct btf_source *source, struct type *function,
+			  const struct btf_param *parameter, struct placement *next)
+{
+	const struct type *type = convert(source, parameter->type, 1);
+	const char *name = name_of(source->btf, parameter->name_off);
+	char fallback[32];
+
+	/* That is how a system call with no parameters of its own spells it. */
+	if (!strcmp(name, "__unused") && !strcmp(type->name, "const struct pt_regs *"))
+		name = "regs";
 	snprintf(fallback, sizeof(fallback), "arg%zu", function->members.count);
-	type_add_member(function, *name ? name : fallback, member);
+	type_add_member(function, *name ? name : fallback,
+			(struct member){
+				.type = type,
+				.bit_offset = place(type, passing_of(source->btf, type), next) });
+}
+
+static const struct type *convert_result(struct btf_source *source, u32 id, struct placement *next)
+{
+	const struct type *type = convert(source, id, 1);
+	struct passing passing = passing_of(source->btf, type);
+	bool is_long_double = passing.float_words == 3 && passing.is_aligned_16;
+
+	if (passing.float_words && (!passing.in_memory || is_long_double))
+		return types_add(source->types, type_new(TYPE_OPAQUE, type->name, 0));
+	if (!passing.in_memory)
+		return type;
+	/* The caller passes the place for the result, and gets that pointer back. */
+	next->in_registers++;
+	return types_add(source->types, type_new(TYPE_POINTER, type->name, sizeof(u64)));
 }
 
 const struct type *btf_convert_prototype(struct btf_source *source, u32 id)
 {
 	const struct btf_type *from = btf__type_by_id(source->btf, id);
 	struct type *function = map_get(&source->converted, id);
-	struct placement next = { 0, FBTRACE_MAX_ARGS };
+	struct placement next = { .on_stack = FBTRACE_MAX_ARGS };
 
 	if (function || !from || !btf_is_func_proto(from))
 		return function;
 	function = type_new(TYPE_FUNCTION, "", 0);
-	function->result = convert(source, from->type, 1);
-	/* The caller passes the place for the result, and gets that pointer back. */
-	if (goes_in_memory(function->result)) {
-		function->result = types_add(
-			source->types, type_new(TYPE_POINTER, function->result->name, sizeof(u64)));
-		next.in_registers++;
-	}
-
-	for (int i = 0; i < btf_vlen(from); i++) {
-		const struct btf_param *parameter = &btf_params(from)[i];
-
-		/* The "..." has no type. */
-		if (parameter->type)
-			add_parameter(function, name_of(source->btf, parameter->name_off),
-				      convert(source, parameter->type, 1), &next);
-	}
+	function->result = convert_result(source, from->type, &next);
+	/* The "..." has no type. */
+	for (int i = 0; i < btf_vlen(from) && btf_params(from)[i].type; i++)
+		add_parameter(source, function, &btf_params(from)[i], &next);
 	map_set(&source->converted, id, function);
 	return types_add(source->types, function);
 }
