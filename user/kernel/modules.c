@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <libkmod.h>
 #include <sys/utsname.h>
@@ -9,8 +8,10 @@
 
 #include <fbtrace/ioctl.h>
 
+#include "base/unpack.h"
 #include "kernel/modules.h"
 #include "kernel/setting.h"
+#include "trace/build_id.h"
 
 /* Returns NULL unless the module is installed or built in. */
 static struct kmod_module *look_up(const char *name)
@@ -113,10 +114,10 @@ static bool open_file(struct module_file *file, const char *name)
 	struct kmod_module *module = look_up(name);
 	const char *path = module ? kmod_module_get_path(module) : NULL;
 
-	file->fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	file->fd = path ? open_unpacked(path) : -1;
 	kmod_module_unref(module);
 	elf_version(EV_CURRENT);
-	/* Unlike elf_begin, this unpacks xz, gzip and zstd. */
+	/* Unlike elf_begin, this unpacks xz and gzip. */
 	file->elf = file->fd >= 0 ? dwelf_elf_begin(file->fd) : NULL;
 	if (!file->elf)
 		close_file(file);
@@ -202,4 +203,19 @@ bool module_read_btf(const char *name, struct text *btf)
 		text_add_bytes(btf, data->d_buf, data->d_size);
 	close_file(&file);
 	return btf->length;
+}
+
+bool module_read_build_id(const char *name, struct text *id)
+{
+	struct module_file file;
+	const void *bytes;
+	ssize_t size;
+
+	if (!open_file(&file, name))
+		return false;
+	size = dwelf_elf_gnu_build_id(file.elf, &bytes);
+	if (size > 0)
+		text_add_build_id(id, bytes, size);
+	close_file(&file);
+	return size > 0;
 }

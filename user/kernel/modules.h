@@ -13,5 +13,6 @@ int module_load_self(void);
 struct object *module_read_symbols(struct symbols *symbols, const char *name);
 bool module_is_builtin(const char *name);
 bool module_read_btf(const char *name, struct text *btf);
+bool module_read_build_id(const char *name, struct text *id);
 
 #endif
