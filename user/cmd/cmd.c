@@ -42,6 +42,45 @@ static void reject_long_option(const struct verb *verb, const char *word,
 	usage_error(verb, "unknown option %s", word);
 }
 
+/* These add up. Most others have one value, and a second would silently replace the first. */
+static bool takes_many(int option)
+{
+	static const int many[] = { 'p',
+				    's',
+				    'x',
+				    'f',
+				    OPERAND,
+				    OPTION_COMM,
+				    OPTION_COUNTER,
+				    OPTION_CPU,
+				    OPTION_DEBUG_DIR,
+				    OPTION_ERRNO,
+				    OPTION_GRAPH,
+				    OPTION_PID,
+				    OPTION_TASK,
+				    OPTION_TID };
+
+	for (size_t i = 0; i < ARRAY_SIZE(many); i++) {
+		if (option == many[i])
+			return true;
+	}
+	return false;
+}
+
+static void reject_second_value(const struct verb *verb, int option, const struct option *options)
+{
+	static const char *values[OPTIONS_END];
+
+	while (options->name && options->val != option)
+		options++;
+	if (options->has_arg != required_argument || takes_many(option))
+		return;
+	if (values[option] && strcmp(values[option], optarg) != 0)
+		usage_error(verb, "--%s takes one value, and was given '%s' and '%s'",
+			    options->name, values[option], optarg);
+	values[option] = optarg;
+}
+
 /* @letters starts with a colon, after any plus sign, and includes h. */
 int next_option(const struct verb *verb, int argc, char **argv, const char *letters,
 		const struct option *options)
@@ -60,6 +99,7 @@ int next_option(const struct verb *verb, int argc, char **argv, const char *lett
 		usage_error(verb, "unknown option -%c", optopt);
 	if (option == '?')
 		reject_long_option(verb, argv[optind - 1], options);
+	reject_second_value(verb, option, options);
 	return option;
 }
 

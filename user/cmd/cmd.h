@@ -58,6 +58,7 @@ enum {
 	OPTION_TID,
 	OPTION_TIME,
 	OPTION_TREE,
+	OPTIONS_END
 };
 
 #define HELP_OPTION                            \
