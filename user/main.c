@@ -54,6 +54,7 @@ static bool asks_for(const char *word, const char *command, const char *letter)
 
 int main(int argc, char **argv)
 {
+	reserve_standard_descriptors();
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/patience.h"
 #include "base/terminal.h"
 #include "base/units.h"
 
@@ -16,6 +18,14 @@ static const char *setting(const char *name)
 	const char *value = getenv(name);
 
 	return value && *value ? value : NULL;
+}
+
+void reserve_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+	}
 }
 
 bool is_capable_terminal(int fd)
@@ -64,7 +74,7 @@ int output_end(void)
 
 	/* A reader that has had enough, as head does, is no failure. */
 	if ((fflush(stdout) || ferror(stdout)) && !reader_is_gone())
-		result = fail("cannot write the output: %s", strerror(errno));
+		result = fail("cannot write the output: %s", output_error(STDOUT_FILENO, errno));
 	if (pager) {
 		close(STDOUT_FILENO);
 		close(STDERR_FILENO);

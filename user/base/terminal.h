@@ -12,6 +12,8 @@ enum colour {
 	COLOUR_TROUBLE,
 };
 
+/* Keeps a file from taking the number of one that is closed. To a command, it is still closed. */
+void reserve_standard_descriptors(void);
 bool is_capable_terminal(int fd);
 
 /* Turns colour on, as standard output allows. */
