@@ -5,41 +5,53 @@
 #include <linux/security.h>
 #include <linux/slab.h>
 
+#include "clock.h"
 #include "counters.h"
 #include "counts.h"
 #include "device.h"
 #include "flight.h"
-#include "follow.h"
 #include "lock.h"
 #include "modules.h"
+#include "places.h"
+#include "probe.h"
 #include "scripts.h"
+#include "stores.h"
 #include "symbols.h"
 #include "types.h"
 #include "validate.h"
 
-#define START_FLAGS \
-	(FBTRACE_STANDING | FBTRACE_START_SWITCHES | FBTRACE_START_TYPED | FBTRACE_START_FLIGHT)
+#define START_FLAGS (2 * FBTRACE_START_GREET - 1)
 
 struct client {
 	struct fbt_recording *private;
 
-	/* Set once, by the start, so mmap and poll read them with no lock. */
+	/* Set once, by the start and the rings last, so mmap and poll read them with no lock. */
 	struct fbt_recording *started;
-	struct fbt_ring *rings;
+	struct fbt_outfit outfit;
 
 	/* Orders the start, the stop and what depends on them, with no wait for anyone's arming. */
 	struct mutex lock;
-	struct fbt_counters *counters;
 	bool stopped;
 
 	/* As they were at the stop, since the standing recording may then get a new reader. */
 	struct fbt_buffer last_notes;
-	struct fbt_buffer last_rows;
 	struct fbt_buffer last_counts;
-	int last_error; /* of gathering the rows and the counts, which are then not whole */
+	int last_error; /* of gathering the counts, which are then not whole */
+	struct fbt_clock last_clock;
+	u64 end;
 };
 
 static struct fbt_recording *standing;
+
+static struct fbt_ring *rings_of(const struct client *client)
+{
+	return smp_load_acquire(&client->outfit.rings);
+}
+
+static bool is_running(const struct client *client)
+{
+	return rings_of(client) && !client->stopped;
+}
 
 static struct fbt_recording *choose_recording(const struct client *client, u32 flags)
 {
@@ -129,90 +141,111 @@ static int do_del(struct client *client, void *argument)
 	return err;
 }
 
-static int do_watch(struct client *client, void *argument)
+static int do_welcome(struct client *client, void *argument)
 {
-	const struct fbtrace_watch *watch = argument;
-	int err;
-
-	if (!fbt_watch_is_valid(watch))
-		return -EINVAL;
-
-	mutex_lock(&fbt_lock);
-	err = fbt_follow_watch(client->private, watch);
-	mutex_unlock(&fbt_lock);
-	return err;
-}
-
-typedef int query_fn(struct client *client, const struct fbtrace_query *query,
-		     struct fbt_buffer *buffer);
-
-static int answer(struct client *client, struct fbtrace_query *query, u32 flags, query_fn *gather)
-{
-	struct fbt_buffer buffer = {};
-	int err;
-
-	if (query->flags & ~flags || query->reserved)
+	if (!is_running(client))
 		return -EINVAL;
 	mutex_lock(&fbt_lock);
-	err = gather(client, query, &buffer);
+	fbt_modules_welcome(client->started, *(u64 *)argument);
 	mutex_unlock(&fbt_lock);
+	return 0;
+}
 
-	err = err ?: fbt_buffer_reply(&buffer, &query->reply);
-	fbt_buffer_free(&buffer);
+static int reply_with(struct fbt_buffer *buffer, struct fbtrace_reply *reply, int err)
+{
+	err = err ?: fbt_buffer_reply(buffer, reply);
+	fbt_buffer_free(buffer);
 	return err;
-}
-
-static int gather_symbols(struct client *client, const struct fbtrace_query *query,
-			  struct fbt_buffer *buffer)
-{
-	const struct fbt_object *object;
-	int err = 0;
-
-	list_for_each_entry(object, &fbt_objects, link)
-		err = err ?: fbt_symbols_describe(object, buffer);
-	return err;
-}
-
-static int gather_probes(struct client *client, const struct fbtrace_query *query,
-			 struct fbt_buffer *buffer)
-{
-	return fbt_probes_describe(choose_recording(client, query->flags), buffer);
-}
-
-static int gather_rows(struct client *client, const struct fbtrace_query *query,
-		       struct fbt_buffer *buffer)
-{
-	if (client->stopped)
-		return client->last_error ?: fbt_buffer_copy(buffer, &client->last_rows);
-	return client->rings ? fbt_scripts_rows(client->started, buffer) : -EINVAL;
-}
-
-static int gather_counts(struct client *client, const struct fbtrace_query *query,
-			 struct fbt_buffer *buffer)
-{
-	if (client->stopped)
-		return client->last_error ?: fbt_buffer_copy(buffer, &client->last_counts);
-	return client->rings ? fbt_counts_gather(client->started, buffer) : -EINVAL;
-}
-
-static int do_counts(struct client *client, void *argument)
-{
-	return answer(client, argument, 0, gather_counts);
-}
-
-static int do_rows(struct client *client, void *argument)
-{
-	return answer(client, argument, 0, gather_rows);
 }
 
 static int do_symbols(struct client *client, void *argument)
 {
-	return answer(client, argument, 0, gather_symbols);
+	struct fbtrace_symbols *query = argument;
+	const struct fbt_object *object;
+	struct fbt_buffer buffer = {};
+	int err = 0;
+
+	mutex_lock(&fbt_lock);
+	list_for_each_entry(object, &fbt_objects, link) {
+		if (!query->load || query->load == object->load)
+			err = err ?: fbt_symbols_describe(object, &buffer);
+	}
+	mutex_unlock(&fbt_lock);
+	return reply_with(&buffer, &query->reply, err);
 }
 
 static int do_probes(struct client *client, void *argument)
 {
-	return answer(client, argument, FBTRACE_STANDING, gather_probes);
+	struct fbtrace_query *query = argument;
+	struct fbt_buffer buffer = {};
+	int err;
+
+	if (query->flags & ~FBTRACE_STANDING || query->position)
+		return -EINVAL;
+	mutex_lock(&fbt_lock);
+	err = fbt_probes_describe(choose_recording(client, query->flags), &buffer);
+	mutex_unlock(&fbt_lock);
+	return reply_with(&buffer, &query->reply, err);
+}
+
+static int do_counts(struct client *client, void *argument)
+{
+	struct fbtrace_query *query = argument;
+	struct fbt_buffer buffer = {};
+	int err;
+
+	if (query->flags || query->position || !rings_of(client))
+		return -EINVAL;
+	mutex_lock(&fbt_lock);
+	if (client->stopped)
+		err = client->last_error ?: fbt_buffer_copy(&buffer, &client->last_counts);
+	else
+		err = fbt_counts_gather(client->started, &buffer);
+	mutex_unlock(&fbt_lock);
+	return reply_with(&buffer, &query->reply, err);
+}
+
+static int reply_with_part(struct fbt_buffer *buffer, struct fbtrace_query *query, u32 next,
+			   int err)
+{
+	err = reply_with(buffer, &query->reply, err);
+	if (!err)
+		query->position = next;
+	return err;
+}
+
+static int do_rows(struct client *client, void *argument)
+{
+	struct fbtrace_query *query = argument;
+	struct fbt_buffer buffer = {};
+	u32 next = query->position;
+	int err;
+
+	if (query->flags || !rings_of(client))
+		return -EINVAL;
+	err = fbt_stores_read_rows(&client->outfit.stores, &next, &buffer);
+	return reply_with_part(&buffer, query, next, err);
+}
+
+static int do_open_calls(struct client *client, void *argument)
+{
+	struct fbt_clock clock = client->last_clock;
+	struct fbtrace_query *query = argument;
+	struct fbt_buffer buffer = {};
+	u32 next = query->position;
+	u64 now = client->end;
+	int err;
+
+	if (query->flags || !rings_of(client))
+		return -EINVAL;
+	if (!client->stopped) {
+		preempt_disable();
+		clock = client->started->sink.clock;
+		now = READ_ONCE(client->started->sink.end) ?: fbt_clock_read(&clock);
+		preempt_enable();
+	}
+	err = fbt_stores_read_open_calls(&client->outfit.stores, &clock, now, &next, &buffer);
+	return reply_with_part(&buffer, query, next, err);
 }
 
 static int do_notes(struct client *client, void *argument)
@@ -221,7 +254,7 @@ static int do_notes(struct client *client, void *argument)
 	struct fbt_buffer buffer = {}, *notes;
 	int err = 0;
 
-	if (query->flags || query->reserved || !smp_load_acquire(&client->rings))
+	if (query->flags || query->position || !rings_of(client))
 		return -EINVAL;
 	/* A recorder asks on every round, and must not stall behind somebody's arming. */
 	query->reply.size = 0;
@@ -236,74 +269,95 @@ static int do_notes(struct client *client, void *argument)
 	else
 		swap(buffer, *notes);
 	mutex_unlock(&fbt_lock);
+	return reply_with(&buffer, &query->reply, err);
+}
 
-	err = err ?: fbt_buffer_reply(&buffer, &query->reply);
-	fbt_buffer_free(&buffer);
-	return err;
+static bool is_valid_start(const struct fbtrace_start *start)
+{
+	return !(start->flags & ~START_FLAGS) && start->scope < FBTRACE_SCOPES &&
+	       is_power_of_2(start->ring_size) && start->ring_size >= FBTRACE_RING_MIN &&
+	       start->ring_size <= FBTRACE_RING_MAX && start->depth <= FBTRACE_MAX_DEPTH &&
+	       start->nr_pids <= FBTRACE_MAX_PIDS &&
+	       !start->nr_pids == (start->scope != FBTRACE_SCOPE_PROCESSES);
 }
 
 static int do_start(struct client *client, void *argument)
 {
 	struct fbtrace_start *start = argument;
-	struct fbt_recording *recording = choose_recording(client, start->flags);
-	struct fbt_ring *rings = ERR_PTR(-EALREADY);
+	u32 *pids;
+	int err;
 
-	if (start->flags & ~START_FLAGS || start->reserved || start->scope >= FBTRACE_SCOPES ||
-	    !is_power_of_2(start->ring_size) || start->ring_size < FBTRACE_RING_MIN ||
-	    start->ring_size > FBTRACE_RING_MAX || start->depth > FBTRACE_MAX_DEPTH)
+	if (!is_valid_start(start))
 		return -EINVAL;
+	if (rings_of(client))
+		return -EALREADY;
+	pids = vmemdup_user(u64_to_user_ptr(start->pids), start->nr_pids * sizeof(*pids));
+	if (IS_ERR(pids))
+		return PTR_ERR(pids);
 
-	if (mutex_lock_interruptible(&fbt_lock))
-		return -EINTR;
-	if (!client->rings)
-		rings = fbt_recording_start(recording, start, client->counters);
-	if (!IS_ERR(rings)) {
-		client->started = recording;
-		smp_store_release(&client->rings, rings);
+	err = mutex_lock_interruptible(&fbt_lock);
+	if (!err) {
+		client->started = choose_recording(client, start->flags);
+		err = fbt_recording_start(client->started, start, pids, &client->outfit);
+		mutex_unlock(&fbt_lock);
 	}
-	mutex_unlock(&fbt_lock);
-	return PTR_ERR_OR_ZERO(rings);
+	kvfree(pids);
+	return err;
+}
+
+static int do_status(struct client *client, void *argument)
+{
+	struct fbt_recording *recording = client->started;
+
+	if (!is_running(client))
+		return -EINVAL;
+	if (fbt_clock_has_failed(&recording->sink.clock)) {
+		mutex_lock(&fbt_lock);
+		fbt_clock_review(recording);
+		mutex_unlock(&fbt_lock);
+	}
+	smp_store_mb(recording->sink.has_news, false);
+	fbt_recording_sum_up(recording, argument);
+	return 0;
 }
 
 static int do_stop(struct client *client, void *argument)
 {
-	if (!client->rings || client->stopped)
+	if (!is_running(client))
 		return -EINVAL;
 	mutex_lock(&fbt_lock);
 	fbt_recording_stop(client->started, argument);
 	WRITE_ONCE(client->stopped, true);
 	swap(client->last_notes, client->started->notes);
-	client->last_error = fbt_scripts_rows(client->started, &client->last_rows) ?:
-				     fbt_counts_gather(client->started, &client->last_counts);
+	client->last_clock = client->started->sink.clock;
+	client->end = client->started->sink.end;
+	client->last_error = fbt_counts_gather(client->started, &client->last_counts);
 	mutex_unlock(&fbt_lock);
-	return client->last_error;
+	return 0;
 }
 
 static int do_counters(struct client *client, void *argument)
 {
 	struct fbt_counters *counters;
 
-	if (client->rings || client->counters)
+	if (rings_of(client) || client->outfit.counters)
 		return -EALREADY;
 	counters = fbt_counters_create(argument);
 	if (!IS_ERR(counters))
-		client->counters = counters;
+		client->outfit.counters = counters;
 	return PTR_ERR_OR_ZERO(counters);
 }
 
 static bool is_in_flight(const struct client *client)
 {
-	return client->rings && !client->stopped && client->started->sink.flight;
+	return is_running(client) && client->started->sink.flight;
 }
 
 static int do_hold(struct client *client, void *argument)
 {
-	struct fbtrace_hold *hold = argument;
-
 	if (!is_in_flight(client))
 		return -EINVAL;
-	fbt_flight_hold(&client->started->sink, hold);
-	fbt_recording_sum_up(client->started, &hold->so_far);
+	fbt_flight_hold(client->started, argument);
 	return 0;
 }
 
@@ -326,10 +380,19 @@ static int do_type(struct client *client, void *argument)
 	return 0;
 }
 
+static int do_lookup(struct client *client, void *argument)
+{
+	return fbt_place_look_up(argument);
+}
+
+static int do_tail_caller(struct client *client, void *argument)
+{
+	return fbt_place_find_tail_caller(argument);
+}
+
 static int do_version(struct client *client, void *argument)
 {
-	*(struct fbtrace_version *)argument =
-		(struct fbtrace_version){ FBTRACE_ABI, FBTRACE_OLDEST_ABI };
+	*(struct fbtrace_version *)argument = (struct fbtrace_version){ FBTRACE_ABI, FBTRACE_ABI };
 	return 0;
 }
 
@@ -344,7 +407,7 @@ static const struct command {
 	{ FBTRACE_IOC_ADD, do_add, .defines = true },
 	{ FBTRACE_IOC_DEL, do_del },
 	{ FBTRACE_IOC_PROBES, do_probes },
-	{ FBTRACE_IOC_WATCH, do_watch, .defines = true },
+	{ FBTRACE_IOC_WELCOME, do_welcome, .locks_client = true },
 	{ FBTRACE_IOC_START, do_start, .locks_client = true, .defines = true },
 	{ FBTRACE_IOC_STOP, do_stop, .locks_client = true },
 	{ FBTRACE_IOC_NOTES, do_notes },
@@ -354,6 +417,10 @@ static const struct command {
 	{ FBTRACE_IOC_RELEASE, do_release, .locks_client = true },
 	{ FBTRACE_IOC_TYPE, do_type },
 	{ FBTRACE_IOC_COUNTS, do_counts },
+	{ FBTRACE_IOC_STATUS, do_status, .locks_client = true },
+	{ FBTRACE_IOC_OPEN_CALLS, do_open_calls, .locks_client = true },
+	{ FBTRACE_IOC_LOOKUP, do_lookup },
+	{ FBTRACE_IOC_TAIL_CALLER, do_tail_caller },
 };
 
 static int run_command(const struct command *command, struct client *client, void *argument)
@@ -417,32 +484,32 @@ static long device_ioctl(struct file *file, unsigned int code, unsigned long add
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct client *client = file->private_data;
-	const struct fbt_ring *rings = smp_load_acquire(&client->rings);
+	const struct fbt_ring *rings = rings_of(client);
 
 	if (!rings)
 		return -EINVAL;
 	return check_permission(false) ?: fbt_rings_mmap(rings, vma);
 }
 
-static bool is_worth_reading(const struct fbt_recording *recording, const struct fbt_ring *rings)
-{
-	if (!READ_ONCE(recording->sink.flight))
-		return fbt_rings_worth_reading(rings);
-	return test_bit(FBT_HELD_BY_PROGRAM, &recording->sink.holds) ||
-	       READ_ONCE(recording->notes.size);
-}
-
 static __poll_t device_poll(struct file *file, poll_table *wait)
 {
 	struct client *client = file->private_data;
-	const struct fbt_ring *rings = smp_load_acquire(&client->rings);
+	const struct fbt_ring *rings = rings_of(client);
+	struct fbt_sink *sink;
+	__poll_t events = 0;
 
 	if (!rings)
 		return EPOLLERR;
-	poll_wait(file, &client->started->sink.readers, wait);
-	if (READ_ONCE(client->started->sink.exit_status) >= 0)
-		return EPOLLIN | EPOLLHUP;
-	return is_worth_reading(client->started, rings) ? EPOLLIN | EPOLLRDNORM : 0;
+	sink = &client->started->sink;
+	poll_wait(file, &sink->readers, wait);
+	if (READ_ONCE(sink->exit_status) >= 0)
+		events |= EPOLLHUP;
+	if (test_bit(FBT_HELD_BY_PROGRAM, &sink->holds))
+		events |= EPOLLPRI;
+	if (READ_ONCE(sink->has_news) || READ_ONCE(client->started->notes.size) ||
+	    fbt_rings_worth_reading(rings, READ_ONCE(sink->flight)))
+		events |= EPOLLIN | EPOLLRDNORM;
+	return events;
 }
 
 static int device_open(struct inode *inode, struct file *file)
@@ -472,17 +539,17 @@ static int device_open(struct inode *inode, struct file *file)
 static int device_release(struct inode *inode, struct file *file)
 {
 	struct client *client = file->private_data;
-	struct fbtrace_stop unread;
+	struct fbtrace_status unread;
 
 	do_stop(client, &unread);
 	mutex_lock(&fbt_lock);
 	fbt_recording_destroy(client->private);
 	mutex_unlock(&fbt_lock);
 
-	fbt_rings_free(client->rings);
-	fbt_counters_free(client->counters);
+	fbt_rings_free(client->outfit.rings);
+	fbt_stores_free(&client->outfit.stores);
+	fbt_counters_free(client->outfit.counters);
 	fbt_buffer_free(&client->last_notes);
-	fbt_buffer_free(&client->last_rows);
 	fbt_buffer_free(&client->last_counts);
 	kfree(client);
 	return 0;

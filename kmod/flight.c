@@ -2,7 +2,6 @@
 #include <linux/cpu.h>
 #include <linux/smp.h>
 
-#include "fire/stream.h"
 #include "flight.h"
 
 /* No event is half written when this interrupt is taken, and each later one sees the hold. */
@@ -15,8 +14,9 @@ static void publish_windows(void *data)
 		fbt_lane_publish(&cpu->streams[lane].lane);
 }
 
-void fbt_flight_hold(struct fbt_sink *sink, struct fbtrace_hold *hold)
+void fbt_flight_hold(struct fbt_recording *recording, struct fbtrace_hold *hold)
 {
+	struct fbt_sink *sink = &recording->sink;
 	int cpu;
 
 	set_bit(FBT_HELD_BY_READER, &sink->holds);
@@ -28,7 +28,7 @@ void fbt_flight_hold(struct fbt_sink *sink, struct fbtrace_hold *hold)
 		clear_bit(FBT_HELD_BY_PROGRAM, &sink->holds);
 	}
 	hold->passed_over = atomic_xchg(&sink->passed_over, 0);
-	hold->time = sink->clock == FBTRACE_CLOCK_TSC ? rdtsc_ordered() : fbt_read_clock(sink);
+	fbt_recording_sum_up(recording, &hold->status);
 
 	cpus_read_lock();
 	for_each_possible_cpu(cpu) {

@@ -3,10 +3,10 @@
 #ifndef FBT_FLIGHT_H
 #define FBT_FLIGHT_H
 
-#include "fire/sink.h"
+#include "recording.h"
 
 /* The caller keeps the recording from stopping. No arming holds these up. */
-void fbt_flight_hold(struct fbt_sink *sink, struct fbtrace_hold *hold);
+void fbt_flight_hold(struct fbt_recording *recording, struct fbtrace_hold *hold);
 void fbt_flight_release(struct fbt_sink *sink);
 
 #endif

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Binding a recording's probes by name when a module arrives, and unbinding them as it goes. */
-#include <linux/glob.h>
 #include <linux/hashtable.h>
-#include <linux/slab.h>
 #include <linux/stringhash.h>
 
 #include "follow.h"
 #include "modules.h"
-#include "scripts.h"
 #include "symbols.h"
 
 /* The probes that name a module, bound or not, of every recording. */
@@ -29,42 +26,22 @@ void fbt_follow_probe(struct fbt_probe *probe)
 	hash_add(followers, &probe->by_name, hash_name(fbt_probe_symbol(probe)));
 }
 
-/* The points of a function of this name that the probe's recording has already. */
-unsigned int fbt_follow_points_taken(const struct fbt_probe *probe)
+/* The recording's probe that has this point of a function of the same name, or NULL. */
+struct fbt_probe *fbt_follow_twin(const struct fbt_probe *probe, enum fbtrace_point point)
 {
-	const struct fbt_probe *other;
-	unsigned int points = 0;
+	struct fbt_probe *other;
 
 	for_each_follower(other, probe->recording, probe->names, fbt_probe_symbol(probe)) {
 		if (other->nth == probe->nth && other->place == probe->place &&
-		    other->offset == probe->offset)
-			points |= other->points;
+		    other->offset == probe->offset && other->points & FBTRACE_POINT_BIT(point))
+			return other;
 	}
-	return points;
-}
-
-int fbt_follow_watch(struct fbt_recording *recording, const struct fbtrace_watch *watch)
-{
-	struct fbt_script *script = fbt_scripts_latest(recording);
-
-	if (!fbt_script_can_run(script, watch->programs) ||
-	    (recording->nr_watches && script != recording->watch_script))
-		return -EINVAL;
-	if (!recording->watches)
-		recording->watches = kvcalloc(FBTRACE_MAX_WATCHES, sizeof(*watch), GFP_KERNEL);
-	if (!recording->watches)
-		return -ENOMEM;
-	if (recording->nr_watches == FBTRACE_MAX_WATCHES)
-		return -ENOSPC;
-	recording->watches[recording->nr_watches++] = *watch;
-	recording->watch_script = script;
-	return 0;
+	return NULL;
 }
 
 struct search {
 	struct fbt_recording *recording;
 	struct fbt_object *object;
-	bool noted_clash;
 };
 
 /* Nobody waits for an answer, so a refusal is left where the recorder will find it. */
@@ -77,7 +54,7 @@ static void note_refusal(struct fbt_probe *probe)
 		pr_warn("out of memory: %s is not probed\n", fbt_probe_symbol(probe));
 }
 
-static int bind_followers(void *data, const char *symbol, unsigned long addr)
+static int bind_followers(void *data, const char *symbol, unsigned long addr, size_t length)
 {
 	const struct search *search = data;
 	struct fbt_probe *probe;
@@ -93,109 +70,31 @@ static int bind_followers(void *data, const char *symbol, unsigned long addr)
 	return 0;
 }
 
-/* A point has one program, and only the tool can merge two. Returns true if it displaced one. */
-static bool apply_watch(struct fbtrace_request *request, const struct fbtrace_watch *watch)
-{
-	bool clash = false;
-	int point;
-
-	for (point = 0; point < FBTRACE_POINTS; point++) {
-		if (!(watch->points & FBTRACE_POINT_BIT(point)))
-			continue;
-		clash |= request->points & FBTRACE_POINT_BIT(point) &&
-			 request->programs[point] != watch->programs[point];
-		request->programs[point] = watch->programs[point];
-		request->registers[point] = watch->registers[point];
-	}
-	request->points |= watch->points;
-	request->engine = watch->engine;
-	request->flags |= watch->flags;
-	return clash;
-}
-
-static struct fbtrace_request apply_watches(const struct search *search, const char *symbol,
-					    bool *clash)
-{
-	const struct fbt_recording *recording = search->recording;
-	struct fbtrace_request request = { .flags = FBTRACE_PROBE_OPTIONAL };
-	const struct fbtrace_watch *watch;
-	unsigned int excluded = 0;
-
-	for (watch = recording->watches; watch < recording->watches + recording->nr_watches;
-	     watch++) {
-		if (!glob_match(watch->module, fbt_object_name(search->object)) ||
-		    !glob_match(watch->symbol, symbol))
-			continue;
-		if (watch->exclude)
-			excluded |= watch->points;
-		else
-			*clash |= apply_watch(&request, watch);
-	}
-	request.points &= ~excluded;
-	return request;
-}
-
-static int bind_watched(void *data, const char *symbol, unsigned long addr)
-{
-	struct search *search = data;
-	bool clash = false;
-	struct fbtrace_request request = apply_watches(search, symbol, &clash);
-	const struct fbt_batch batch = { .script = search->recording->watch_script };
-	struct fbt_probe *probe;
-
-	/* These two are aliases, and the function's own name says more. */
-	if (!request.points || !strcmp(symbol, "init_module") || !strcmp(symbol, "cleanup_module"))
-		return 0;
-	probe = fbt_probe_create(search->recording, &request, &batch,
-				 fbt_object_name(search->object), symbol);
-	if (IS_ERR(probe))
-		return PTR_ERR(probe);
-	probe->points &= ~fbt_probe_points_taken(probe, addr);
-	if (probe->points && clash && !search->noted_clash) {
-		search->noted_clash = true;
-		probe->refusal = FBTRACE_REFUSE_OTHER_CLAUSE;
-		note_refusal(probe);
-		probe->refusal = FBTRACE_OK;
-	}
-	if (!probe->points || fbt_probe_bind(probe, search->object, addr))
-		fbt_probe_free(probe);
-	return 0;
-}
-
 static bool waits_for(const struct fbt_probe *probe, const struct fbt_object *object)
 {
 	return !probe->func && !hlist_unhashed(&probe->by_name) &&
 	       !strcmp(probe->names, fbt_object_name(object));
 }
 
-/* A probe that a watch made lasts only as long as its binding. */
-static void drop_if_watched(struct fbt_probe *probe)
-{
-	if (!probe->func && hlist_unhashed(&probe->by_name))
-		probe->points = 0;
-}
-
-static void bind_object(struct fbt_recording *recording, struct fbt_object *object, bool watch)
+void fbt_follow_arrival(struct fbt_recording *recording, struct fbt_object *object)
 {
 	struct search search = { recording, object };
 	struct fbt_probe *probe;
 	bool waiting = false;
-	int err = 0;
+	int err;
 
 	list_for_each_entry(probe, &recording->probes, link) {
 		probe->seen = 0;
 		waiting |= waits_for(probe, object);
 	}
-	if (!waiting && !watch)
+	if (!waiting)
 		return;
 
 	fbt_text_begin();
 	fbt_symbols_walk(object, bind_followers, &search);
-	if (watch)
-		err = fbt_symbols_walk(object, bind_watched, &search);
 	fbt_text_end();
 
-	err = fbt_probes_arm(recording) ?: err;
+	err = fbt_probes_arm(recording);
 	if (!err)
 		return;
 	pr_warn("cannot arm all the probes in %s: error %d\n", fbt_object_name(object), err);
@@ -204,14 +103,8 @@ static void bind_object(struct fbt_recording *recording, struct fbt_object *obje
 			probe->refusal = FBTRACE_REFUSE_NO_MEMORY;
 			note_refusal(probe);
 		}
-		drop_if_watched(probe);
 	}
 	fbt_probes_sweep(recording);
-}
-
-void fbt_follow_arrival(struct fbt_recording *recording, struct fbt_object *object)
-{
-	bind_object(recording, object, recording->nr_watches);
 }
 
 /* For probes that were added to wait for a module that had just arrived. */
@@ -227,7 +120,7 @@ void fbt_follow_catch_up(struct fbt_recording *recording)
 			continue;
 		object = fbt_object_find(probe->names);
 		if (object)
-			bind_object(recording, object, false);
+			fbt_follow_arrival(recording, object);
 		last = object;
 	}
 }
@@ -247,7 +140,6 @@ void fbt_follow_departure(struct fbt_recording *recording, struct fbt_object *ob
 		    (init_only && !within_module_init(func->addr, object->module)))
 			continue;
 		fbt_probe_unbind(probe, FBTRACE_BOTH_POINTS);
-		drop_if_watched(probe);
 		changed = true;
 	}
 	if (changed)

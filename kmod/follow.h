@@ -6,9 +6,8 @@
 #include "probe.h"
 
 void fbt_follow_probe(struct fbt_probe *probe);
-unsigned int fbt_follow_points_taken(const struct fbt_probe *probe);
+struct fbt_probe *fbt_follow_twin(const struct fbt_probe *probe, enum fbtrace_point point);
 void fbt_follow_catch_up(struct fbt_recording *recording);
-int fbt_follow_watch(struct fbt_recording *recording, const struct fbtrace_watch *watch);
 
 void fbt_follow_arrival(struct fbt_recording *recording, struct fbt_object *object);
 void fbt_follow_departure(struct fbt_recording *recording, struct fbt_object *object,

@@ -29,7 +29,7 @@ struct search {
 	unsigned long addr;
 };
 
-static int match_symbol(void *data, const char *symbol, unsigned long addr)
+static int match_symbol(void *data, const char *symbol, unsigned long addr, size_t length)
 {
 	struct search *search = data;
 

@@ -5,12 +5,14 @@
 #include <fbtrace/version.h>
 
 #include "alloc.h"
+#include "clock.h"
 #include "compat/compat.h"
 #include "device.h"
 #include "events.h"
 #include "fire/firing.h"
 #include "lock.h"
 #include "modules.h"
+#include "pool.h"
 #include "text/text.h"
 
 DEFINE_MUTEX(fbt_lock);
@@ -33,9 +35,15 @@ static int __init fbtrace_init(void)
 	err = fbt_machines_init();
 	if (err)
 		return err;
-	err = fbt_text_init();
+	err = fbt_pools_init();
 	if (err)
 		goto undo_machines;
+	err = fbt_clocks_init();
+	if (err)
+		goto undo_pools;
+	err = fbt_text_init();
+	if (err)
+		goto undo_clocks;
 	err = fbt_modules_init();
 	if (err)
 		goto undo_text;
@@ -53,6 +61,10 @@ undo_modules:
 	fbt_modules_exit();
 undo_text:
 	fbt_text_exit();
+undo_clocks:
+	fbt_clocks_exit();
+undo_pools:
+	fbt_pools_exit();
 undo_machines:
 	fbt_machines_exit();
 	return err;
@@ -79,6 +91,8 @@ static void __exit fbtrace_exit(void)
 	wait_for_text();
 	fbt_modules_exit();
 	fbt_text_exit();
+	fbt_clocks_exit();
+	fbt_pools_exit();
 	fbt_machines_exit();
 	fbt_alloc_exit();
 }

@@ -13,43 +13,50 @@ static size_t names_size(const struct fbt_probe *probe)
 	return probe->symbol_offset + strlen(fbt_probe_symbol(probe)) + 1;
 }
 
+static const struct fbtrace_program *program_of(const struct fbt_batch *batch, u32 number)
+{
+	return number ? &batch->script->programs[number - 1] : NULL;
+}
+
 static int set_extras(struct fbt_probe *probe, const struct fbtrace_request *request,
 		      const struct fbt_batch *batch)
 {
-	const char *symbol = fbt_probe_symbol(probe);
+	bool is_split = probe->flags & (FBTRACE_PROBE_HEAD | FBTRACE_PROBE_PART);
 	bool plain = probe->flags & FBTRACE_PROBE_PLAIN_NAME;
+	const char *symbol = fbt_probe_symbol(probe);
 	struct fbt_extras *extras;
 	int point;
 
 	if (!request->programs[FBTRACE_ENTRY] && !request->programs[FBTRACE_RETURN] &&
-	    !request->strings && request->registers[FBTRACE_ENTRY] <= FBTRACE_MAX_ARGS)
+	    !request->root_program && !is_split && !request->strings &&
+	    request->registers[FBTRACE_ENTRY] <= FBTRACE_MAX_ARGS)
 		return 0;
 	extras = kmalloc(sizeof(*extras), GFP_KERNEL);
 	if (!extras)
 		return -ENOMEM;
 	*extras = (struct fbt_extras){
 		.script = batch->script,
+		.root_program = program_of(batch, request->root_program),
 		.module = probe->names,
 		.function = symbol,
+		.family = request->family,
 		.function_length = strchrnul(symbol, plain ? '.' : '\0') - symbol,
 		.string_size = batch->string_size,
 		.entry_words = request->registers[FBTRACE_ENTRY],
+		.flags = probe->flags,
 	};
 	if (batch->script)
 		batch->script->users++;
 
 	for (point = 0; point < FBTRACE_POINTS; point++) {
 		struct fbt_tap *tap = &probe->taps[point];
-		u32 number = request->programs[point];
-		const struct fbtrace_program *program =
-			number ? &batch->script->programs[number - 1] : NULL;
 
-		extras->programs[point] = program;
+		extras->programs[point] = program_of(batch, request->programs[point]);
 		tap->extras = extras;
 		tap->strings = request->strings;
-		tap->tallies = program && fbt_script_only_tallies(batch->script, program);
-		tap->rich = program || probe->registers[point] > FBTRACE_MAX_ARGS ||
-			    (point == FBTRACE_ENTRY && tap->strings);
+		tap->rich = extras->programs[point] || probe->flags & FBTRACE_PROBE_PART ||
+			    probe->registers[point] > FBTRACE_MAX_ARGS ||
+			    (point == FBTRACE_ENTRY && (tap->strings || is_split));
 	}
 	return 0;
 }
@@ -129,41 +136,45 @@ static struct fbt_wish wish_of(const struct fbt_probe *probe)
 				  probe->recording->sink.gate };
 }
 
-static bool has_tap(const struct fbt_recording *recording, const struct fbt_taps *taps,
-		    enum fbtrace_point point)
+static struct fbt_probe *tapped_by(const struct fbt_recording *recording,
+				   const struct fbt_taps *taps, enum fbtrace_point point)
 {
-	const struct fbt_tap *tap;
+	struct fbt_tap *tap;
 
 	fbt_for_each_tap(tap, taps, point) {
 		if (tap->cpus == recording->sink.cpus)
-			return true;
+			return container_of(tap, struct fbt_probe, taps[point]);
 	}
-	return false;
+	return NULL;
 }
 
-static bool has_inner(const struct fbt_probe *probe, const struct fbt_func *func)
+/* The recording's live probe that is where this one would be in the function at @addr, or NULL. */
+struct fbt_probe *fbt_probe_twin(const struct fbt_probe *probe, unsigned long addr,
+				 enum fbtrace_point point)
 {
+	const struct fbt_func *func = fbt_text_find(addr);
 	const struct fbt_wish wish = wish_of(probe);
-	const struct fbt_inner *inner = fbt_inner_find(func, &wish);
+	const struct fbt_inner *inner;
 
-	return inner && inner->place == probe->place &&
-	       has_tap(probe->recording, &inner->listeners, FBTRACE_ENTRY);
+	if (!func)
+		return NULL;
+	if (!probe->place)
+		return tapped_by(probe->recording, &func->taps, point);
+	inner = fbt_inner_find(func, &wish);
+	return inner && inner->place == probe->place ?
+		       tapped_by(probe->recording, &inner->listeners, point) :
+		       NULL;
 }
 
 /* The points of the function at @addr that the probe's recording has already. */
 unsigned int fbt_probe_points_taken(const struct fbt_probe *probe, unsigned long addr)
 {
 	const struct fbt_func *func = fbt_text_find(addr);
-	unsigned int points;
+	unsigned int points = func && !probe->place ? func->staged : 0;
 	int point;
 
-	if (!func)
-		return 0;
-	if (probe->place)
-		return has_inner(probe, func) ? probe->points : 0;
-	points = func->staged;
 	for (point = 0; point < FBTRACE_POINTS; point++) {
-		if (has_tap(probe->recording, &func->taps, point))
+		if (fbt_probe_twin(probe, addr, point))
 			points |= FBTRACE_POINT_BIT(point);
 	}
 	return points;
@@ -279,7 +290,6 @@ int fbt_probe_describe(const struct fbt_probe *probe, struct fbt_buffer *buffer)
 
 	fbt_for_each_point(point, probe->points) {
 		unsigned int i, nr_sites = fbt_probe_count_sites(probe, point);
-		const struct fbtrace_program *program = fbt_tap_program(&probe->taps[point]);
 		struct fbtrace_probe_info *info;
 		size_t size =
 			ALIGN(struct_size(info, sites, nr_sites) + names_size(probe), sizeof(u64));
@@ -298,7 +308,7 @@ int fbt_probe_describe(const struct fbt_probe *probe, struct fbt_buffer *buffer)
 		info->flags = probe->flags;
 		info->registers = probe->registers[point];
 		info->refusal = probe->refusal;
-		info->conditional = program && !(program->flags & FBTRACE_PROGRAM_ALWAYS);
+		info->conditional = !fbt_tap_always_records(&probe->taps[point]);
 		info->place = probe->place;
 		if (probe->inner)
 			fbt_inner_describe(func, probe->inner, info, (void *)info + size);

@@ -29,6 +29,7 @@ struct fbt_probe {
 	u8 refusal; /* of the last attempt to bind */
 	u8 refused_point;
 	bool linked; /* its taps are live */
+	u8 widened; /* the points that the request in progress wants every event of */
 	u8 symbol_offset;
 	char names[]; /* the module's, then the symbol's */
 };
@@ -63,6 +64,8 @@ struct fbt_probe *fbt_probe_create(struct fbt_recording *recording,
 				   const struct fbt_batch *batch, const char *module,
 				   const char *symbol);
 void fbt_probe_free(struct fbt_probe *probe);
+struct fbt_probe *fbt_probe_twin(const struct fbt_probe *probe, unsigned long addr,
+				 enum fbtrace_point point);
 unsigned int fbt_probe_points_taken(const struct fbt_probe *probe, unsigned long addr);
 enum fbtrace_refusal fbt_probe_bind(struct fbt_probe *probe, struct fbt_object *object,
 				    unsigned long addr);
@@ -79,6 +82,7 @@ void fbt_probes_clear(struct fbt_recording *recording);
 void fbt_probes_sweep(struct fbt_recording *recording);
 int fbt_probes_describe(const struct fbt_recording *recording, struct fbt_buffer *buffer);
 bool fbt_probes_have_root(const struct fbt_recording *recording);
+bool fbt_probes_need_threads(const struct fbt_recording *recording);
 bool fbt_probes_record_calls(const struct fbt_recording *recording);
 
 #endif

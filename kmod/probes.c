@@ -116,6 +116,59 @@ int fbt_probes_arm(struct fbt_recording *recording)
 	return 0;
 }
 
+/* Its entry may be armed only so that a part knows its head. Any other probe there does as well. */
+static bool has_work(const struct fbt_batch *batch, u32 number)
+{
+	const struct fbtrace_program *program = number ? &batch->script->programs[number - 1] :
+							 NULL;
+
+	return program &&
+	       (program->flags || batch->script->code[program->start].op != FBTRACE_OP_END);
+}
+
+/*
+ * Takes from the probe the points that its recording has already. A clause or a root
+ * cannot join what is there. A plain probe can: that then records every event.
+ */
+static void meet_twins(struct fbt_probe *probe, const struct fbtrace_request *request,
+		       const struct fbt_batch *batch, bool present, struct fbt_probe **to_widen)
+{
+	unsigned int taken = present ? fbt_probe_points_taken(probe, request->addr) : 0;
+	int point;
+
+	fbt_for_each_point(point, request->points) {
+		struct fbt_probe *twin = present ? fbt_probe_twin(probe, request->addr, point) :
+						   NULL;
+
+		twin = twin ?: fbt_follow_twin(probe, point);
+		if (!twin && !(taken & FBTRACE_POINT_BIT(point)))
+			continue;
+		probe->points &= ~FBTRACE_POINT_BIT(point);
+		if (has_work(batch, request->programs[point]) || probe->flags & FBTRACE_PROBE_GRAPH)
+			probe->refusal = FBTRACE_REFUSE_OTHER_CLAUSE;
+		else if (twin && !request->programs[point] &&
+			 !fbt_tap_always_records(&twin->taps[point]))
+			to_widen[point] = twin;
+	}
+}
+
+/* Carries out what meet_twins has decided, or forgets it. */
+static void widen(struct fbt_recording *recording, bool apply)
+{
+	struct fbt_probe *probe;
+	int point;
+
+	for_each_probe(probe, recording) {
+		fbt_for_each_point(point, apply ? probe->widened : 0)
+			fbt_tap_record_all(probe->linked ? fbt_probe_taps(probe) : NULL,
+					   &probe->taps[point]);
+		/* The recorder must learn that the probe is no longer conditional. */
+		if (apply && probe->widened && probe->linked && recording->running)
+			fbt_probe_describe(probe, &recording->notes);
+		probe->widened = 0;
+	}
+}
+
 /* Returns an error only for what is no fault of the function's. */
 static int stage_request(struct fbt_recording *recording, struct fbtrace_request *request,
 			 const struct fbt_batch *batch)
@@ -123,8 +176,8 @@ static int stage_request(struct fbt_recording *recording, struct fbtrace_request
 	const char *module = batch->names + request->module;
 	struct fbt_object *object = fbt_object_find(module);
 	bool present, can_wait = !object || object->module;
-	unsigned int taken;
-	struct fbt_probe *probe;
+	struct fbt_probe *probe, *to_widen[FBTRACE_POINTS] = {};
+	int point;
 
 	probe = fbt_probe_create(recording, request, batch, module, batch->names + request->symbol);
 	if (IS_ERR(probe))
@@ -134,21 +187,20 @@ static int stage_request(struct fbt_recording *recording, struct fbtrace_request
 	present = !can_wait ||
 		  (object && request->addr &&
 		   fbt_symbols_confirm(object, fbt_probe_symbol(probe), request->addr));
-	taken = (can_wait ? fbt_follow_points_taken(probe) : 0) |
-		(present ? fbt_probe_points_taken(probe, request->addr) : 0);
-	/* Asking again for a plain probe is harmless, but a clause or a root would be dropped. */
-	probe->points &= ~taken;
-	if (request->points & taken &&
-	    (request->programs[FBTRACE_ENTRY] || request->programs[FBTRACE_RETURN] ||
-	     request->flags & FBTRACE_PROBE_GRAPH))
-		probe->refusal = FBTRACE_REFUSE_OTHER_CLAUSE;
-	else if (probe->points && present)
+	meet_twins(probe, request, batch, present, to_widen);
+	if (!probe->refusal && probe->points && present)
 		fbt_probe_bind(probe, object, request->addr);
 
 	request->refusal = probe->refusal;
 	request->refused_point = probe->refused_point;
 	request->added = probe->refusal ? 0 : probe->points;
-	if (!request->added)
+	for (point = 0; !probe->refusal && point < FBTRACE_POINTS; point++) {
+		if (to_widen[point]) {
+			to_widen[point]->widened |= FBTRACE_POINT_BIT(point);
+			request->added |= FBTRACE_POINT_BIT(point);
+		}
+	}
+	if (probe->refusal || !probe->points)
 		fbt_probe_free(probe);
 	else if (can_wait)
 		fbt_follow_probe(probe);
@@ -185,19 +237,22 @@ int fbt_probes_add(struct fbt_recording *recording, const struct fbt_batch *batc
 	if (list_empty(&recording->probes) && !recording->running) {
 		recording->last_id = 0;
 		recording->next_site = FBTRACE_FIRST_SITE;
-		fbt_scripts_sweep(recording);
+		fbt_scripts_clear(recording);
 	}
 	last_id = recording->last_id;
 
 	err = fbt_scripts_add(recording, batch->script) ?: stage_requests(recording, batch);
 	if (!err && !dry_run) {
-		err = fbt_probes_arm(recording);
+		err = recording->running ? fbt_recording_equip(recording) : 0;
+		err = err ?: fbt_probes_arm(recording);
 		if (!err) {
+			widen(recording, true);
 			fbt_follow_catch_up(recording);
 			return 0;
 		}
 	}
 
+	widen(recording, false);
 	probe = last_old;
 	list_for_each_entry_continue(probe, &recording->probes, link)
 		err = err ?: fbt_probe_describe(probe, dry_run);
@@ -302,19 +357,35 @@ bool fbt_probes_have_root(const struct fbt_recording *recording)
 	return false;
 }
 
+static bool program_has(const struct fbt_probe *probe, enum fbtrace_point point, u8 flags)
+{
+	const struct fbtrace_program *program = fbt_tap_program(&probe->taps[point]);
+
+	return program && program->flags & flags;
+}
+
+bool fbt_probes_need_threads(const struct fbt_recording *recording)
+{
+	const struct fbt_probe *probe;
+
+	for_each_probe(probe, recording) {
+		if (probe->flags & (FBTRACE_PROBE_GRAPH | FBTRACE_PROBE_HEAD) ||
+		    program_has(probe, FBTRACE_ENTRY, FBTRACE_PROGRAM_FRAME))
+			return true;
+	}
+	return false;
+}
+
 /* Will the trace have both ends of some call? A script that only aggregates has none. */
 bool fbt_probes_record_calls(const struct fbt_recording *recording)
 {
 	const struct fbt_probe *probe;
 
 	for_each_probe(probe, recording) {
-		const struct fbtrace_program *program =
-			fbt_tap_program(&probe->taps[FBTRACE_RETURN]);
-
 		if (probe->points & FBTRACE_POINT_BIT(FBTRACE_RETURN) &&
 		    (probe->points == FBTRACE_BOTH_POINTS || recording->standing) &&
-		    (!program ||
-		     program->flags & (FBTRACE_PROGRAM_ALWAYS | FBTRACE_PROGRAM_WHOLE_CALL)))
+		    (fbt_tap_always_records(&probe->taps[FBTRACE_RETURN]) ||
+		     program_has(probe, FBTRACE_RETURN, FBTRACE_PROGRAM_WHOLE_CALL)))
 			return true;
 	}
 	return false;

@@ -3,15 +3,16 @@
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
-#include <asm/tsc.h>
 
+#include "clock.h"
 #include "counts.h"
 #include "events.h"
 #include "fire/jump.h"
 #include "fire/stream.h"
+#include "modules.h"
 #include "probe.h"
-#include "recording.h"
 #include "scripts.h"
+#include "stores.h"
 
 LIST_HEAD(fbt_recordings);
 
@@ -50,13 +51,12 @@ struct fbt_recording *fbt_recording_create(bool standing)
 /* It has been stopped. */
 void fbt_recording_destroy(struct fbt_recording *recording)
 {
-	recording->nr_watches = 0;
 	fbt_probes_clear(recording);
+	fbt_scripts_clear(recording);
 	list_del(&recording->link);
 	fbt_buffer_free(&recording->notes);
 	fbt_buffer_free(&recording->retired_counts);
 	fbt_gate_give_back(recording);
-	kvfree(recording->watches);
 	free_percpu(recording->sink.cpus);
 	kfree(recording);
 }
@@ -79,13 +79,13 @@ static unsigned long *alloc_pid_bitmap(void)
 	return vzalloc(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long));
 }
 
-static int select_processes(struct fbt_sink *sink, const struct fbtrace_start *start)
+static int select_processes(struct fbt_sink *sink, struct fbtrace_start *start, const u32 *pids)
 {
 	int i, count = 0;
-	pid_t process;
 
 	sink->scope = start->scope;
 	sink->recorder = current->tgid;
+	sink->launcher = -1;
 	memset(sink->ignored, 0, sizeof(sink->ignored));
 	for (i = 0; i < FBTRACE_MAX_IGNORED; i++) {
 		sink->ignored[count] = global_tgid(start->ignored[i]);
@@ -97,28 +97,15 @@ static int select_processes(struct fbt_sink *sink, const struct fbtrace_start *s
 	sink->processes = alloc_pid_bitmap();
 	if (!sink->processes)
 		return -ENOMEM;
-	if (start->scope != FBTRACE_SCOPE_PROCESS)
-		return 0;
-	process = global_tgid(start->pid);
-	if (!process)
-		return -ESRCH;
-	set_bit(process, sink->processes);
-	return 0;
-}
+	for (i = 0; i < start->nr_pids; i++) {
+		pid_t process = global_tgid(pids[i]);
 
-static int set_up_graph(struct fbt_recording *recording, unsigned int max_depth)
-{
-	bool has_roots = fbt_probes_have_root(recording);
-	struct fbt_graph *graph;
-
-	if (!has_roots && !max_depth)
-		return 0;
-	graph = vzalloc(sizeof(*graph));
-	if (!graph)
-		return -ENOMEM;
-	graph->has_roots = has_roots;
-	graph->max_depth = max_depth;
-	recording->sink.graph = graph;
+		if (!process) {
+			start->missing_pid = pids[i];
+			return -ESRCH;
+		}
+		set_bit(process, sink->processes);
+	}
 	return 0;
 }
 
@@ -135,51 +122,90 @@ static int set_up_switches(struct fbt_recording *recording, struct fbtrace_start
 static void free_filter(struct fbt_sink *sink)
 {
 	vfree(sink->processes);
-	vfree(sink->graph);
 	vfree(sink->watched);
 	sink->processes = sink->watched = NULL;
-	sink->graph = NULL;
 	sink->counters = NULL;
+	sink->stores = NULL;
 }
 
-static bool tsc_is_trusted(void)
+static int add_stores(struct fbt_recording *recording)
 {
-	return boot_cpu_has(X86_FEATURE_TSC) && !check_tsc_unstable();
+	struct fbt_needs needs = fbt_scripts_needs(recording);
+	const struct fbt_sink *sink = &recording->sink;
+	int err = 0;
+
+	recording->needs_exact_time = needs.flags & FBTRACE_SCRIPT_EXACT_TIME;
+	if (needs.flags & FBTRACE_SCRIPT_AGGREGATES)
+		err = fbt_stores_add_tables(sink->stores, needs.table_size);
+	if (needs.flags & FBTRACE_SCRIPT_USER_STACKS)
+		err = err ?: fbt_stores_add_samples(sink->stores);
+	if (sink->max_depth || fbt_probes_need_threads(recording))
+		err = err ?: fbt_stores_add_threads(sink->stores);
+	return err;
 }
 
-/* A suspend resets the TSC, or lets it run on while CLOCK_MONOTONIC stands still. */
-static ktime_t time_suspended(void)
+int fbt_recording_equip(struct fbt_recording *recording)
 {
-	return ktime_mono_to_any(0, TK_OFFS_BOOT);
+	return add_stores(recording) ?: fbt_clock_review(recording);
 }
 
-/* Returns the rings, which the caller frees after the stop, or an error. */
-struct fbt_ring *fbt_recording_start(struct fbt_recording *recording, struct fbtrace_start *start,
-				     const struct fbt_counters *counters)
+/* Standing probes may get a key with a user stack at any time. */
+static size_t updates_size(const struct fbt_recording *recording, size_t ring_size)
+{
+	if (fbt_scripts_needs(recording).flags & FBTRACE_SCRIPT_USER_KEYS)
+		return ring_size;
+	return recording->standing ? min_t(size_t, ring_size, SZ_512K) : FBTRACE_RING_MIN;
+}
+
+static int prepare(struct fbt_recording *recording, struct fbtrace_start *start, const u32 *pids,
+		   struct fbt_outfit *outfit)
 {
 	struct fbt_sink *sink = &recording->sink;
-	struct fbt_ring *rings = NULL;
+	int cpu, err;
+
+	sink->has_roots = fbt_probes_have_root(recording);
+	sink->max_depth = start->depth;
+	sink->counters = outfit->counters;
+	sink->stores = &outfit->stores;
+	sink->stores->slower_than = start->slower_than;
+	sink->flight = start->flags & FBTRACE_START_FLIGHT;
+	sink->holds = sink->quiet_until = sink->end = 0;
+	sink->has_news = false;
+	sink->exit_status = -1;
+	atomic_set(&sink->passed_over, 0);
+	for_each_possible_cpu(cpu)
+		per_cpu_ptr(sink->cpus, cpu)->gated = NULL;
+	recording->greets = start->flags & FBTRACE_START_GREET;
+	recording->is_late = recording->tsc_failed = false;
+
+	fbt_scripts_sweep(recording);
+	err = select_processes(sink, start, pids);
+	err = err ?: set_up_switches(recording, start);
+	err = err ?: add_stores(recording);
+	fbt_clock_start(recording);
+	err = err ?: fbt_clock_note(recording);
+	err = err ?: fbt_scripts_describe(recording);
+	err = err ?: fbt_modules_describe(recording, start->last_load);
+	return err ?: fbt_probes_describe(recording, &recording->notes);
+}
+
+int fbt_recording_start(struct fbt_recording *recording, struct fbtrace_start *start,
+			const u32 *pids, struct fbt_outfit *outfit)
+{
+	struct fbt_sink *sink = &recording->sink;
+	struct fbt_ring *rings;
 	int err;
 
 	if (recording->running)
-		return ERR_PTR(-EBUSY);
+		return -EBUSY;
 	fbt_buffer_free(&recording->notes);
-	err = select_processes(sink, start);
-	err = err ?: set_up_graph(recording, start->depth);
-	err = err ?: set_up_switches(recording, start);
-	err = err ?: fbt_scripts_start(recording);
-	err = err ?: fbt_probes_describe(recording, &recording->notes);
+	err = prepare(recording, start, pids, outfit);
 	if (err)
 		goto fail;
-	sink->counters = counters;
-	sink->flight = start->flags & FBTRACE_START_FLIGHT;
-	sink->holds = sink->quiet_until = 0;
-	atomic_set(&sink->passed_over, 0);
-	rings = fbt_rings_alloc(sink, start->ring_size);
-	if (IS_ERR(rings)) {
-		err = PTR_ERR(rings);
+	rings = fbt_rings_alloc(sink, start->ring_size, updates_size(recording, start->ring_size));
+	err = PTR_ERR_OR_ZERO(rings);
+	if (err)
 		goto fail;
-	}
 	sink->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	err = fbt_tasks_follow(sink);
 	if (err) {
@@ -188,12 +214,10 @@ struct fbt_ring *fbt_recording_start(struct fbt_recording *recording, struct fbt
 		goto fail;
 	}
 
-	sink->clock = tsc_is_trusted() ? FBTRACE_CLOCK_TSC : FBTRACE_CLOCK_MONOTONIC;
-	sink->exit_status = -1;
-	start->clock = sink->clock;
+	start->by_tsc = sink->clock.by_tsc;
+	start->time_offset = sink->clock.namespace_offset;
 	start->nr_cpus = nr_cpu_ids;
 	recording->stray_calls_before = fbt_stray_calls();
-	recording->suspended_before = time_suspended();
 	fbt_counts_reset(recording);
 	recording->running = true;
 	smp_store_release(&sink->live, true);
@@ -201,12 +225,14 @@ struct fbt_ring *fbt_recording_start(struct fbt_recording *recording, struct fbt
 	sink->listener.sink = start->flags & FBTRACE_START_TYPED ? sink : NULL;
 	if (sink->listener.sink)
 		fbt_events_add_listener(&sink->listener);
-	return rings;
+	smp_store_release(&outfit->rings, rings);
+	return 0;
 
 fail:
 	fbt_buffer_free(&recording->notes);
 	free_filter(sink);
-	return ERR_PTR(err);
+	fbt_stores_free(&outfit->stores);
+	return err;
 }
 
 /* The fast path asks nothing but the last verdict, so those have to go too. */
@@ -214,6 +240,7 @@ static void silence(struct fbt_sink *sink)
 {
 	int cpu;
 
+	cmpxchg(&sink->end, 0, fbt_clock_sample(&sink->clock).ticks);
 	WRITE_ONCE(sink->live, false);
 	fbt_fire_sync();
 	for_each_possible_cpu(cpu)
@@ -222,29 +249,28 @@ static void silence(struct fbt_sink *sink)
 }
 
 /* Needs no fbt_lock, only that the recording does not stop meanwhile. */
-void fbt_recording_sum_up(const struct fbt_recording *recording, struct fbtrace_stop *stop)
+void fbt_recording_sum_up(const struct fbt_recording *recording, struct fbtrace_status *status)
 {
 	const struct fbt_sink *sink = &recording->sink;
-	int cpu, fault, status = READ_ONCE(sink->exit_status);
+	int cpu, fault, exit_status = READ_ONCE(sink->exit_status);
 
-	*stop = (struct fbtrace_stop){
+	*status = (struct fbtrace_status){
+		.now = fbt_clock_sample(&sink->clock),
 		.stray_calls = fbt_stray_calls() - recording->stray_calls_before,
-		.untracked_calls = sink->graph ? atomic64_read(&sink->graph->untracked) : 0,
-		.clock_unstable =
-			sink->clock == FBTRACE_CLOCK_TSC &&
-			(!tsc_is_trusted() || time_suspended() != recording->suspended_before),
-		.exited = status >= 0,
-		.exit_status = max(status, 0),
+		.tsc_failed = READ_ONCE(recording->tsc_failed) ||
+			      fbt_clock_has_failed(&sink->clock),
+		.exited = exit_status >= 0,
+		.exit_status = max(exit_status, 0),
 	};
 	for_each_possible_cpu(cpu) {
 		for (fault = 0; fault < FBTRACE_FAULTS; fault++)
-			stop->faults[fault] +=
+			status->faults[fault] +=
 				READ_ONCE(per_cpu_ptr(sink->cpus, cpu)->faults[fault]);
 	}
 }
 
 /* The notes stay, for the recorder's last read. */
-void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_stop *stop)
+void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_status *status)
 {
 	struct fbt_sink *sink = &recording->sink;
 	int cpu, lane;
@@ -262,11 +288,12 @@ void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_stop *st
 			fbt_stream_close(&state->streams[lane]);
 	}
 
-	fbt_recording_sum_up(recording, stop);
+	fbt_recording_sum_up(recording, status);
 	for_each_possible_cpu(cpu)
 		memset(per_cpu_ptr(sink->cpus, cpu)->faults, 0,
 		       sizeof_field(struct fbt_cpu, faults));
 	put_pid_ns(sink->pid_ns);
 	free_filter(sink);
 	recording->running = false;
+	fbt_modules_welcome(recording, U64_MAX);
 }

@@ -12,9 +12,9 @@ struct fbt_ring {
 	size_t size;
 };
 
-struct fbt_ring *fbt_rings_alloc(struct fbt_sink *sink, size_t size);
+struct fbt_ring *fbt_rings_alloc(struct fbt_sink *sink, size_t size, size_t updates_size);
 void fbt_rings_free(struct fbt_ring *rings);
 int fbt_rings_mmap(const struct fbt_ring *rings, struct vm_area_struct *vma);
-bool fbt_rings_worth_reading(const struct fbt_ring *rings);
+bool fbt_rings_worth_reading(const struct fbt_ring *rings, bool in_flight);
 
 #endif

@@ -15,18 +15,19 @@ struct walk {
 	void *data;
 };
 
-static int visit_unless_padding(const struct walk *walk, const char *name, unsigned long addr)
+static int visit_unless_padding(const struct walk *walk, const char *name, unsigned long addr,
+				size_t length)
 {
 	if (str_has_prefix(name, "__pfx_") || !fbt_object_contains(walk->object, addr))
 		return 0;
-	return walk->visit(walk->data, name, addr);
+	return walk->visit(walk->data, name, addr, length);
 }
 
 static FBT_SYMBOL_CALLBACK(on_kernel_symbol, data, name, addr)
 {
 	if (addr >= (unsigned long)fbt_kernel.text_end)
 		return PAST_TEXT;
-	return visit_unless_padding(data, name, addr);
+	return visit_unless_padding(data, name, addr, 0);
 }
 
 static int walk_module(const struct walk *walk, bool init)
@@ -41,7 +42,7 @@ static int walk_module(const struct walk *walk, bool init)
 		if (symbol->st_shndx != SHN_UNDEF && ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
 		    within_module_init(symbol->st_value, walk->object->module) == init)
 			err = visit_unless_padding(walk, table->strtab + symbol->st_name,
-						   symbol->st_value);
+						   symbol->st_value, symbol->st_size);
 		cond_resched();
 	}
 	return err;
@@ -73,27 +74,23 @@ bool fbt_symbols_confirm(const struct fbt_object *object, const char *name, unsi
 	return false;
 }
 
-static int add_item(struct fbt_buffer *buffer, const char *name, unsigned long addr, bool is_object)
+static int add_symbol(void *buffer, const char *name, unsigned long addr, size_t length)
 {
 	size_t size = strlen(name) + 1;
 	struct fbtrace_symbol *item = fbt_buffer_add_item(buffer, struct_size(item, name, size));
 
 	if (!item)
 		return -ENOMEM;
-	item->is_object = is_object;
+	item->length = length;
 	item->addr = addr;
 	memcpy(item->name, name, size);
 	return 0;
 }
 
-static int add_symbol(void *buffer, const char *symbol, unsigned long addr)
-{
-	return add_item(buffer, symbol, addr, false);
-}
-
 int fbt_symbols_describe(const struct fbt_object *object, struct fbt_buffer *buffer)
 {
-	int err = add_item(buffer, fbt_object_name(object), 0, true);
+	int err = add_symbol(buffer, fbt_object_name(object),
+			     object->load ?: (unsigned long)fbt_kernel.text_end, FBTRACE_OBJECT);
 
 	return err ?: fbt_symbols_walk(object, add_symbol, buffer);
 }

@@ -5,9 +5,8 @@
 #include "scripts.h"
 #include "validate.h"
 
-#define PROBE_FLAGS                                                                \
-	(FBTRACE_PROBE_OPTIONAL | FBTRACE_PROBE_GRAPH | FBTRACE_PROBE_PLAIN_NAME | \
-	 FBTRACE_PROBE_CALL_SITE)
+#define PROBE_FLAGS (2 * FBTRACE_PROBE_FOLDS - 1)
+#define BOUNDARY_FLAGS (FBTRACE_PROBE_CALL_SITE | FBTRACE_PROBE_HEAD | FBTRACE_PROBE_PART)
 
 static bool valid_choices(unsigned int points, unsigned int engine, const u8 *registers)
 {
@@ -30,7 +29,7 @@ static bool valid_place(const struct fbtrace_request *request)
 		return true;
 	if (request->place >= FBTRACE_PLACES ||
 	    request->points != FBTRACE_POINT_BIT(FBTRACE_ENTRY) || request->strings ||
-	    request->flags & FBTRACE_PROBE_CALL_SITE)
+	    request->flags & BOUNDARY_FLAGS)
 		return false;
 	return request->place == FBTRACE_PLACE_INSTRUCTION ||
 	       (!request->programs[FBTRACE_ENTRY] && request->registers[FBTRACE_ENTRY] == 1);
@@ -45,9 +44,8 @@ static bool valid_request(const struct fbtrace_request *request, const struct fb
 	return valid_name(names, add->names_size, request->module, MODULE_NAME_LEN) &&
 	       valid_name(names, add->names_size, request->symbol, FBTRACE_MAX_NAME) &&
 	       valid_choices(request->points, request->engine, request->registers) &&
-	       !(request->flags & ~PROBE_FLAGS) &&
-	       fbt_script_can_run(batch->script, request->programs) &&
-	       request->strings < BIT(FBTRACE_MAX_ARGS) &&
+	       !(request->flags & ~PROBE_FLAGS) && fbt_script_can_run(batch->script, request) &&
+	       (root || !request->root_program) && request->strings < BIT(FBTRACE_MAX_ARGS) &&
 	       (!root ||
 		(request->points == FBTRACE_BOTH_POINTS && !(add->flags & FBTRACE_STANDING))) &&
 	       valid_place(request);
@@ -64,13 +62,4 @@ int fbt_validate_requests(const struct fbtrace_add *add, const struct fbt_batch 
 		request->refusal = request->refused_point = request->added = 0;
 	}
 	return 0;
-}
-
-bool fbt_watch_is_valid(const struct fbtrace_watch *watch)
-{
-	return valid_name(watch->module, sizeof(watch->module), 0, sizeof(watch->module)) &&
-	       valid_name(watch->symbol, sizeof(watch->symbol), 0, sizeof(watch->symbol)) &&
-	       valid_choices(watch->points, watch->engine, watch->registers) &&
-	       !(watch->flags & ~FBTRACE_PROBE_CALL_SITE) &&
-	       !memchr_inv(watch->reserved, 0, sizeof(watch->reserved));
 }

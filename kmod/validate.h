@@ -6,6 +6,5 @@
 #include "probe.h"
 
 int fbt_validate_requests(const struct fbtrace_add *add, const struct fbt_batch *batch);
-bool fbt_watch_is_valid(const struct fbtrace_watch *watch);
 
 #endif

@@ -5,7 +5,7 @@ TOOL_LIBS := libbpf libkmod libzstd libelf libdw capstone zlib
 
 CFLAGS ?= -O2 -g
 TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Wall -Wextra -Wshadow \
-	-Wmissing-prototypes -Wno-unused-parameter \
+	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_LIBS)))
 TOOL_LDLIBS = -pthread $(shell pkg-config --libs $(TOOL_LIBS))
 
@@ -24,6 +24,9 @@ tool-libs:
 $(BUILD)/%.o: %.c | tool-libs
 	@mkdir -p $(@D)
 	$(CC) $(TOOL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+
+# A header that has moved since the last build is no error.
+user/%.h: ;
 
 # The assembler includes it, unknown to -MMD.
 $(BUILD)/user/export/flamegraph.o: user/export/flamegraph.xml

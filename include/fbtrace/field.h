@@ -28,9 +28,13 @@ enum fbtrace_field_kind {
 	FBTRACE_FIELD_STACK, /* addresses, innermost first */
 	FBTRACE_FIELD_USER_STACK, /* the process's id, and then addresses */
 	FBTRACE_FIELD_ARGUMENT, /* the string that argument word @index points to */
-	FBTRACE_FIELD_FRAME, /* struct fbtrace_frame */
+	FBTRACE_FIELD_FRAME, /* struct fbtrace_frame; the first @index words of fields are the entry's */
 	FBTRACE_FIELD_BYTES,
 	FBTRACE_FIELD_COUNTERS, /* a word for each; after a frame, as they were at the entry */
+
+	/* These two reach the recorder, but no trace. */
+	FBTRACE_FIELD_UPDATE, /* struct fbtrace_update; the @index words before it are its key */
+	FBTRACE_FIELD_SAMPLE, /* struct fbtrace_sample; the last of its record */
 	FBTRACE_FIELD_KINDS
 };
 
@@ -40,6 +44,7 @@ enum fbtrace_field_kind {
 #define FBTRACE_FIELD_CUT (1U << 3) /* a string or a stack went on */
 #define FBTRACE_FIELD_UNREADABLE (1U << 4) /* a string's data is its address instead */
 #define FBTRACE_FIELD_WHOLE_CALL (1U << 5) /* a frame stands for an entry that was held back */
+#define FBTRACE_FIELD_UNWIND (1U << 6) /* a user stack is to get @index frames from the sample */
 
 /* What a return knows of its entry. */
 struct fbtrace_frame {
@@ -48,13 +53,28 @@ struct fbtrace_frame {
 	__u64 args[];
 };
 
-/* An aggregation's row on one CPU. */
-struct fbtrace_row {
-	__u32 size; /* in bytes, with the key */
-	__u32 reserved;
-	__u64 count;
-	__s64 value;
-	__u64 key[]; /* fields */
+/* One value for an aggregation. The field's flags say whether it is signed. */
+struct fbtrace_update {
+	__u64 value;
+	__u64 function; /* enum fbtrace_aggregation */
+};
+
+#define FBTRACE_SAMPLE_REGISTERS 17
+#define FBTRACE_MAX_SAMPLE (48U << 10) /* bytes of the whole field */
+
+/* A frame pointer, and the two words that it points to. */
+struct fbtrace_link {
+	__u64 addr;
+	__u64 words[2];
+};
+
+/* What it takes to unwind a user stack: a copy of its top, and then the links beyond that. */
+struct fbtrace_sample {
+	__u64 time;
+	__u64 registers[FBTRACE_SAMPLE_REGISTERS]; /* as DWARF numbers them */
+	__u64 start; /* of the copy */
+	__u64 size; /* in bytes; a page that was not resident reads as zeroes */
+	__u64 words[];
 };
 
 #endif

@@ -18,18 +18,20 @@
 #include <fbtrace/field.h>
 #include <fbtrace/probe.h>
 #include <fbtrace/program.h>
+#include <fbtrace/ring.h>
+#include <fbtrace/row.h>
 
 #define FBTRACE_DEVICE "fbtrace"
-#define FBTRACE_ABI 2
-#define FBTRACE_OLDEST_ABI 1
+#define FBTRACE_ABI 3
 
 #define FBTRACE_MAX_PROBES (1U << 19) /* functions in one recording */
 #define FBTRACE_MAX_BRANCHES 2048 /* in one function */
-#define FBTRACE_MAX_WATCHES 1024
+#define FBTRACE_MAX_MODULE 64 /* a name, with the final NUL */
 #define FBTRACE_MAX_NAME 512 /* with the final NUL */
 #define FBTRACE_MAX_NAMES (64U << 20)
 #define FBTRACE_MAX_DEPTH 1024
 #define FBTRACE_MAX_IGNORED 16
+#define FBTRACE_MAX_PIDS 4096
 #define FBTRACE_MAX_OUTPUTS 0x10000 /* of all the scripts of a recording */
 #define FBTRACE_MAX_TEXT (4U << 20) /* of a script's literals, and of its description */
 #define FBTRACE_MIN_TABLE (4U << 10)
@@ -38,10 +40,10 @@
 /* The first flag of every command that has flags. */
 #define FBTRACE_STANDING (1U << 0)
 
-/* This structure and its command never change. */
+/* This structure and its command never change, so that any tool can tell any module's ABI. */
 struct fbtrace_version {
 	__u32 abi;
-	__u32 oldest_abi; /* the oldest that this module still serves */
+	__u32 oldest_abi; /* the same: a module serves no other */
 };
 
 /*
@@ -58,21 +60,51 @@ struct fbtrace_reply {
 struct fbtrace_query {
 	struct fbtrace_reply reply;
 	__u32 flags;
-	__u32 reserved;
+	__u32 position; /* in and out, for a reply that comes in parts; 0 at both ends */
+};
+
+/* Each load of a module gets a number, above those of all earlier loads. */
+struct fbtrace_symbols {
+	struct fbtrace_reply reply;
+	__u64 load; /* the one that is wanted, or 0 for the kernel and all that are there */
 };
 
 /* An item of FBTRACE_IOC_SYMBOLS. An object precedes the text symbols in it. */
 struct fbtrace_symbol {
 	__u32 size;
-	__u32 is_object;
-	__u64 addr;
+	__u32 length; /* of a module's function, if its file says; FBTRACE_OBJECT for an object */
+	__u64 addr; /* of a module, its load; of the kernel, the end of its text */
 	char name[];
+};
+
+#define FBTRACE_OBJECT 0xffffffffU
+
+/* Names any address that the kernel has a symbol for, data included. ENOENT if it has none. */
+struct fbtrace_lookup {
+	__u64 addr;
+	__u64 start; /* out */
+	char name[FBTRACE_MAX_NAME]; /* out */
+};
+
+/* Finds out from the code whether the call before a return address led straight to the callee. */
+struct fbtrace_tail_caller {
+	__u64 return_address;
+	__u64 callee;
+	__u64 caller; /* out: what jumped to it; 0 if nothing did, or FBTRACE_SOMEWHERE */
 };
 
 #define FBTRACE_PROBE_OPTIONAL (1U << 0) /* a refusal skips it and fails nothing */
 #define FBTRACE_PROBE_GRAPH (1U << 1) /* other probes record only inside this one */
 #define FBTRACE_PROBE_PLAIN_NAME (1U << 2) /* only echoed: a clone was named without its suffix */
 #define FBTRACE_PROBE_CALL_SITE (1U << 3) /* an entry's last value is its return address */
+
+/*
+ * A compiler may split a function into a head and a part, and inline the head
+ * into some callers. A call of the part that its head made is no new call.
+ */
+#define FBTRACE_PROBE_HEAD (1U << 4)
+#define FBTRACE_PROBE_PART (1U << 5) /* its programs can tell the two; it needs its entry */
+#define FBTRACE_PROBE_FOLDS (1U << 6) /* of a part: it fires for new calls only */
 
 /*
  * One function to probe. A probe in a module follows the module by name
@@ -96,7 +128,18 @@ struct fbtrace_request {
 	__u8 place;
 	__s32 offset; /* of an instruction, from the symbol */
 	__u32 programs[FBTRACE_POINTS]; /* of the script, from 1; 0 just records */
+	__u32 root_program; /* if there is one, a call opens the graph only if that would record it */
+	__u32 family; /* any number that a head shares with its parts */
 };
+
+/* What the recording must be equipped with. A program that goes without only meets faults. */
+#define FBTRACE_SCRIPT_AGGREGATES (1U << 0)
+#define FBTRACE_SCRIPT_USER_STACKS (1U << 1)
+#define FBTRACE_SCRIPT_USER_KEYS (1U << 2)
+/* Its programs show times, which must be those of the events to the nanosecond. */
+#define FBTRACE_SCRIPT_EXACT_TIME (1U << 3)
+/* More programs for the recording's first script, whose outputs they use. */
+#define FBTRACE_SCRIPT_SEQUEL (1U << 4)
 
 /* The programs of one request. They run, and aggregate, only while somebody records. */
 struct fbtrace_script {
@@ -105,11 +148,13 @@ struct fbtrace_script {
 	__u64 literals;
 	__u64 description; /* only passed on, to the recorder */
 	__u32 nr_insns;
-	__u32 nr_programs; /* 0 if there is no script */
+	__u32 nr_programs; /* there is no script if this and @nr_outputs are 0 */
 	__u32 literals_size;
 	__u32 description_size;
 	__u32 nr_outputs;
-	__u32 table_size; /* bytes of rows on each CPU, a power of two; 0 if it has no aggregation */
+	__u32 table_size; /* to set aside for each CPU, and never to pass; or 0 */
+	__u32 flags;
+	__u32 reserved;
 };
 
 /* Changes nothing, and replies with what the probes would be. */
@@ -134,23 +179,6 @@ struct fbtrace_del {
 	__u64 ids; /* of 32 bits each, ascending, as FBTRACE_IOC_PROBES lists them */
 	__u32 nr_ids;
 	__u32 flags;
-};
-
-/*
- * A rule for modules that load later, in the private recording. Rules that
- * exclude win; the others add their points together. The programs are those of
- * the script that was added last.
- */
-struct fbtrace_watch {
-	char module[64]; /* globs */
-	char symbol[FBTRACE_MAX_NAME];
-	__u8 points;
-	__u8 engine;
-	__u8 exclude;
-	__u8 registers[FBTRACE_POINTS];
-	__u8 flags; /* only FBTRACE_PROBE_CALL_SITE */
-	__u8 reserved[2];
-	__u32 programs[FBTRACE_POINTS];
 };
 
 #define FBTRACE_SITE_BYTES 12
@@ -211,59 +239,98 @@ struct fbtrace_counts {
 	struct fbtrace_count counts[];
 };
 
-/* The other item of FBTRACE_IOC_NOTES. */
-struct fbtrace_script_info {
+/* The other items of FBTRACE_IOC_NOTES have one of these where a probe has its id. */
+enum fbtrace_note {
+	FBTRACE_NOTE_SCRIPT = -1,
+	FBTRACE_NOTE_CLOCK = -2,
+	FBTRACE_NOTE_ARRIVAL = -3,
+	FBTRACE_NOTE_DEPARTURE = -4,
+};
+
+struct fbtrace_script_note {
 	__u32 size;
-	__u32 marker; /* FBTRACE_SCRIPT_MARKER, which is no probe's id */
+	__s32 note;
+	__u32 flags;
 	__u32 first_output; /* is added to the number of each of its outputs */
 	__u32 description_size;
 	__u8 description[];
 };
 
-#define FBTRACE_SCRIPT_MARKER 0xffffffffU
+/* One moment, in the recording's ticks and on CLOCK_MONOTONIC in the recorder's time namespace. */
+struct fbtrace_time {
+	__u64 ticks;
+	__u64 ns;
+};
+
+/* The recording started or stopped, or its ticks changed their rate. */
+struct fbtrace_clock_note {
+	__u32 size;
+	__s32 note;
+	struct fbtrace_time time;
+};
+
+struct fbtrace_module_note {
+	__u32 size;
+	__s32 note;
+	__u64 load;
+	__u64 ticks;
+	char name[FBTRACE_MAX_MODULE];
+};
 
 enum fbtrace_scope {
 	FBTRACE_SCOPE_ALL, /* every task but the caller's process */
-	FBTRACE_SCOPE_PROCESS, /* the threads of @pid */
-	FBTRACE_SCOPE_CHILDREN, /* what the caller forks from now on, and their descendants */
+	FBTRACE_SCOPE_PROCESSES, /* the threads of @pids */
+	FBTRACE_SCOPE_CHILDREN, /* what the caller forks, from its execve on, and the descendants */
 	FBTRACE_SCOPES
-};
-
-enum fbtrace_clock {
-	FBTRACE_CLOCK_MONOTONIC, /* nanoseconds */
-	FBTRACE_CLOCK_TSC
 };
 
 /* Record switches and wake-ups too. Comes back cleared if no probe records whole calls. */
 #define FBTRACE_START_SWITCHES (1U << 1)
 #define FBTRACE_START_TYPED (1U << 2) /* record typed events too */
-/* Overwrite the oldest records. Poll then waits for a program's snapshot, or for notes. */
+/* Overwrite the oldest records. Poll then says POLLPRI when a program asks for a snapshot. */
 #define FBTRACE_START_FLIGHT (1U << 3)
+/* A module that loads waits for FBTRACE_IOC_WELCOME, so that probes can be added to it first. */
+#define FBTRACE_START_GREET (1U << 4)
+
+#define FBTRACE_GREETING_SECONDS 10
 
 /* Allocates the rings and starts writing to them; once for each open file. */
 struct fbtrace_start {
 	__u32 flags;
 	__u32 ring_size; /* bytes for each CPU, a power of two */
 	__u32 scope;
-	__u32 pid;
 	__u32 depth; /* 0 for no limit */
-	__u32 reserved;
+	__u64 slower_than; /* nanoseconds, for programs that hold their calls back */
+	__u64 last_load; /* that the caller knows of; later ones get a note */
+	__u64 pids; /* of 32 bits each */
+	__u32 nr_pids;
 
-	__u32 clock; /* out */
+	__u32 missing_pid; /* out, with ESRCH */
+	__u32 by_tsc; /* out: otherwise ticks start out as nanoseconds */
 	__u32 nr_cpus; /* out: mmap fails with ENXIO for numbers that are not in use */
+	__s64 time_offset; /* out: of the caller's time namespace */
 
 	__u32 ignored[FBTRACE_MAX_IGNORED]; /* processes to treat as the recorder; 0 for none */
 };
 
-/* The rings stay mapped, and no longer change. */
-struct fbtrace_stop {
+/* How the recording has fared so far. */
+struct fbtrace_status {
+	struct fbtrace_time now;
 	__u64 stray_calls; /* reached the entry trampoline from a livepatch's replacement */
-	__u64 untracked_calls; /* found the table of tasks inside a graph full */
-	__u32 clock_unstable; /* meanwhile the kernel suspended, or stopped trusting the TSC */
+	__u32 tsc_failed; /* the kernel stopped trusting it while it was in use */
 	__u8 exited; /* a program ended the recording, and poll has said POLLHUP since */
 	__u8 exit_status;
 	__u16 reserved;
 	__u64 faults[16]; /* by enum fbtrace_fault */
+};
+
+/* An item of FBTRACE_IOC_OPEN_CALLS: a call that is held back, and slow already. */
+struct fbtrace_open_call {
+	__u32 size;
+	__u32 site; /* of its entry */
+	__u64 time; /* up to which it is known to have lasted */
+	struct fbtrace_task task;
+	__u64 fields[]; /* as the record of an open call has them */
 };
 
 /* As in struct perf_event_attr: of the hardware, software, cache or raw type. */
@@ -287,30 +354,34 @@ struct fbtrace_counters {
 struct fbtrace_hold {
 	__u64 quiet; /* if it was triggered: for how many nanoseconds to pass over the next triggers */
 
-	__u64 time; /* out: the windows have every event up to this clock reading */
 	__u32 triggered; /* out: by a program */
 	__u32 passed_over; /* out: triggers since the last hold */
-	struct fbtrace_stop so_far; /* out */
+	struct fbtrace_status status; /* out: the windows have every event up to its time */
 };
 
 #define FBTRACE_IOC_MAGIC 0xfb
 
 #define FBTRACE_IOC_VERSION _IOR(FBTRACE_IOC_MAGIC, 0, struct fbtrace_version)
-#define FBTRACE_IOC_SYMBOLS _IOWR(FBTRACE_IOC_MAGIC, 1, struct fbtrace_query)
+#define FBTRACE_IOC_SYMBOLS _IOWR(FBTRACE_IOC_MAGIC, 1, struct fbtrace_symbols)
 #define FBTRACE_IOC_ADD _IOWR(FBTRACE_IOC_MAGIC, 2, struct fbtrace_add)
 #define FBTRACE_IOC_DEL _IOW(FBTRACE_IOC_MAGIC, 3, struct fbtrace_del)
 #define FBTRACE_IOC_PROBES _IOWR(FBTRACE_IOC_MAGIC, 4, struct fbtrace_query)
-#define FBTRACE_IOC_WATCH _IOW(FBTRACE_IOC_MAGIC, 5, struct fbtrace_watch)
+
+/* Lets the modules go on loading, up to the one with this load. */
+#define FBTRACE_IOC_WELCOME _IOW(FBTRACE_IOC_MAGIC, 5, __u64)
+
 #define FBTRACE_IOC_START _IOWR(FBTRACE_IOC_MAGIC, 6, struct fbtrace_start)
-#define FBTRACE_IOC_STOP _IOR(FBTRACE_IOC_MAGIC, 7, struct fbtrace_stop)
+
+/* The rings stay mapped, and they, the rows and the open calls no longer change. */
+#define FBTRACE_IOC_STOP _IOR(FBTRACE_IOC_MAGIC, 7, struct fbtrace_status)
 
 /*
- * Takes the descriptions of the probes that were armed since the last call. A
- * site is described before any record can name it.
+ * Takes the descriptions of the probes that were armed since the last call, and
+ * the other notes. A site is described before any record can name it.
  */
 #define FBTRACE_IOC_NOTES _IOWR(FBTRACE_IOC_MAGIC, 8, struct fbtrace_query)
 
-/* The rows of the started recording's aggregations, from every CPU: struct fbtrace_row. */
+/* The rows of the started recording's aggregations, from every CPU, in parts. */
 #define FBTRACE_IOC_ROWS _IOWR(FBTRACE_IOC_MAGIC, 9, struct fbtrace_query)
 
 #define FBTRACE_IOC_COUNTERS _IOWR(FBTRACE_IOC_MAGIC, 10, struct fbtrace_counters)
@@ -322,5 +393,10 @@ struct fbtrace_hold {
 
 /* Of the started recording's branch probes, since it started and with the CPUs added together. */
 #define FBTRACE_IOC_COUNTS _IOWR(FBTRACE_IOC_MAGIC, 14, struct fbtrace_query)
+
+#define FBTRACE_IOC_STATUS _IOR(FBTRACE_IOC_MAGIC, 15, struct fbtrace_status)
+#define FBTRACE_IOC_OPEN_CALLS _IOWR(FBTRACE_IOC_MAGIC, 16, struct fbtrace_query) /* in parts */
+#define FBTRACE_IOC_LOOKUP _IOWR(FBTRACE_IOC_MAGIC, 17, struct fbtrace_lookup)
+#define FBTRACE_IOC_TAIL_CALLER _IOWR(FBTRACE_IOC_MAGIC, 18, struct fbtrace_tail_caller)
 
 #endif

@@ -6,6 +6,9 @@
  * value, and an output of fields (<fbtrace/field.h>) that it appends to. Every
  * jump goes forward, so a program always ends.
  *
+ * A string is two registers in a row: an address, and a bound. It ends at its
+ * NUL or after that many bytes, and is read only when it is put or compared.
+ *
  * A fault, such as a bad pointer, is counted. It takes the output back to where
  * it was at the last ACTION, and goes on at that instruction's target.
  */
@@ -45,6 +48,9 @@ enum fbtrace_op {
 	FBTRACE_OP_LOAD, /* dst = the b bytes (1 to 8) at register a + imm, zero-extended */
 	FBTRACE_OP_EXTRACT, /* dst = the imm bits (1 to 64) of register a from bit b, zero-extended */
 	FBTRACE_OP_EXTRACT_SIGNED,
+	FBTRACE_OP_LITERAL, /* string dst = the one at offset imm of the script's literals */
+	FBTRACE_OP_NAME, /* string dst = enum fbtrace_name imm */
+	FBTRACE_OP_SAME_STRINGS, /* dst = string a equals string b */
 
 	/* dst = register a OP register b, in 64 bits. A shift takes its count modulo 64. */
 	FBTRACE_OP_ADD,
@@ -70,19 +76,16 @@ enum fbtrace_op {
 	/* Each of these appends one field. */
 	FBTRACE_OP_PUT_OUTPUT, /* starts the script's output number imm */
 	FBTRACE_OP_PUT_INTEGER, /* register a, with the field flags b and the size imm in bytes */
-	FBTRACE_OP_PUT_STRING, /* up to imm bytes at register a; marked if it cannot be read */
-	FBTRACE_OP_PUT_LITERAL, /* the string at offset imm of the script's literals */
-	FBTRACE_OP_PUT_NAME, /* enum fbtrace_name imm */
+	FBTRACE_OP_PUT_STRING, /* string a; marked if it cannot be read, or is cut at imm bytes */
+	FBTRACE_OP_PUT_LITERAL, /* these two take imm as LITERAL and NAME do, and cut nothing */
+	FBTRACE_OP_PUT_NAME,
 	FBTRACE_OP_PUT_STACK, /* of up to imm frames */
 	FBTRACE_OP_PUT_USER_STACK,
-
-	/* Takes the last two fields, which are strings, off the output. dst = they are equal. */
-	FBTRACE_OP_SAME_STRINGS,
 
 	/*
 	 * Takes the fields since the last ACTION off the output. They are the key,
 	 * starting with a PUT_OUTPUT, under which register a goes into the
-	 * enum fbtrace_aggregation b.
+	 * enum fbtrace_aggregation b: as a signed number, unless imm is 0.
 	 */
 	FBTRACE_OP_AGGREGATE,
 
@@ -97,6 +100,7 @@ enum fbtrace_variable {
 	FBTRACE_VARIABLE_CPU,
 	FBTRACE_VARIABLE_TIMESTAMP, /* CLOCK_MONOTONIC */
 	FBTRACE_VARIABLE_CALLER,
+	FBTRACE_VARIABLE_IS_NEW_CALL, /* 0 in a part that its head has called */
 	FBTRACE_VARIABLE_DURATION, /* these four at a return only; this in nanoseconds */
 	FBTRACE_VARIABLE_OFFSET,
 	FBTRACE_VARIABLE_RESULT,
@@ -113,7 +117,7 @@ enum fbtrace_name {
 	FBTRACE_NAMES
 };
 
-/* Values are signed. Every row also counts its updates, which is all that count and avg add. */
+/* Every row also counts its updates, which is all that count and avg add. */
 enum fbtrace_aggregation {
 	FBTRACE_AGGREGATE_COUNT,
 	FBTRACE_AGGREGATE_SUM,
@@ -129,22 +133,34 @@ enum fbtrace_fault {
 	FBTRACE_FAULT_ADDRESS,
 	FBTRACE_FAULT_DIVISION,
 	FBTRACE_FAULT_OUTPUT_FULL,
-	FBTRACE_FAULT_NO_ENTRY, /* the call began before the recording, or its frame was evicted */
+	FBTRACE_FAULT_LONG_STRINGS, /* they were equal for more than FBTRACE_MAX_STRING bytes */
+	FBTRACE_FAULT_NO_ENTRY, /* the call began before the recording, or got no frame */
 	FBTRACE_FAULT_TABLE_FULL, /* an aggregation dropped the update */
-	FBTRACE_FAULT_EVICTION, /* too many calls in progress; counted at entries */
+	FBTRACE_FAULT_NO_CELL, /* there was no memory to keep track of a call in */
+	FBTRACE_FAULT_NO_SAMPLE, /* or to pass a user stack on in, so it has no frames */
 	FBTRACE_FAULT_NOT_RUN, /* a return could not be hooked, or an NMI landed in another */
 	FBTRACE_FAULT_SWITCH_LOST, /* a full ring dropped a context switch or a wake-up */
 	FBTRACE_FAULT_COUNTER, /* the counters could not be read on this CPU */
 	FBTRACE_FAULT_PAYLOAD, /* a typed event was too big */
+	FBTRACE_FAULT_NO_WELCOME, /* a module was tired of waiting for the recorder */
 	FBTRACE_FAULTS
 };
 
 /* At an entry: keep the time and the arguments for the return. At a return: fetch them. */
 #define FBTRACE_PROGRAM_FRAME (1U << 0)
-/* With a frame, at a return: a recorded event stands for the entry too. */
-#define FBTRACE_PROGRAM_WHOLE_CALL (1U << 1)
+/*
+ * With a frame, at both points: nothing that the programs do takes effect unless
+ * the call turns out to be slow. The entry's output then starts the return's.
+ */
+#define FBTRACE_PROGRAM_HOLDS (1U << 1)
+/* When it holds, at a return: a recorded event stands for the entry too. */
+#define FBTRACE_PROGRAM_WHOLE_CALL (1U << 2)
+/* When it holds, at an entry: the call is wanted even if this program does not record. */
+#define FBTRACE_PROGRAM_WANTS_OPEN (1U << 3)
 /* Only echoed: it records every event. */
-#define FBTRACE_PROGRAM_ALWAYS (1U << 2)
+#define FBTRACE_PROGRAM_ALWAYS (1U << 4)
+/* All that it does is count in one row, which the task alone decides. */
+#define FBTRACE_PROGRAM_TALLIES (1U << 5)
 
 enum fbtrace_screen {
 	FBTRACE_SCREEN_NONE,

@@ -6,6 +6,9 @@
  * an NMI writes the second lane and all other code the first, so that a lane
  * only ever has one writer. Positions count 64-bit words and never wrap.
  *
+ * A third lane takes the updates of aggregations whose keys have a user stack,
+ * which only the recorder can unwind. Not even a flight recorder overwrites it.
+ *
  *	module					recorder
  *
  *	load tail, acquire	(A)		load head, acquire	(C)
@@ -25,7 +28,7 @@
 #include <linux/types.h>
 
 /* The mmap offset of a CPU's ring is its number times this. */
-#define FBTRACE_RING_STRIDE (1ULL << 31)
+#define FBTRACE_RING_STRIDE (1ULL << 32)
 
 #define FBTRACE_RING_MIN (16U << 10)
 #define FBTRACE_RING_MAX (1U << 30)
@@ -61,6 +64,7 @@ struct fbtrace_lane_control {
 
 struct fbtrace_ring_page {
 	struct fbtrace_lane_control lanes[FBTRACE_LANES];
+	struct fbtrace_lane_control updates;
 };
 
 /*
@@ -92,6 +96,7 @@ enum fbtrace_record_id {
 	FBTRACE_REC_WAKE, /* struct fbtrace_wake */
 	FBTRACE_REC_TYPED, /* a typed event: a word with its type's id, then a field for each value */
 	FBTRACE_REC_OVERWRITTEN, /* in a snapshot: this lane has nothing before this clock reading */
+	FBTRACE_REC_OPEN, /* as RICH, with an entry's site: a call that was held back has not returned */
 	FBTRACE_FIRST_SITE = 64,
 	FBTRACE_LAST_SITE = 0xffffff
 };
@@ -134,8 +139,8 @@ struct fbtrace_wake {
 };
 
 /*
- * The one record that is longer than its tag says: @words more follow. They are
- * the event's values, as many as @tag counts after a header, and then fields.
+ * RICH and OPEN are longer than their tags say: @words more follow. They are the
+ * event's values, as many as @tag counts after a header, and then fields.
  */
 struct fbtrace_rich {
 	__u32 tag; /* as the event would have had alone */

@@ -38,8 +38,8 @@
 #ifndef CONFIG_UNWINDER_ORC
 #error "fbtrace needs CONFIG_UNWINDER_ORC to prove that a jump leaves its function"
 #endif
-#if !defined(CONFIG_JUMP_LABEL) || !defined(CONFIG_GLOB) || !defined(CONFIG_TRACEPOINTS)
-#error "fbtrace needs CONFIG_JUMP_LABEL, CONFIG_GLOB and CONFIG_TRACEPOINTS"
+#if !defined(CONFIG_JUMP_LABEL) || !defined(CONFIG_TRACEPOINTS)
+#error "fbtrace needs CONFIG_JUMP_LABEL and CONFIG_TRACEPOINTS"
 #endif
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt

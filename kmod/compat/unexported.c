@@ -81,6 +81,7 @@ int __init fbt_unexported_init(void)
 	thunk = (void *)kernel_call(kallsyms_lookup_name)("x86_return_thunk");
 	fbt_kernel.return_thunk = thunk ? *thunk :
 					  kernel_call(kallsyms_lookup_name)("__x86_return_thunk");
+	fbt_kernel.graph_trampoline = kernel_call(kallsyms_lookup_name)("return_to_handler");
 	find_thunks();
 	return err;
 }

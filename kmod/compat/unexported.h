@@ -72,6 +72,7 @@
 	D(struct atomic_notifier_head, die_chain, "die_chain")			\
 	D(int, ftrace_enabled, "ftrace_enabled")				\
 	D(int, ftrace_disabled, "ftrace_disabled")				\
+	D(char, rethook_trampoline, "arch_rethook_trampoline")			\
 	D(char, text, "_stext")							\
 	D(char, text_end, "_etext")						\
 	D(char, noinstr_text, "__noinstr_text_start")				\
@@ -103,6 +104,7 @@ FBT_UNEXPORTED_FUNCTIONS(FBT_DECLARE_CALL)
 struct fbt_kernel_data {
 	FBT_UNEXPORTED_DATA(FBT_DECLARE_DATA)
 	unsigned long return_thunk; /* the active one; 0 in a kernel without them */
+	unsigned long graph_trampoline; /* 0 in a kernel without function_graph */
 	struct fbt_thunks {
 		unsigned long first; /* 0 in a kernel without them */
 		unsigned long stride;

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading memory that may not be there, and stacks. Nothing here waits for a page. */
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <asm/unwind.h>
 
 #include "compat/compat.h"
-#include "fire/firing.h"
+#include "fire/capture.h"
 
-/* Divides a page, so that a string that ends at the edge of one is read whole. */
-#define STRING_STEP 64
+/* A function may keep things this far below its stack pointer. */
+#define RED_ZONE 128
 
-static bool read_memory(void *to, u64 addr, size_t size)
+bool fbt_capture(void *to, u64 addr, size_t size)
 {
 	bool believed_on = lockdep_hardirqs_enabled();
 	long err;
@@ -22,45 +21,6 @@ static bool read_memory(void *to, u64 addr, size_t size)
 	/* A fault tells lockdep that interrupts are off, and we turn them on behind its back. */
 	fbt_lockdep_set_hardirqs(believed_on);
 	return !err;
-}
-
-enum fbtrace_fault fbt_firing_load(u64 addr, unsigned int size, u64 *value)
-{
-	u64 loaded = 0;
-
-	if (!read_memory(&loaded, addr, size))
-		return FBTRACE_FAULT_ADDRESS;
-	*value = loaded;
-	return FBTRACE_FAULT_NONE;
-}
-
-/* The field has room for @limit bytes, and for a word. */
-u32 fbt_capture_string(struct fbtrace_field *field, u64 addr, u32 limit)
-{
-	char *string = (char *)field->data, piece[STRING_STEP];
-	u32 length = 0;
-
-	for (;;) {
-		u32 i, size = STRING_STEP - (addr + length) % STRING_STEP;
-
-		if (!read_memory(piece, addr + length, size))
-			break;
-		for (i = 0; i < size; i++) {
-			if (!piece[i])
-				return length;
-			if (length == limit)
-				goto cut;
-			string[length++] = piece[i];
-		}
-	}
-	if (!length) {
-		field->flags = FBTRACE_FIELD_UNREADABLE;
-		field->data[0] = addr;
-		return sizeof(addr);
-	}
-cut:
-	field->flags = FBTRACE_FIELD_CUT;
-	return length;
 }
 
 /*
@@ -77,13 +37,26 @@ static void unwind_to_caller(struct unwind_state *state, const struct fbt_event 
 	unwind_start(state, current, event->instruction ? scratch : NULL, event->sp);
 }
 
-unsigned long fbt_capture_caller(const struct fbt_event *event)
+static noinline unsigned long unwind(const struct fbt_event *event, unsigned int more_frames)
 {
 	struct pt_regs scratch __uninitialized;
 	struct unwind_state state;
 
 	unwind_to_caller(&state, event, &scratch);
+	while (more_frames--)
+		unwind_next_frame(&state);
 	return unwind_get_return_address(&state);
+}
+
+unsigned long fbt_capture_caller(const struct fbt_event *event)
+{
+	return event->instruction || fbt_is_tracers_return(*event->sp) ? unwind(event, 0) :
+									 *event->sp;
+}
+
+unsigned long fbt_capture_second_caller(const struct fbt_event *event)
+{
+	return unwind(event, 1);
 }
 
 u32 fbt_capture_stack(struct fbtrace_field *field, const struct fbt_event *event, u32 limit)
@@ -106,33 +79,79 @@ u32 fbt_capture_stack(struct fbtrace_field *field, const struct fbt_event *event
 	return count * sizeof(u64);
 }
 
-/* The field has room for @limit addresses after the pid. */
-u32 fbt_capture_user_stack(struct fbtrace_field *field, u32 pid, u32 limit)
+bool fbt_has_user_stack(void)
 {
-	struct pt_regs *regs = task_pt_regs(current);
-	unsigned long bp, floor;
-	u32 count = 0;
+	return current->mm && !(current->flags & (PF_KTHREAD | PF_IO_WORKER)) &&
+	       user_mode(task_pt_regs(current));
+}
 
-	field->data[0] = pid;
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER) || !user_mode(regs))
-		return sizeof(u64);
+/* No stack reaches past the program's arguments, or the block that a thread has above its own. */
+static unsigned long end_of_copy(unsigned long start, u32 room)
+{
+	unsigned long arguments = current->mm->start_stack, thread = current->thread.fsbase;
+	unsigned long end = start + room;
 
-	field->data[++count] = regs->ip;
-	/* The ABI ends the chain with a null. Code with no frame pointers ends it with rubbish. */
-	for (bp = regs->bp, floor = regs->sp; bp;) {
-		struct {
-			u64 bp, return_address;
-		} frame;
+	if (arguments > start)
+		end = min(end, arguments);
+	if (thread > start)
+		end = min(end, thread);
+	return round_down(min(end, TASK_SIZE_MAX), sizeof(u64));
+}
 
-		if (count == limit || !user_64bit_mode(regs) || bp < floor || bp >= TASK_SIZE_MAX ||
-		    bp % sizeof(u64) || !read_memory(&frame, bp, sizeof(frame))) {
-			field->flags = FBTRACE_FIELD_CUT;
-			break;
-		}
-		if (frame.return_address)
-			field->data[++count] = frame.return_address;
-		floor = bp + sizeof(frame);
-		bp = frame.return_address ? frame.bp : 0;
+/* A large buffer may have pages that were never touched, with frames beyond them. */
+static u32 copy_stack(void *to, unsigned long start, unsigned long end)
+{
+	unsigned long at, size, copied = 0;
+
+	for (at = start; at < end; at += size) {
+		size = min(end - at, PAGE_SIZE - offset_in_page(at));
+		if (fbt_capture(to + (at - start), at, size))
+			copied = at + size - start;
+		else
+			memset(to + (at - start), 0, size);
 	}
-	return (1 + count) * sizeof(u64);
+	return copied;
+}
+
+/* Where code keeps frame pointers, they lead on past the copy for a few bytes a frame. */
+static u32 follow_links(struct fbtrace_link *links, unsigned long bp, unsigned long copy_end,
+			u32 limit)
+{
+	struct fbtrace_link link = { .addr = bp };
+	u32 count = 0, frames;
+
+	for (frames = 0; frames < FBTRACE_MAX_FRAMES && count < limit; frames++) {
+		if (!link.addr || link.addr >= TASK_SIZE_MAX ||
+		    !fbt_capture(link.words, link.addr, sizeof(link.words)))
+			break;
+		if (link.addr + sizeof(link.words) > copy_end)
+			links[count++] = link;
+		link.addr = link.words[0] > link.addr ? link.words[0] : 0;
+	}
+	return count;
+}
+
+/* The task has a user stack, and @room is for the data: at least a page. */
+u32 fbt_capture_sample(struct fbtrace_field *field, u64 time, u32 room)
+{
+	struct fbtrace_sample *sample = (struct fbtrace_sample *)field->data;
+	u32 max_links = min_t(u32, FBTRACE_MAX_FRAMES, room / 8 / sizeof(struct fbtrace_link));
+	struct pt_regs *regs = task_pt_regs(current);
+	u32 nr_links;
+
+	*sample = (struct fbtrace_sample){
+		.time = time,
+		.registers = { regs->ax, regs->dx, regs->cx, regs->bx, regs->si, regs->di, regs->bp,
+			       regs->sp, regs->r8, regs->r9, regs->r10, regs->r11, regs->r12,
+			       regs->r13, regs->r14, regs->r15, regs->ip },
+		.start = round_down(regs->sp, sizeof(u64)) - RED_ZONE,
+	};
+	if (!user_64bit_mode(regs) || sample->start >= TASK_SIZE_MAX)
+		return sizeof(*sample);
+
+	room -= sizeof(*sample) + max_links * sizeof(struct fbtrace_link);
+	sample->size = copy_stack(sample->words, sample->start, end_of_copy(sample->start, room));
+	nr_links = follow_links((void *)sample->words + sample->size, regs->bp,
+				sample->start + sample->size, max_links);
+	return sizeof(*sample) + sample->size + nr_links * sizeof(struct fbtrace_link);
 }

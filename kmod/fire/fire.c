@@ -9,6 +9,13 @@ DEFINE_PER_CPU(u32, fbt_busy);
 /* Arranges to see the return of a call that will leave through @exit. */
 static void hook_return(const struct fbt_site *exit, unsigned long *sp, u32 context)
 {
+	const struct fbt_event event = {
+		.taps = exit->taps,
+		.exit = exit,
+		.tag_step = exit->tag_step,
+		.sp = sp,
+		.context = context,
+	};
 	const struct fbt_tap *tap;
 	bool wanted = false;
 
@@ -19,7 +26,7 @@ static void hook_return(const struct fbt_site *exit, unsigned long *sp, u32 cont
 	if (!wanted || fbt_hook_set(exit, sp, context))
 		return;
 	fbt_for_each_tap(tap, exit->taps, FBTRACE_RETURN)
-		fbt_sink_missed(tap, exit->tag_step, context);
+		fbt_sink_missed(tap, &event);
 }
 
 void fbt_fire_entry_slow(struct fbt_taps *taps, const u64 *args, unsigned long *sp, u32 context)

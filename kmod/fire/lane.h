@@ -51,6 +51,7 @@ struct fbt_lane {
 	unsigned long lap; /* the address of position 0, were the lane endless */
 	struct fbtrace_lane_control *control;
 
+	__u64 bias; /* is added to the times given here, so that the fast path can give the TSC's */
 	__u64 *data;
 	__u64 words;
 	__u64 wake_at; /* or, in flight, where the next mark is due */
@@ -121,20 +122,26 @@ static __always_inline void fbt_lane_put_control(struct fbt_lane *lane, enum fbt
 	fbt_lane_put(lane, FBTRACE_TAG(id, 1 + words), lane->time, data, words);
 }
 
-/* Publishes an event whose @words, after a struct fbtrace_rich, are in place already. */
-static inline void fbt_lane_put_rich(struct fbt_lane *lane, __u32 tag, __u64 now, __u32 words)
+/* Publishes a record whose @words, after a struct fbtrace_rich, are in place already. */
+static inline void fbt_lane_put_rich(struct fbt_lane *lane, enum fbtrace_record_id id, __u32 tag,
+				     __u64 now, __u32 words)
 {
-	fbt_lane_begin(lane, FBTRACE_TAG(FBTRACE_REC_RICH, 2), now)->data[0] = (__u64)words << 32 |
-									       tag;
+	fbt_lane_begin(lane, FBTRACE_TAG(id, 2), now)->data[0] = (__u64)words << 32 | tag;
 	lane->head += words;
 	fbt_lane_commit(lane);
+}
+
+static inline void fbt_lane_set_bias(struct fbt_lane *lane, __u64 bias)
+{
+	lane->time += lane->bias - bias;
+	lane->bias = bias;
 }
 
 static inline void fbt_lane_lose(struct fbt_lane *lane, __u64 now, __u64 count)
 {
 	if (!lane->gap.count)
-		lane->gap.first = now;
-	lane->gap.last = now;
+		lane->gap.first = now + lane->bias;
+	lane->gap.last = now + lane->bias;
 	lane->gap.count += count;
 	lane->limit = 0;
 }
@@ -225,6 +232,7 @@ static inline bool fbt_lane_prepare(struct fbt_lane *lane, __u64 now, __u64 extr
 	}
 	if (marks || (now - lane->time) >> 32) {
 		lane->time = now;
+		now += lane->bias;
 		fbt_lane_put_control(lane, FBTRACE_REC_TIME, &now, 1);
 	}
 	return true;

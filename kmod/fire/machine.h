@@ -13,36 +13,49 @@
 #define FBT_FIRE_MACHINE_H
 
 #include <fbtrace/field.h>
-#include <fbtrace/program.h>
+#include <fbtrace/row.h>
+
+/* Divides a page, so that a string that ends at the edge of one is read whole. */
+#define FBT_STRING_STEP 32
 
 struct fbt_firing;
 
 struct fbt_machine {
 	__u64 registers[FBTRACE_REGISTERS];
+	bool holds; /* so updates stay in the output, for fbt_machine_release */
 	bool record;
 	bool snapshot;
+	bool exits;
+	__u8 exit_status;
 	__u32 length; /* of the output */
 	__u32 mark; /* its length at the last ACTION */
-	__u32 last_fields[2]; /* where they start, the latest first */
 	__u64 output[FBTRACE_MAX_OUTPUT_WORDS];
 };
 
 enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
 				       __u64 *value);
 enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int word, __u64 *value);
-enum fbtrace_fault fbt_firing_load(__u64 addr, unsigned int size, __u64 *value);
-/* Runs PUT_OUTPUT, PUT_STRING, PUT_LITERAL, PUT_NAME and the two that put stacks. */
+bool fbt_firing_read(void *to, __u64 addr, unsigned int size);
+/* These give a string that is safe to read up to its NUL or its bound. */
+const char *fbt_firing_literal(struct fbt_firing *firing, __u32 offset);
+const char *fbt_firing_name(struct fbt_firing *firing, enum fbtrace_name name, __u64 *bound);
+/* Runs PUT_OUTPUT and the two that put stacks. */
 enum fbtrace_fault fbt_firing_put(struct fbt_firing *firing, struct fbt_machine *machine,
 				  const struct fbtrace_insn *insn);
-enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, const __u64 *key,
+/* The key is the last @words of the output, which the caller then takes off. */
+enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
 					unsigned int words, enum fbtrace_aggregation function,
-					__s64 value);
-void fbt_firing_exit(struct fbt_firing *firing, __u64 status);
+					__int128 value);
 void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault);
 
 static inline bool fbt_in_range(__s32 value, __s32 min, __s32 max)
 {
 	return value >= min && value <= max;
+}
+
+static inline bool fbt_is_pair(__u8 first)
+{
+	return first < FBTRACE_REGISTERS - 1;
 }
 
 /* @ahead instructions follow this one, up to and with the next END. */
@@ -70,12 +83,16 @@ static inline bool fbt_insn_is_valid(const struct fbtrace_insn *insn, __u32 ahea
 		return fbt_in_range(insn->imm, 0, 0xffff);
 	case FBTRACE_OP_PUT_INTEGER:
 		return fbt_in_range(insn->imm, 1, sizeof(__u64));
+	case FBTRACE_OP_SAME_STRINGS:
+		return fbt_is_pair(insn->a) && fbt_is_pair(insn->b);
 	case FBTRACE_OP_PUT_STRING:
-		return fbt_in_range(insn->imm, 1, FBTRACE_MAX_STRING);
+		return fbt_is_pair(insn->a) && fbt_in_range(insn->imm, 1, FBTRACE_MAX_STRING);
+	case FBTRACE_OP_LITERAL:
 	case FBTRACE_OP_PUT_LITERAL:
-		return (__u32)insn->imm < literals_size;
+		return fbt_is_pair(insn->dst) && (__u32)insn->imm < literals_size;
+	case FBTRACE_OP_NAME:
 	case FBTRACE_OP_PUT_NAME:
-		return fbt_in_range(insn->imm, 0, FBTRACE_NAMES - 1);
+		return fbt_is_pair(insn->dst) && fbt_in_range(insn->imm, 0, FBTRACE_NAMES - 1);
 	case FBTRACE_OP_PUT_STACK:
 	case FBTRACE_OP_PUT_USER_STACK:
 		return fbt_in_range(insn->imm, 1, FBTRACE_MAX_FRAMES);
@@ -106,7 +123,7 @@ static inline bool fbt_machine_verify(const struct fbtrace_insn *code, __u32 cou
 
 static inline void fbt_machine_reset(struct fbt_machine *machine)
 {
-	machine->record = machine->snapshot = false;
+	machine->holds = machine->record = machine->snapshot = machine->exits = false;
 	machine->length = 0;
 }
 
@@ -132,8 +149,6 @@ static inline void fbt_field_finish(struct fbt_machine *machine, struct fbtrace_
 	if (size % sizeof(__u64))
 		field->data[size / sizeof(__u64)] &= (1ULL << size % sizeof(__u64) * 8) - 1;
 	field->size = size;
-	machine->last_fields[1] = machine->last_fields[0];
-	machine->last_fields[0] = machine->length;
 	machine->length += FBTRACE_FIELD_WORDS(size);
 }
 
@@ -152,47 +167,194 @@ static inline enum fbtrace_fault fbt_put_integer(struct fbt_machine *machine, __
 	return FBTRACE_FAULT_NONE;
 }
 
-/* A program need not have put two strings, so trust only the bounds. */
-static inline enum fbtrace_fault fbt_same_strings(struct fbt_machine *machine, __u64 *same)
+/* Reads a string of unknown memory, a piece at a time. */
+struct fbt_reader {
+	__u64 addr; /* of the next byte */
+	__u64 left; /* before the bound */
+	unsigned int at, size;
+	char piece[FBT_STRING_STEP];
+};
+
+#define FBT_UNREADABLE (-1)
+
+static inline void fbt_reader_start(struct fbt_reader *reader, __u64 addr, __u64 bound)
 {
-	__u32 first = machine->last_fields[1], second = machine->last_fields[0], i;
-	const struct fbtrace_field *a = (const struct fbtrace_field *)&machine->output[first];
-	const struct fbtrace_field *b = (const struct fbtrace_field *)&machine->output[second];
+	reader->addr = addr;
+	reader->left = bound;
+	reader->at = reader->size = 0;
+}
 
-	if (first < machine->mark || first >= second || second >= machine->length ||
-	    (a->flags | b->flags) & FBTRACE_FIELD_UNREADABLE)
-		return FBTRACE_FAULT_ADDRESS;
+/* Returns the next byte, 0 at the end, or FBT_UNREADABLE. */
+static inline int fbt_reader_next(struct fbt_reader *reader)
+{
+	if (reader->at == reader->size) {
+		reader->at = 0;
+		reader->size = FBT_STRING_STEP - reader->addr % FBT_STRING_STEP;
+		if (reader->size > reader->left)
+			reader->size = reader->left;
+		if (!reader->size)
+			return 0;
+		if (!fbt_firing_read(reader->piece, reader->addr, reader->size))
+			return FBT_UNREADABLE;
+		reader->addr += reader->size;
+		reader->left -= reader->size;
+	}
+	return (__u8)reader->piece[reader->at++];
+}
 
-	/* The headers are compared too, so a string that was cut equals no whole one. */
-	*same = second - first == machine->length - second;
-	for (i = 0; *same && i < second - first; i++)
-		*same = machine->output[first + i] == machine->output[second + i];
-	machine->length = first;
+static inline enum fbtrace_fault fbt_same_strings(const __u64 *a, const __u64 *b, __u64 *same)
+{
+	struct fbt_reader first, second;
+	unsigned int length;
+
+	fbt_reader_start(&first, a[0], a[1]);
+	fbt_reader_start(&second, b[0], b[1]);
+	for (length = 0; length <= FBTRACE_MAX_STRING; length++) {
+		int x = fbt_reader_next(&first), y = fbt_reader_next(&second);
+
+		if (x == FBT_UNREADABLE || y == FBT_UNREADABLE)
+			return FBTRACE_FAULT_ADDRESS;
+		if (x != y || !x) {
+			*same = x == y;
+			return FBTRACE_FAULT_NONE;
+		}
+	}
+	return FBTRACE_FAULT_LONG_STRINGS;
+}
+
+/* Appends a field with the string, or returns NULL if there is no room for as much as is wanted. */
+static inline struct fbtrace_field *fbt_put_string(struct fbt_machine *machine,
+						   enum fbtrace_field_kind kind, __u64 addr,
+						   __u64 bound, __u32 limit)
+{
+	struct fbtrace_field *field = fbt_field_start(machine, kind, sizeof(addr));
+	__u32 room = (FBTRACE_MAX_OUTPUT_WORDS - 1 - machine->length) * sizeof(__u64), size = 0;
+	struct fbt_reader reader;
+	int next;
+
+	if (!field)
+		return NULL;
+	fbt_reader_start(&reader, addr, bound);
+	while ((next = fbt_reader_next(&reader)) > 0 && size < limit) {
+		if (size == room)
+			return NULL;
+		((char *)field->data)[size++] = (char)next;
+	}
+	if (next && size) {
+		field->flags = FBTRACE_FIELD_CUT;
+	} else if (next) {
+		field->flags = FBTRACE_FIELD_UNREADABLE;
+		field->data[0] = addr;
+		size = sizeof(addr);
+	}
+	fbt_field_finish(machine, field, size);
+	return field;
+}
+
+static inline enum fbtrace_fault fbt_put_operand(struct fbt_firing *firing,
+						 struct fbt_machine *machine, const __u64 *string,
+						 __u32 limit)
+{
+	const struct fbtrace_field *field =
+		fbt_put_string(machine, FBTRACE_FIELD_STRING, string[0], string[1], limit);
+
+	/* The action goes on, so that the gap in its output shows. */
+	if (field && field->flags & FBTRACE_FIELD_UNREADABLE)
+		fbt_firing_fault(firing, FBTRACE_FAULT_ADDRESS);
+	return field ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_OUTPUT_FULL;
+}
+
+static inline enum fbtrace_fault fbt_put_text(struct fbt_machine *machine, const char *text,
+					      __u64 bound)
+{
+	struct fbtrace_field *field;
+	__u32 length = 0, i;
+
+	while (length < bound && text[length])
+		length++;
+	field = fbt_field_start(machine, FBTRACE_FIELD_STRING, length);
+	if (!field)
+		return FBTRACE_FAULT_OUTPUT_FULL;
+	for (i = 0; i < length; i++)
+		((char *)field->data)[i] = text[i];
+	fbt_field_finish(machine, field, length);
 	return FBTRACE_FAULT_NONE;
 }
 
 /* The power of two at or below the value's magnitude, with its sign. */
-static inline __s64 fbt_quantize(__s64 value)
+static inline __u64 fbt_quantize(__int128 value)
 {
-	__u64 magnitude = value < 0 ? -(__u64)value : (__u64)value;
+	__u64 magnitude = (__u64)(value < 0 ? -value : value);
 	__u64 power = magnitude ? 1ULL << (63 - __builtin_clzll(magnitude)) : 0;
 
-	return (__s64)(value < 0 ? -power : power);
+	return value < 0 ? -power : power;
+}
+
+/* Follows the key that ends the output with what is to be done under it. */
+static inline enum fbtrace_fault fbt_put_update(struct fbt_machine *machine, unsigned int words,
+						enum fbtrace_aggregation function, __int128 value)
+{
+	struct fbtrace_field *field =
+		fbt_field_start(machine, FBTRACE_FIELD_UPDATE, sizeof(struct fbtrace_update));
+
+	if (!field)
+		return FBTRACE_FAULT_OUTPUT_FULL;
+	field->flags = value < 0 ? FBTRACE_FIELD_SIGNED : 0;
+	field->index = words;
+	*(struct fbtrace_update *)field->data = (struct fbtrace_update){ (__u64)value, function };
+	fbt_field_finish(machine, field, sizeof(struct fbtrace_update));
+	return FBTRACE_FAULT_NONE;
 }
 
 static inline enum fbtrace_fault fbt_aggregate(struct fbt_firing *firing,
 					       struct fbt_machine *machine,
-					       enum fbtrace_aggregation function, __s64 value)
+					       enum fbtrace_aggregation function, __int128 value)
 {
-	__u32 words;
+	enum fbtrace_fault fault;
 
 	if (function == FBTRACE_AGGREGATE_QUANTIZE &&
-	    fbt_put_integer(machine, fbt_quantize(value), FBTRACE_FIELD_SIGNED, sizeof(value)))
+	    fbt_put_integer(machine, fbt_quantize(value), value < 0 ? FBTRACE_FIELD_SIGNED : 0,
+			    sizeof(__u64)))
 		return FBTRACE_FAULT_OUTPUT_FULL;
-	words = machine->length - machine->mark;
+	if (machine->holds) {
+		fault = fbt_put_update(machine, machine->length - machine->mark, function, value);
+		machine->mark = fault ? machine->mark : machine->length;
+		return fault;
+	}
+	fault = fbt_firing_aggregate(firing, machine, machine->length - machine->mark, function,
+				     value);
 	machine->length = machine->mark;
-	return fbt_firing_aggregate(firing, &machine->output[machine->mark], words, function,
-				    value);
+	return fault;
+}
+
+/*
+ * Takes the updates out of an output that was held, and makes them unless @firing
+ * is NULL. An update may use the room of its own field, and none beyond.
+ */
+static inline void fbt_machine_release(struct fbt_firing *firing, struct fbt_machine *machine)
+{
+	__u32 at = 0, end = machine->length, next;
+
+	for (machine->length = 0; at < end; at = next) {
+		const struct fbtrace_field *field = (const void *)&machine->output[at];
+		const struct fbtrace_update *update = (const void *)field->data;
+		__u32 key = machine->length - field->index;
+		enum fbtrace_fault fault = FBTRACE_FAULT_NONE;
+
+		next = at + FBTRACE_FIELD_WORDS(field->size);
+		if (field->kind != FBTRACE_FIELD_UPDATE) {
+			while (at < next)
+				machine->output[machine->length++] = machine->output[at++];
+			continue;
+		}
+		if (firing)
+			fault = fbt_firing_aggregate(
+				firing, machine, field->index, update->function,
+				fbtrace_widen(update->value, field->flags & FBTRACE_FIELD_SIGNED));
+		if (fault)
+			fbt_firing_fault(firing, fault);
+		machine->length = key;
+	}
 }
 
 /* Dividing the lowest number by -1 would trap, so work on the magnitudes. */
@@ -268,7 +430,8 @@ static inline enum fbtrace_fault fbt_machine_step(struct fbt_firing *firing,
 						  struct fbt_machine *machine,
 						  const struct fbtrace_insn *insn)
 {
-	__u64 *dst = &machine->registers[insn->dst], a = machine->registers[insn->a];
+	__u64 *dst = &machine->registers[insn->dst], a = machine->registers[insn->a], loaded = 0;
+	const char *name;
 
 	switch (insn->op) {
 	case FBTRACE_OP_RECORD:
@@ -278,7 +441,8 @@ static inline enum fbtrace_fault fbt_machine_step(struct fbt_firing *firing,
 		machine->snapshot = true;
 		break;
 	case FBTRACE_OP_EXIT:
-		fbt_firing_exit(firing, a);
+		machine->exit_status = machine->exits ? machine->exit_status : (__u8)a;
+		machine->exits = true;
 		break;
 	case FBTRACE_OP_CONSTANT:
 		*dst = (__s64)insn->imm;
@@ -291,7 +455,10 @@ static inline enum fbtrace_fault fbt_machine_step(struct fbt_firing *firing,
 	case FBTRACE_OP_ARGUMENT:
 		return fbt_firing_argument(firing, insn->imm, dst);
 	case FBTRACE_OP_LOAD:
-		return fbt_firing_load(a + insn->imm, insn->b, dst);
+		if (!fbt_firing_read(&loaded, a + insn->imm, insn->b))
+			return FBTRACE_FAULT_ADDRESS;
+		*dst = loaded;
+		break;
 	case FBTRACE_OP_EXTRACT:
 		*dst = a << (64 - insn->b - insn->imm) >> (64 - insn->imm);
 		break;
@@ -302,10 +469,26 @@ static inline enum fbtrace_fault fbt_machine_step(struct fbt_firing *firing,
 		return fbt_calculate(insn->op, a, machine->registers[insn->b], dst);
 	case FBTRACE_OP_PUT_INTEGER:
 		return fbt_put_integer(machine, a, insn->b, insn->imm);
+	case FBTRACE_OP_LITERAL:
+		dst[0] = (unsigned long)fbt_firing_literal(firing, insn->imm);
+		dst[1] = FBTRACE_MAX_STRING;
+		break;
+	case FBTRACE_OP_NAME:
+		dst[0] = (unsigned long)fbt_firing_name(firing, insn->imm, &dst[1]);
+		break;
 	case FBTRACE_OP_SAME_STRINGS:
-		return fbt_same_strings(machine, dst);
+		return fbt_same_strings(&machine->registers[insn->a], &machine->registers[insn->b],
+					dst);
+	case FBTRACE_OP_PUT_STRING:
+		return fbt_put_operand(firing, machine, &machine->registers[insn->a], insn->imm);
+	case FBTRACE_OP_PUT_LITERAL:
+		return fbt_put_text(machine, fbt_firing_literal(firing, insn->imm),
+				    FBTRACE_MAX_STRING);
+	case FBTRACE_OP_PUT_NAME:
+		name = fbt_firing_name(firing, insn->imm, &loaded);
+		return fbt_put_text(machine, name, loaded);
 	case FBTRACE_OP_AGGREGATE:
-		return fbt_aggregate(firing, machine, insn->b, (__s64)a);
+		return fbt_aggregate(firing, machine, insn->b, fbtrace_widen(a, insn->imm));
 	default:
 		return fbt_firing_put(firing, machine, insn);
 	}

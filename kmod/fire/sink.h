@@ -10,10 +10,12 @@
 
 #include <fbtrace/ioctl.h>
 
-#include "fire/graph.h"
+#include "fire/clock.h"
 #include "fire/lane.h"
 #include "fire/listener.h"
 #include "fire/site.h"
+#include "fire/table.h"
+#include "fire/threads.h"
 
 struct fbt_counters {
 	unsigned int count;
@@ -26,23 +28,36 @@ enum {
 	FBT_HELD_BY_READER
 };
 
+/* What programs fill. Each part is NULL until a probe needs it, and outlasts the recording. */
+struct fbt_stores {
+	struct fbt_tables *tables;
+	struct fbt_threads *threads;
+	void *samples; /* room for one for each lane of each CPU */
+	u64 slower_than;
+};
+
 struct fbt_sink {
 	bool live; /* the rest is set up, and stays until the next fbt_fire_sync */
-	enum fbtrace_clock clock;
+	struct fbt_clock clock;
 	enum fbtrace_scope scope;
 	pid_t recorder;
+	pid_t launcher; /* what the recorder has forked, which is its own until the execve */
 	pid_t ignored[FBTRACE_MAX_IGNORED]; /* the recorder's readers, up to the first 0 */
 	int exit_status; /* negative until a program exits */
+	u64 end; /* the ticks of that, or of the stop; 0 before */
 	unsigned long *processes; /* a bit for each traced tgid; NULL for all */
 	unsigned long *watched; /* a bit for each tid whose switches are recorded; NULL for none */
 	struct pid_namespace *pid_ns;
-	struct fbt_graph *graph; /* NULL if the call depth does not matter */
+	bool has_roots; /* so only what is inside them is recorded */
+	unsigned int max_depth; /* 0 for no limit */
+	struct fbt_stores *stores;
 	struct fbt_cpu __percpu *cpus;
 	const struct fbt_counters *counters; /* or NULL */
 	unsigned int gate; /* 0 unless it has had branch probes */
 	struct fbt_listener listener; /* its sink is NULL unless it is linked */
 	wait_queue_head_t readers;
 	bool alert_due; /* the next CPU to switch tasks must wake them */
+	bool has_news; /* a kind of fault has occurred for the first time on some CPU */
 
 	/* Another module's, which takes the events instead. Such a sink is never live. */
 	const struct fbtrace_handler *handler;
@@ -77,9 +92,11 @@ struct fbt_cpu {
 	struct fbtrace_row *tally;
 
 	struct fbt_stream streams[FBTRACE_LANES];
+	struct fbt_stream updates;
 	struct fbt_sink *sink;
 	struct irq_work wake;
-	const struct task_struct *gated; /* whom the gate was last set for */
+	const struct task_struct
+		*gated; /* whom the gate was last set for: who runs, or is about to */
 	bool renaming; /* no verdict may be kept until the task has its new name */
 	char new_name[TASK_COMM_LEN];
 	unsigned long faults[FBTRACE_FAULTS];
@@ -96,14 +113,18 @@ struct fbt_event {
 	u32 context;
 };
 
-u32 fbt_visible_id(const struct pid_namespace *ns, enum pid_type type);
+static inline struct fbt_threads *fbt_sink_threads(const struct fbt_sink *sink)
+{
+	return smp_load_acquire(&sink->stores->threads);
+}
 
 /* These run with interrupts off, inside the guard. */
 bool fbt_sink_wants(const struct fbt_tap *tap, u32 context);
 void fbt_sink_event(const struct fbt_tap *tap, const struct fbt_event *event);
-void fbt_sink_missed(const struct fbt_tap *tap, u32 tag_step, u32 context);
+void fbt_sink_missed(const struct fbt_tap *tap, const struct fbt_event *event);
 void fbt_sink_typed(struct fbt_sink *sink, const struct fbt_typed *typed, u32 context);
 void fbt_sink_set_gate(const struct fbt_sink *sink, const struct task_struct *task);
+void fbt_sink_task_dies(struct fbt_sink *sink);
 void fbt_sink_task_gone(struct fbt_sink *sink, struct task_struct *task);
 
 /* Keeping up with the tasks, through tracepoints. */

@@ -53,6 +53,14 @@ static bool fast = true;
 module_param(fast, bool, 0444);
 MODULE_PARM_DESC(fast, "N sends every event down the slow path, to compare the two");
 
+static bool can_screen(const struct fbt_tap *tap, const struct fbtrace_program *program)
+{
+	/* A graph must see both ends of every call that it counts, and a part every call of its head. */
+	return (program->screen || program->flags & FBTRACE_PROGRAM_TALLIES) && !tap->paired &&
+	       !tap->records_all && !(program->flags & FBTRACE_PROGRAM_FRAME) &&
+	       !(tap->extras->flags & (FBTRACE_PROBE_HEAD | FBTRACE_PROBE_PART));
+}
+
 static void choose_sole_taps(struct fbt_taps *taps)
 {
 	bool hooked_on_entry = taps->blind_exit && taps->list[FBTRACE_RETURN];
@@ -62,8 +70,7 @@ static void choose_sole_taps(struct fbt_taps *taps)
 		struct fbt_tap *tap = taps->list[point];
 		bool alone = fast && tap && !tap->next && !tap->root && !hooked_on_entry;
 		const struct fbtrace_program *program = alone ? fbt_tap_program(tap) : NULL;
-		/* A graph must see both ends of every call that it counts. */
-		bool screened = program && (program->screen || tap->tallies) && !tap->paired;
+		bool screened = program && can_screen(tap, program);
 
 		smp_store_release(&taps->sole[point], alone && !tap->rich ? tap : &fbt_no_tap);
 		smp_store_release(&taps->screened[point], screened ? tap : NULL);
@@ -91,6 +98,14 @@ void fbt_tap_unlink(struct fbt_taps *taps, enum fbtrace_point point, struct fbt_
 		link = &(*link)->next;
 	WRITE_ONCE(*link, tap->next);
 	choose_sole_taps(taps);
+}
+
+/* @taps is NULL unless the tap is linked. */
+void fbt_tap_record_all(struct fbt_taps *taps, struct fbt_tap *tap)
+{
+	WRITE_ONCE(tap->records_all, true);
+	if (taps)
+		choose_sole_taps(taps);
 }
 
 /* Waits for every probe that is firing now. */

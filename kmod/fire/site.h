@@ -30,11 +30,14 @@
 struct fbt_extras {
 	struct fbt_script *script;
 	const struct fbtrace_program *programs[FBTRACE_POINTS];
+	const struct fbtrace_program *root_program;
 	const char *module;
 	const char *function;
+	u32 family;
 	u16 function_length;
 	u16 string_size;
 	u8 entry_words;
+	u8 flags; /* of the request */
 };
 
 /* One recording's interest in one point of one function. */
@@ -46,9 +49,9 @@ struct fbt_tap {
 	u8 call_site_at; /* the index of that value; past the others if it is not wanted */
 	u8 strings;
 	bool paired; /* the recording has the function's other point too */
+	bool records_all; /* whatever its program decides */
 	bool root : 1; /* of a graph */
 	bool rich : 1; /* has a program, strings, or arguments on the stack: not for the fast path */
-	bool tallies : 1; /* its program only counts, under a key that the task alone decides */
 	bool at_return : 1;
 	const struct fbt_extras *extras; /* NULL unless one of the probe's taps is rich */
 };
@@ -56,6 +59,13 @@ struct fbt_tap {
 static __always_inline const struct fbtrace_program *fbt_tap_program(const struct fbt_tap *tap)
 {
 	return tap->extras ? tap->extras->programs[tap->at_return] : NULL;
+}
+
+static inline bool fbt_tap_always_records(const struct fbt_tap *tap)
+{
+	const struct fbtrace_program *program = fbt_tap_program(tap);
+
+	return !program || program->flags & FBTRACE_PROGRAM_ALWAYS || READ_ONCE(tap->records_all);
 }
 
 /* Who listens to a function. */
@@ -164,6 +174,7 @@ void fbt_site_withdraw(struct fbt_site *site);
 void fbt_tap_link(struct fbt_taps *taps, enum fbtrace_point point, struct fbt_tap *tap,
 		  bool innermost);
 void fbt_tap_unlink(struct fbt_taps *taps, enum fbtrace_point point, struct fbt_tap *tap);
+void fbt_tap_record_all(struct fbt_taps *taps, struct fbt_tap *tap);
 
 void fbt_fire_sync(void);
 void fbt_fire_drain(void);

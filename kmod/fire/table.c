@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Updating a CPU's aggregations. Only an NMI can interrupt, and it drops its update. */
 #include <linux/hash.h>
-#include <linux/minmax.h>
-#include <asm/barrier.h>
 
-#include "fire/script.h"
+#include "fire/table.h"
+
+#define CHUNK_ROOM (FBT_CHUNK_SIZE - sizeof(struct fbt_row_chunk))
 
 static bool has_key(const struct fbtrace_row *row, const u64 *key, unsigned int words)
 {
@@ -17,69 +16,74 @@ static bool has_key(const struct fbtrace_row *row, const u64 *key, unsigned int 
 	return true;
 }
 
-static void accumulate(struct fbtrace_row *row, enum fbtrace_aggregation function, s64 value)
+static void accumulate(struct fbtrace_row *row, enum fbtrace_aggregation function, __int128 value)
 {
-	if (function == FBTRACE_AGGREGATE_MIN)
-		value = min(value, row->value);
-	else if (function == FBTRACE_AGGREGATE_MAX)
-		value = max(value, row->value);
-	else
-		value += row->value;
-	WRITE_ONCE(row->value, value);
-	WRITE_ONCE(row->count, row->count + 1);
+	WRITE_ONCE(row->reserved, row->reserved + 1);
+	smp_wmb();
+	fbtrace_row_add(row, function, 1, value);
+	smp_store_release(&row->reserved, row->reserved + 1);
 }
 
-static struct fbtrace_row *add_row(struct fbt_table *table, u32 *bucket, const u64 *key,
-				   unsigned int words, s64 value)
+static bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
 {
-	struct fbtrace_row *row = (struct fbtrace_row *)&table->rows[table->used];
-	u32 size = sizeof(*row) + words * sizeof(u64);
+	table->chunk = fbt_pool_take(tables->pool);
+	if (!table->chunk)
+		return false;
+	table->roots = (struct fbt_row **)table->chunk->bytes;
+	table->chunk->start = sizeof(*table->roots) << FBT_ROOT_BITS;
+	smp_store_release(&table->chunk->end, table->chunk->start);
+	return true;
+}
 
-	if (size > table->size - table->used)
+static struct fbt_row *add_row(struct fbt_tables *tables, struct fbt_table *table, const u64 *key,
+			       unsigned int words, enum fbtrace_aggregation function,
+			       __int128 value)
+{
+	u32 size = sizeof(struct fbt_row) + words * sizeof(u64);
+	u32 price = FBTRACE_ROW_PRICE + words * sizeof(u64);
+	struct fbt_row_chunk *chunk = table->chunk;
+	struct fbt_row *row;
+
+	if (table->size + price > tables->max_size)
 		return NULL;
-	*row = (struct fbtrace_row){
-		.size = size, .reserved = *bucket, .count = 1, .value = value
-	};
+	if (chunk->end + size > CHUNK_ROOM) {
+		chunk = fbt_pool_take(tables->pool);
+		if (!chunk)
+			return NULL;
+		table->chunk = chunk;
+	}
+	row = (struct fbt_row *)&chunk->bytes[chunk->end];
+	row->data.size = size - offsetof(struct fbt_row, data);
+	fbtrace_row_add(&row->data, function, 1, value);
 	while (words--)
-		row->key[words] = key[words];
-	*bucket = table->used + 1;
-	smp_store_release(&table->used, table->used + size);
+		row->data.key[words] = key[words];
+	table->size += price;
+	smp_store_release(&chunk->end, chunk->end + size);
 	return row;
 }
 
-static struct fbtrace_row *update(struct fbt_table *table, const u64 *key, unsigned int words,
-				  enum fbtrace_aggregation function, s64 value)
+struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, enum fbtrace_lane lane,
+				     const u64 *key, unsigned int words,
+				     enum fbtrace_aggregation function, __int128 value)
 {
-	struct fbtrace_row *row;
-	u32 *bucket, link;
+	struct fbt_table *table = &(*raw_cpu_ptr(tables->tables))[lane];
+	struct fbt_row **link;
 	unsigned int i;
 	u64 hash = 0;
 
-	for (i = 0; i < words; i++)
-		hash = (hash + key[i]) * GOLDEN_RATIO_64 + (hash >> 32);
-	bucket = &table->buckets[hash >> table->hash_shift];
-
-	for (link = *bucket; link; link = row->reserved) {
-		row = (struct fbtrace_row *)&table->rows[link - 1];
-		if (has_key(row, key, words)) {
-			accumulate(row, function, value);
-			return row;
-		}
-	}
-	return add_row(table, bucket, key, words, value);
-}
-
-struct fbtrace_row *fbt_table_update(struct fbt_table *table, const u64 *key, unsigned int words,
-				     enum fbtrace_aggregation function, s64 value)
-{
-	struct fbtrace_row *row;
-
-	if (!table || READ_ONCE(table->busy))
+	if (unlikely(!table->roots) && !add_roots(tables, table))
 		return NULL;
-	WRITE_ONCE(table->busy, true);
-	barrier();
-	row = update(table, key, words, function, value);
-	barrier();
-	WRITE_ONCE(table->busy, false);
-	return row;
+	for (i = 0; i < words; i++)
+		hash = (hash + key[i] + (hash >> 32)) * GOLDEN_RATIO_64;
+
+	link = &table->roots[hash >> (64 - FBT_ROOT_BITS)];
+	for (hash <<= FBT_ROOT_BITS; *link; hash <<= FBT_CHILD_BITS) {
+		if (has_key(&(*link)->data, key, words)) {
+			accumulate(&(*link)->data, function, value);
+			return &(*link)->data;
+		}
+		link = &(*link)->children[hash >> (64 - FBT_CHILD_BITS)];
+	}
+	*link = add_row(tables, table, key, words, function, value);
+	return *link ? &(*link)->data : NULL;
 }

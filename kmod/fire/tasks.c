@@ -5,22 +5,26 @@
  * when the watched tasks leave a CPU, are woken, and come back.
  */
 #include "compat/unexported.h"
-#include "fire/context.h"
+#include "fire/scope.h"
 #include "fire/stream.h"
 
+/* Chosen tasks are watched throughout, so that their times add up to their lives. */
 static bool is_watched(const struct fbt_sink *sink, const struct task_struct *task)
 {
-	return sink->watched && task->pid && test_bit(task->pid, sink->watched) &&
-	       READ_ONCE(sink->exit_status) < 0;
+	if (!sink->watched || !task->pid || READ_ONCE(sink->exit_status) >= 0)
+		return false;
+	return test_bit(task->pid, sink->watched) ||
+	       (sink->processes && !sink->has_roots && fbt_in_scope(sink, task, 0));
 }
 
 /* Interrupts are off, inside the guard. */
 static void write_scheduling(struct fbt_sink *sink, enum fbtrace_record_id id, const void *data,
 			     unsigned int words)
 {
-	if (smp_load_acquire(&sink->live) &&
-	    !fbt_stream_write_aside(raw_cpu_ptr(sink->cpus), id, data, words))
-		this_cpu_inc(sink->cpus->faults[FBTRACE_FAULT_SWITCH_LOST]);
+	struct fbt_cpu *cpu = raw_cpu_ptr(sink->cpus);
+
+	if (smp_load_acquire(&sink->live) && !fbt_stream_write_aside(cpu, id, data, words))
+		fbt_count_fault(cpu, FBTRACE_FAULT_SWITCH_LOST);
 }
 
 static void write_switch(struct fbt_sink *sink, enum fbtrace_record_id id,
@@ -34,12 +38,15 @@ static void write_switch(struct fbt_sink *sink, enum fbtrace_record_id id,
 	change->key = task->pid;
 	change->state = state;
 	write_scheduling(sink, id, words,
-			 FBT_WORDS(*change) + fbt_read_counters(sink, change->counters));
+			 FBT_WORDS(*change) +
+				 fbt_read_counters(raw_cpu_ptr(sink->cpus), change->counters));
 }
 
-static enum fbtrace_task_state state_of(bool preempt, unsigned int state)
+static enum fbtrace_task_state state_of(const struct task_struct *task, bool preempt,
+					unsigned int state)
 {
-	if (preempt || state == TASK_RUNNING)
+	/* Before 6.12, @state is not put right when a signal keeps the task from sleeping. */
+	if (preempt || state == TASK_RUNNING || task_is_running(task))
 		return FBTRACE_TASK_RUNNABLE;
 	/* An idle kernel thread is deaf to signals too, but waits for nothing in particular. */
 	return (state & TASK_IDLE) == TASK_UNINTERRUPTIBLE ? FBTRACE_TASK_BLOCKED :
@@ -67,8 +74,11 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		return;
 	if (READ_ONCE(cpu->sink->alert_due))
 		fbt_alert_reader(cpu);
-	if (prev_state != TASK_DEAD)
-		write_switch(data, FBTRACE_REC_SWITCH_OUT, prev, state_of(preempt, prev_state));
+	if (prev_state == TASK_DEAD)
+		fbt_sink_task_dies(data);
+	else
+		write_switch(data, FBTRACE_REC_SWITCH_OUT, prev,
+			     state_of(prev, preempt, prev_state));
 	write_switch(data, FBTRACE_REC_SWITCH_IN, next, FBTRACE_TASK_RUNNABLE);
 	fbt_guard_exit(guard);
 }
@@ -108,6 +118,7 @@ static void on_rename(void *data, struct task_struct *task, const char *name)
 	cpu->new_name[i] = '\0';
 	cpu->renaming = true;
 	cpu->task = NULL;
+	fbt_sink_set_gate(sink, task); /* a command gets its name as it begins */
 	raw_local_irq_restore(flags);
 }
 
@@ -118,6 +129,10 @@ static void on_new_task(void *data, struct task_struct *task, unsigned long clon
 
 	if (sink->watched)
 		clear_bit(task->pid, sink->watched);
+	if (current->tgid == sink->recorder && task->tgid == task->pid)
+		WRITE_ONCE(sink->launcher, task->pid);
+	else if (task->pid == READ_ONCE(sink->launcher))
+		WRITE_ONCE(sink->launcher, -1);
 	if (!sink->processes || task->tgid != task->pid)
 		return;
 	inherits = sink->scope == FBTRACE_SCOPE_CHILDREN &&

@@ -29,6 +29,7 @@ struct fbt_owners {
 struct fbt_object {
 	struct list_head link;
 	struct module *module; /* NULL for the kernel proper */
+	u64 load; /* its number among the loads of modules; 0 for the kernel proper */
 	bool has_init; /* its init text is still there */
 
 	bool indexed;

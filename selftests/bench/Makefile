@@ -2,7 +2,7 @@
 # The benchmark's programs. Run from the top of the checkout.
 SRC := selftests/bench
 OUT := build/bench
-FLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter -Iinclude
+FLAGS := -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Iinclude
 
 .DELETE_ON_ERROR:
 .PHONY: all

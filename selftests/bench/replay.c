@@ -116,8 +116,8 @@ static void copy_descriptions(struct trace *sample)
 
 static void replay(struct writer *writer, struct trace *sample, u64 events)
 {
-	const struct clock_pair *first = sample->clock.pairs.items;
-	const struct clock_pair *last = first + sample->clock.pairs.count - 1;
+	const struct fbtrace_time *first = sample->clock.pairs.items;
+	const struct fbtrace_time *last = first + sample->clock.pairs.count - 1;
 
 	for (u64 number = 0; writer->totals.events < events && !writer->failed; number++) {
 		struct round round = { number * (last->ticks - first->ticks),
@@ -125,8 +125,8 @@ static void replay(struct writer *writer, struct trace *sample, u64 events)
 		u64 ns = number * (last->ns - first->ns);
 
 		vec_for_each(pair, &sample->clock.pairs)
-			writer_clock(writer, (struct clock_pair){ pair->ticks + round.ticks,
-								  pair->ns + ns });
+			writer_clock(writer, (struct fbtrace_time){ pair->ticks + round.ticks,
+								    pair->ns + ns });
 		vec_for_each(lane, &sample->lanes) {
 			vec_for_each(chunk, &lane->chunks)
 				replay_chunk(writer, sample, *chunk, round);

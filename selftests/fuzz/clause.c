@@ -47,14 +47,14 @@ static void try_program(const struct build *build, enum fbtrace_point point)
 }
 
 /* Returns false if the text does not even parse. */
-static bool try_target(const struct target *target, const char *text, u64 slower_than)
+static bool try_target(const struct target *target, const char *text, bool holds)
 {
 	struct build build;
 	bool built, parsed;
 	const char *said;
 
 	capture_start();
-	built = try_build(&build, target, text, slower_than);
+	built = try_build(&build, target, text, holds);
 	said = capture_end();
 	check(!find_control(said, strlen(said)));
 	check(built || strstr(said, "fbtrace: error: "));
@@ -62,7 +62,7 @@ static bool try_target(const struct target *target, const char *text, u64 slower
 		if (build.compiled.programs[point])
 			try_program(&build, point);
 	}
-	parsed = build.compiler.state;
+	parsed = build.is_parsed;
 	build_free(&build);
 	return parsed;
 }

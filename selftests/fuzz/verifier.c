@@ -27,7 +27,8 @@ static void fill_output(struct fbt_machine *machine, u32 words_left)
 }
 
 /* As in the module, a machine keeps its registers and its stale output from run to run. */
-static void run_from_many_starts(const struct fbtrace_insn *code, u32 count, const char *literals)
+static void run_from_many_starts(const struct fbtrace_insn *code, u32 count, const char *literals,
+				 size_t literals_size)
 {
 	struct fbt_machine *machine = xzalloc(sizeof(*machine));
 
@@ -35,7 +36,7 @@ static void run_from_many_starts(const struct fbtrace_insn *code, u32 count, con
 	for (int i = 0; i < FBTRACE_REGISTERS; i++)
 		machine->registers[i] = i % 2 ? 1ULL << (4 * i + 3) : (uintptr_t)&memory[i];
 	for (u32 start = 0; start < count; start += 1 + count / MAX_STARTS) {
-		struct fbt_firing firing = { .literals = literals };
+		struct fbt_firing firing = { .literals = literals, .literals_size = literals_size };
 
 		fbt_machine_reset(machine);
 		if (start % 2)
@@ -55,7 +56,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *literals = copy_of(data + count * INSN_SIZE, literals_size);
 
 	if (fbt_machine_verify(code, count, literals, literals_size))
-		run_from_many_starts(code, count, literals);
+		run_from_many_starts(code, count, literals, literals_size);
 	free(code);
 	free(literals);
 	return 0;

@@ -5,7 +5,7 @@
 #include "harness.h"
 #include "trace/fields.h"
 
-u64 memory[64];
+u64 memory[64] __attribute__((aligned(512)));
 
 void die(const char *format, ...)
 {
@@ -79,61 +79,55 @@ enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int w
 	return FBTRACE_FAULT_NONE;
 }
 
-enum fbtrace_fault fbt_firing_load(__u64 addr, unsigned int size, __u64 *value)
+/* In the kernel, these are memory like any other. */
+static const char names[FBTRACE_NAMES][8] = { "cat", "f", "vmlinux" };
+static const char *literals_start, *literals_end;
+
+static bool copy_within(void *to, u64 addr, size_t size, const void *start, const void *end)
 {
-	if (!is_readable(addr, size))
-		return FBTRACE_FAULT_ADDRESS;
-	*value = 0;
-	memcpy(value, (void *)(uintptr_t)addr, size);
-	return FBTRACE_FAULT_NONE;
+	if (addr < (uintptr_t)start || addr >= (uintptr_t)end)
+		return false;
+	memset(to, 0, size);
+	memcpy(to, (void *)(uintptr_t)addr,
+	       size < (uintptr_t)end - addr ? size : (uintptr_t)end - addr);
+	return true;
 }
 
-static enum fbtrace_fault put(struct fbt_machine *machine, const struct fbtrace_field *header,
-			      const void *data)
+bool fbt_firing_read(void *to, __u64 addr, unsigned int size)
 {
-	struct fbtrace_field *field = fbt_field_start(machine, header->kind, header->size);
-
-	if (!field)
-		return FBTRACE_FAULT_OUTPUT_FULL;
-	*field = *header;
-	memcpy(field->data, data, header->size);
-	fbt_field_finish(machine, field, header->size);
-	return FBTRACE_FAULT_NONE;
+	return (size <= sizeof(memory) && is_readable(addr, size) &&
+		memcpy(to, (void *)(uintptr_t)addr, size)) ||
+	       copy_within(to, addr, size, names, names + FBTRACE_NAMES) ||
+	       copy_within(to, addr, size, literals_start, literals_end);
 }
 
+const char *fbt_firing_literal(struct fbt_firing *firing, __u32 offset)
+{
+	literals_start = firing->literals;
+	literals_end = literals_start + firing->literals_size;
+	return firing->literals + offset;
+}
+
+const char *fbt_firing_name(struct fbt_firing *firing, enum fbtrace_name name, __u64 *bound)
+{
+	*bound = strlen(names[name]);
+	return names[name];
+}
+
+/* A stack has no frames here, and shows the depth that was asked for. */
 enum fbtrace_fault fbt_firing_put(struct fbt_firing *firing, struct fbt_machine *machine,
 				  const struct fbtrace_insn *insn)
 {
-	static const char *const names[FBTRACE_NAMES] = { "cat", "f", "vmlinux" };
-	struct fbtrace_field header = { .kind = FBTRACE_FIELD_STRING };
-	u64 addr = machine->registers[insn->a];
-	const char *string = "";
+	enum fbtrace_field_kind kind = insn->op == FBTRACE_OP_PUT_OUTPUT ? FBTRACE_FIELD_OUTPUT :
+				       insn->op == FBTRACE_OP_PUT_STACK	 ? FBTRACE_FIELD_STACK :
+									   FBTRACE_FIELD_USER_STACK;
+	struct fbtrace_field *field = fbt_field_start(machine, kind, 0);
 
-	switch (insn->op) {
-	case FBTRACE_OP_PUT_STRING:
-		if (!is_readable(addr, 1)) {
-			header.flags = FBTRACE_FIELD_UNREADABLE;
-			break;
-		}
-		string = (const char *)(uintptr_t)addr;
-		while (header.size < (u32)insn->imm && is_readable(addr + header.size, 1) &&
-		       string[header.size])
-			header.size++;
-		break;
-	case FBTRACE_OP_PUT_LITERAL:
-	case FBTRACE_OP_PUT_NAME:
-		string = insn->op == FBTRACE_OP_PUT_NAME ? names[insn->imm] :
-							   firing->literals + insn->imm;
-		header.size = strlen(string);
-		break;
-	default:
-		/* A stack has no frames here, and shows the depth that was asked for. */
-		header.index = insn->imm;
-		header.kind = insn->op == FBTRACE_OP_PUT_OUTPUT ? FBTRACE_FIELD_OUTPUT :
-			      insn->op == FBTRACE_OP_PUT_STACK	? FBTRACE_FIELD_STACK :
-								  FBTRACE_FIELD_USER_STACK;
-	}
-	return put(machine, &header, string);
+	if (!field)
+		return FBTRACE_FAULT_OUTPUT_FULL;
+	field->index = insn->imm;
+	fbt_field_finish(machine, field, 0);
+	return FBTRACE_FAULT_NONE;
 }
 
 static void describe(struct text *text, const u64 *words, size_t count)
@@ -146,7 +140,10 @@ static void describe(struct text *text, const u64 *words, size_t count)
 		if (field->kind == FBTRACE_FIELD_OUTPUT)
 			text_addf(text, " #%u", field->index);
 		else if (field->kind == FBTRACE_FIELD_STRING)
-			text_addf(text, " '%.*s'", (int)field->size, (const char *)field->data);
+			text_addf(text, " '%.*s'%s",
+				  field->flags & FBTRACE_FIELD_UNREADABLE ? 0 : (int)field->size,
+				  (const char *)field->data,
+				  field->flags & FBTRACE_FIELD_CUT ? "..." : "");
 		else if (field->kind != FBTRACE_FIELD_INTEGER)
 			text_addf(text, " %sstack%u", field->kind == FBTRACE_FIELD_STACK ? "" : "u",
 				  field->index);
@@ -169,22 +166,19 @@ void check_output(const struct fbt_machine *machine)
 	check(fields.at == fields.end);
 }
 
-enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, const __u64 *key,
+enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
 					unsigned int words, enum fbtrace_aggregation function,
-					__s64 value)
+					__int128 value)
 {
-	static const char *const names[] = { "count", "sum", "min", "max", "avg", "quantize" };
+	static const char *const functions[] = { "count", "sum", "min", "max", "avg", "quantize" };
 
-	text_addf(&firing->log, " %s", names[function]);
-	describe(&firing->log, key, words);
-	if (function != FBTRACE_AGGREGATE_COUNT)
-		text_addf(&firing->log, " = %lld", value);
+	text_addf(&firing->log, " %s", functions[function]);
+	describe(&firing->log, machine->output + machine->length - words, words);
+	if (function != FBTRACE_AGGREGATE_COUNT) {
+		text_add(&firing->log, " = ");
+		text_add_wide(&firing->log, value);
+	}
 	return FBTRACE_FAULT_NONE;
-}
-
-void fbt_firing_exit(struct fbt_firing *firing, __u64 status)
-{
-	text_addf(&firing->log, " exit=%llu", status);
 }
 
 void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
@@ -194,35 +188,34 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
 
 static bool compile_all(struct build *build, const struct target *target)
 {
-	struct use uses[build->script.clauses.count];
+	struct demand demand = {};
+	bool suits = true;
 
-	for (size_t i = 0; i < build->script.clauses.count; i++) {
-		const struct clause *clause = build->script.clauses.items[i];
+	vec_for_each(clause, &build->script.clauses) {
+		struct use use = { *clause, .is_bare = true, .is_named = true };
 
-		uses[i] = (struct use){ .clause = clause };
-		vec_for_each(spec, &clause->specs.list)
-			uses[i].points |= spec->points;
-		for (int point = 0; point < FBTRACE_POINTS; point++) {
-			if (uses[i].points & FBTRACE_POINT_BIT(point) &&
-			    !clause_suits(&build->compiler, clause, target, point, true))
-				return false;
+		vec_for_each(spec, &(*clause)->specs.list) {
+			use.points |= spec->points;
+			use.is_bare &= spec->is_bare;
 		}
+		suits = suits && clause_suits(&build->compiler, &use, target, true);
+		*vec_add(&demand.uses.list) = use;
 	}
-	return !compile_function(&build->compiler, target, uses, build->script.clauses.count,
-				 &build->compiled);
+	suits = suits && !compile_function(&build->compiler, target, &demand, &build->compiled);
+	free(demand.uses.list.items);
+	return suits;
 }
 
-bool try_build(struct build *build, const struct target *target, const char *text, u64 slower_than)
+bool try_build(struct build *build, const struct target *target, const char *text, bool holds)
 {
 	struct compiler *compiler = &build->compiler;
 
-	*build = (struct build){ .compiler = { .script = &build->script,
-					       .string_size = 256,
-					       .slower_than = slower_than } };
-	if (script_parse(&build->script, text) || !compile_all(build, target))
+	*build = (struct build){ .compiler = { .script = &build->script, .holds = holds } };
+	build->is_parsed = !script_parse(&build->script, text);
+	if (!build->is_parsed || !compile_all(build, target))
 		return false;
-	if (!fbt_machine_verify(compiler->code.items, compiler->code.count, compiler->literals.data,
-				compiler->literals.length))
+	if (!fbt_machine_verify(compiler->code.items, compiler->code.count,
+				compiler->literals.bytes.data, compiler->literals.bytes.length))
 		die("the verifier refuses %s", text);
 	return true;
 }
@@ -235,7 +228,7 @@ void must_build(struct build *build, const struct target *target, const char *te
 
 void build_free(struct build *build)
 {
-	compiler_free(&build->compiler);
+	compiler_reset(&build->compiler);
 	script_free(&build->script);
 }
 
@@ -252,11 +245,15 @@ void run(const struct build *build, enum fbtrace_point point, struct fbt_firing 
 {
 	for (int i = 0; i < FBTRACE_REGISTERS; i++)
 		machine->registers[i] = random_word();
-	firing->literals = build->compiler.literals.data;
+	firing->literals = build->compiler.literals.bytes.data;
+	firing->literals_size = build->compiler.literals.bytes.length;
+	literals_start = literals_end = NULL;
 	firing->faults = 0;
 	fbt_machine_reset(machine);
 	fbt_machine_run(firing, machine,
 			&build->compiler.code.items[program_at(build, point)->start]);
+	if (machine->exits)
+		text_addf(&firing->log, " exit=%u", machine->exit_status);
 }
 
 void expect(const struct target *target, struct fbt_firing *firing, const char *text,

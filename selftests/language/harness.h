@@ -11,6 +11,7 @@ struct fbt_firing {
 	u64 variables[FBTRACE_VARIABLES];
 	u64 arguments[FBTRACE_MAX_ARG_WORDS];
 	const char *literals;
+	size_t literals_size;
 	unsigned int faults;
 	struct text log; /* of aggregations and exits */
 };
@@ -22,6 +23,7 @@ struct build {
 	struct script script;
 	struct compiler compiler;
 	struct compiled compiled;
+	bool is_parsed;
 };
 
 /* Prints why on one line, and aborts. */
@@ -35,7 +37,7 @@ u64 random_value(void);
 struct fbtrace_insn random_insn(void);
 
 /* Every clause of @text applies to the target, whatever function it names. */
-bool try_build(struct build *build, const struct target *target, const char *text, u64 slower_than);
+bool try_build(struct build *build, const struct target *target, const char *text, bool holds);
 void must_build(struct build *build, const struct target *target, const char *text);
 void build_free(struct build *build);
 const struct fbtrace_program *program_at(const struct build *build, enum fbtrace_point point);

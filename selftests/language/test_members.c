@@ -52,6 +52,8 @@ int main(void)
 	expect_value("item->name", "'first'");
 	expect_value("item->next->name", "'12345678'");
 	expect_value("str(item->label, 3)", "'lab'");
+	expect_value("str(item->label, 3) == \"lab\" && str(item->label, 3) != \"label\"", "1");
+	expect_value("item->next->name == \"12345678\" && item->next->name != \"1234567\"", "1");
 	expect_value("item->label == \"label\" && \"first\" == item->name", "1");
 	expect_value("execname != \"cat\" || item->name == item->next->name", "0");
 	expect_value("count ? item->label : \"none\"", "'label'");
@@ -59,8 +61,11 @@ int main(void)
 
 	expect(&structs, &firing, "f { printf(\"%-8s %lu%%\\n\", item->label, count) }",
 	       "record #0 'label' 4096u");
-	expect(&structs, &firing, "f { trace(retval); trace(arg1); trace(count) }",
+	expect(&structs, &firing, "f:return { trace(retval); trace(arg1); trace(count) }",
 	       "record #0 -1 #1 -1 #2 4096u");
+	/* With no :return, they are the entry's even where the clause runs at the return. */
+	expect(&structs, &firing, "f { trace(retval); trace(arg3); trace(args[2]) }",
+	       "record #0 -1 #1 4096 #2 4096u");
 	expect(&returns_pair, &firing, "f { trace(retval.high) }", "record #0 4");
 	return 0;
 }

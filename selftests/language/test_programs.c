@@ -23,7 +23,7 @@ static void actions(void)
 	       "f { @a[stack(), comm] = sum(pid); @ = count() } f { @ = count() }",
 	       "sum #0 stack32 'cat' = 7 count #1 count #1");
 	expect(&structs, &firing, "f { @[execname] = quantize(duration) }",
-	       "quantize #0 'cat' 512 = 1000");
+	       "quantize #0 'cat' 512u = 1000");
 	expect(&structs, &firing, "f:return { trace(arg0) }", "record #0 12");
 }
 
@@ -58,6 +58,8 @@ static void registers(void)
 	       "record #0 code:abc #1 582u #2 2");
 }
 
+#define HELD (FRAME | FBTRACE_PROGRAM_HOLDS)
+
 static int flags_at(const struct build *build, enum fbtrace_point point)
 {
 	return build->compiled.programs[point] ? program_at(build, point)->flags : NONE;
@@ -68,7 +70,7 @@ static void frames(void)
 	static const struct {
 		const struct target *target;
 		const char *text;
-		u64 slower_than;
+		bool holds;
 		unsigned int points;
 		int entry, leave, words;
 	} cases[] = {
@@ -78,13 +80,13 @@ static void frames(void)
 		{ &structs, "f { trace(retval) }", 0, 2, NONE, ALWAYS, 0 },
 		{ &structs, "f:return /count/", 0, 3, FRAME, FRAME, 5 },
 		{ &integers, "f f /duration/", 0, 3, FRAME | ALWAYS, FRAME | ALWAYS, 8 },
-		{ &no_prototype, "f:return", 1, 3, FRAME, FRAME, 6 },
-		{ &no_prototype, "f:entry /arg8/", 1, 3, FRAME, FRAME | WHOLE_CALL, 9 },
+		{ &no_prototype, "f:return", 1, 3, HELD | FBTRACE_PROGRAM_WANTS_OPEN, HELD, 6 },
+		{ &no_prototype, "f:entry /arg8/", 1, 3, HELD, HELD | WHOLE_CALL, 6 },
 	};
 	struct build build;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		check(try_build(&build, cases[i].target, cases[i].text, cases[i].slower_than));
+		check(try_build(&build, cases[i].target, cases[i].text, cases[i].holds));
 		if (build.compiled.points != cases[i].points ||
 		    flags_at(&build, FBTRACE_ENTRY) != cases[i].entry ||
 		    flags_at(&build, FBTRACE_RETURN) != cases[i].leave ||
@@ -95,30 +97,31 @@ static void frames(void)
 	}
 }
 
+/* The module keeps what the entry puts out, and drops it if the call turns out to be fast. */
 static void slow_calls(void)
 {
 	static struct fbt_machine machine;
 	struct build build;
 
-	for (u64 limit = 1000; limit <= 1001; limit++) {
-		check(try_build(&build, &no_prototype, "f /arg0 == 99/", limit));
-		run(&build, FBTRACE_ENTRY, &firing, &machine);
-		check(!machine.record);
-		run(&build, FBTRACE_RETURN, &firing, &machine);
-		check(machine.record == (limit == 1000));
-		build_free(&build);
-	}
+	check(try_build(&build, &no_prototype, "f /arg0 == 99/ { trace(arg0) }", true));
+	run(&build, FBTRACE_ENTRY, &firing, &machine);
+	check(machine.record && machine.length);
+	run(&build, FBTRACE_RETURN, &firing, &machine);
+	check(!machine.record && !machine.length);
+	build_free(&build);
 }
 
 static void sharing(void)
 {
 	struct compiled again;
+	struct use use;
 	struct build build;
 
 	must_build(&build, &structs, "f { @[pid] = count() }");
 	check(build.compiler.code.count == 5);
+	use = (struct use){ build.script.clauses.items[0], 1 };
 	check(!compile_function(&build.compiler, &integers,
-				&(struct use){ build.script.clauses.items[0], 1 }, 1, &again));
+				&(struct demand){ .uses.list = { &use, 1 } }, &again));
 	check(again.programs[FBTRACE_ENTRY] == 1 && build.compiler.code.count == 5);
 	build_free(&build);
 }

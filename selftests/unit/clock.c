@@ -7,7 +7,7 @@ static struct clock clock;
 
 static void sample(u64 ticks, u64 ns)
 {
-	clock_add(&clock, (struct clock_pair){ ticks, ns });
+	clock_add(&clock, (struct fbtrace_time){ ticks, ns });
 }
 
 TEST(without_samples_ticks_are_nanoseconds)

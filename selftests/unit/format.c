@@ -42,7 +42,7 @@ TEST(newer_version)
 
 	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
 	synth_replace(&header, sizeof(header));
-	check_refused("has format version 3, and this fbtrace reads up to 2; use a newer one");
+	check_refused("has format version 4, and this fbtrace reads up to 3; use a newer one");
 }
 
 TEST(unreadable_paths)
@@ -56,7 +56,7 @@ TEST(unreadable_paths)
 /* Traces that are kept must stay readable, so these numbers are not taken from the headers. */
 TEST(bytes_of_the_smallest_trace)
 {
-	static const u32 expected[] = { 0x54424689, 0x0a1a0a0d, 2, 0, 0x4b4843fb,
+	static const u32 expected[] = { 0x54424689, 0x0a1a0a0d, 3, 0, 0x4b4843fb,
 					0xb21483,   6,		0, 0, 0 };
 	const struct synth_file *file;
 

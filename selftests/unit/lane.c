@@ -10,7 +10,7 @@
 #define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
 
 #include "fire/lane.h"
-#include "kernel/windows.h"
+#include "record/windows.h"
 #include "lib/synth.h"
 
 #define CONTROL_SIZE 4096
@@ -88,6 +88,7 @@ static void start(void)
 		layout.lanes[i].offset = CONTROL_SIZE + i * LANE_SIZE;
 		layout.lanes[i].words = LANE_WORDS;
 	}
+	layout.updates.offset = CONTROL_SIZE + FBTRACE_LANES * LANE_SIZE;
 	CHECK_EQUAL(write(device, &layout, sizeof(layout)), sizeof(layout));
 	CHECK(!ftruncate(device, CONTROL_SIZE + FBTRACE_LANES * LANE_SIZE));
 	CHECK(!rings_map(&rings, device, 1));
@@ -302,7 +303,7 @@ static void write_rich(struct fbt_lane *lane, u64 number)
 	field = (void *)&values[1];
 	*field = (struct fbtrace_field){ .kind = FBTRACE_FIELD_STRING, .size = number };
 	memset(field->data, 'x', number);
-	fbt_lane_put_rich(lane, FBTRACE_TAG(site, 2), time_of(number), words);
+	fbt_lane_put_rich(lane, FBTRACE_REC_RICH, FBTRACE_TAG(site, 2), time_of(number), words);
 }
 
 TEST(rich_records_wrap_whole)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/synth.h"
+#include "trace/rows.h"
 #include "trace/calls.h"
 #include "trace/lane.h"
 
@@ -285,19 +286,45 @@ TEST(a_million_keys)
 {
 	struct writer *writer = synth_begin();
 	u16 output = declare_output(OUTPUT_AGGREGATION, FBTRACE_AGGREGATE_COUNT, "n");
-	static u64 rows[100000][5];
+	static u64 rows[70000][7];
 
 	writer_flush(writer);
 	for (u64 key = 0; key < 15 * ARRAY_SIZE(rows);) {
 		for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 			rows[i][0] = sizeof(rows[i]);
-			rows[i][3] = (u64)output << 16;
-			rows[i][4] = key++ << 8;
+			rows[i][4] = (u64)output << 16;
+			rows[i][5] = 8ULL << 32 | FBTRACE_FIELD_INTEGER;
+			rows[i][6] = key++;
 		}
 		writer_chunk(writer, CHUNK_ROWS, &(struct rows_summary){ 1 },
 			     sizeof(struct rows_summary), rows, sizeof(rows));
 	}
 	check_tool("report >/dev/null", 1, NO_ROOM ", for its aggregations");
+}
+
+/* However well they pack, the writer leaves the reader room for them. */
+TEST(rows_of_over_256_mib_are_read_whole)
+{
+	struct writer *writer = synth_begin();
+	u16 output = declare_output(OUTPUT_AGGREGATION, FBTRACE_AGGREGATE_COUNT, "n");
+	static u64 row[1000] = { sizeof(row), 1 }, run[100][1000];
+	struct trace *trace;
+	struct rows rows;
+
+	row[4] = (u64)output << 16;
+	row[5] = (sizeof(row) - 6 * sizeof(u64)) << 32 | FBTRACE_FIELD_STRING;
+	writer_flush(writer);
+	writer_begin_rows(writer);
+	for (size_t i = 0; i < ARRAY_SIZE(run); i++)
+		memcpy(run[i], row, sizeof(row));
+	for (int i = 0; i < 340; i++)
+		writer_rows(writer, (const u8 *)run, sizeof(run));
+	unsetenv("SYNTH_SEEDS");
+	trace = synth_open();
+	rows = rows_gather(trace);
+	CHECK_EQUAL(rows.list.items[0]->count, 34000);
+	rows_free(&rows);
+	CHECK(!trace_close(trace));
 }
 
 TEST(a_million_open_calls)
@@ -344,7 +371,7 @@ TEST(open_calls_with_long_arguments)
 	check_tool("export --format chrome >/dev/null", 1, NO_ROOM);
 }
 
-TEST(held_entries_past_their_limit_are_lone_returns)
+TEST(held_entries_need_not_fit_in_memory)
 {
 	writer_info_number(synth_begin(), "slower_than", 5);
 	declare("f", .conditional = true);
@@ -354,7 +381,7 @@ TEST(held_entries_past_their_limit_are_lone_returns)
 		leave_rich(tick(), "f");
 	}
 	check_tool("info --json", 0, "");
-	CHECK_CONTAINS(take_stdout(), "\"entries\":0,\"returns\":40000,");
+	CHECK_CONTAINS(take_stdout(), "\"entries\":40000,\"returns\":40000,");
 }
 
 static void fail_with_bulk(const char *symbol, int error)

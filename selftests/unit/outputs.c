@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What report prints for fields, aggregations and held entries. */
 #include "lib/show.h"
+#include "trace/held.h"
+#include "view/profile.h"
 #include "view/view.h"
 
 #define INDENT "                       "
@@ -156,4 +158,31 @@ TEST(conditional_probes_are_not_paired)
 	enter(1000, "f");
 	leave(2000, "f");
 	CHECK_CONTAINS(synth_show(view_events), "<- f+0x20\n");
+}
+
+/* Each outer call returns after all that it holds, so its entry is in a later run than theirs. */
+TEST(held_entries_merge_across_runs)
+{
+	struct profile *profile;
+	struct trace *trace;
+
+	held_run_size = 1000;
+	synth_begin();
+	declare("outer", .conditional = true);
+	declare("inner", .conditional = true);
+	for (u64 start = 1000; start < 11000; start += 1000) {
+		for (u64 at = start + 10; at < start + 510; at += 10) {
+			add_words(FBTRACE_FIELD_FRAME, FBTRACE_FIELD_WHOLE_CALL, WORDS(at, 0));
+			leave_rich(at + 8, "inner");
+		}
+		add_words(FBTRACE_FIELD_FRAME, FBTRACE_FIELD_WHOLE_CALL, WORDS(start, 0));
+		leave_rich(start + 900, "outer");
+	}
+	trace = synth_open();
+	profile = profile_gather(trace);
+	profile_sort(profile, MEASURE_TOTAL);
+	CHECK_EQUAL(profile->tallies.items[0]->total.time, 10ULL * 900);
+	CHECK_EQUAL(profile->tallies.items[0]->self.time, 10ULL * (900 - 50 * 8));
+	profile_free(profile);
+	CHECK(!trace_close(trace));
 }

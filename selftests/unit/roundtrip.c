@@ -164,10 +164,10 @@ TEST(events_and_gaps_are_in_nanoseconds)
 {
 	struct writer *writer = synth_begin();
 
-	writer_clock(writer, (struct clock_pair){ 1000, 50000 });
+	writer_clock(writer, (struct fbtrace_time){ 1000, 50000 });
 	enter(2000, "f");
 	lose(1, 3000, 4000);
-	writer_clock(writer, (struct clock_pair){ 5000, 52000 });
+	writer_clock(writer, (struct fbtrace_time){ 5000, 52000 });
 	begin_reading();
 	expect(EVENT_ENTRY, 50500);
 	CHECK_EQUAL(expect(EVENT_LOST, 51000)->lost_until, 51500);
@@ -203,6 +203,5 @@ TEST(full_disk_is_reported_once)
 	CHECK_EQUAL(writer_end(&writer), -1);
 	CHECK_EQUAL(writer.totals.events, 0);
 	CHECK_TEXT(take_stderr(),
-		   "fbtrace: error: cannot write out.trace: No space left on device; "
-		   "the 0 events before that can be read\n");
+		   "fbtrace: error: cannot write out.trace: No space left on device\n");
 }

@@ -42,7 +42,7 @@ static const struct spec *spec_of(const char *text)
 
 static size_t add(const char *text)
 {
-	return selection_add(&selection, spec_of(text), 0, &just_record)->symbols.count;
+	return selection_add(&selection, spec_of(text), &just_record)->symbols.count;
 }
 
 /* Lists the choices by the names that a report would use, and starts afresh. */
@@ -139,7 +139,7 @@ TEST(exclusions)
 TEST(graph_root_cannot_be_excluded)
 {
 	add("vfs_*");
-	selection_add(&selection, spec_of("vfs_read"), FBTRACE_PROBE_GRAPH, &just_record);
+	selection_add(&selection, spec_of("vfs_read"), &(struct clause){ .is_root = true });
 	CHECK(selection_exclude(&selection, spec_of("*")));
 	CHECK_TEXT(chosen(), "vfs_read");
 }

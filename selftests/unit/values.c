@@ -119,7 +119,7 @@ TEST(what_was_not_recorded_is_not_guessed)
 TEST(no_prototype_means_raw_registers)
 {
 	CHECK_TEXT(show(text_add_arguments, NULL, WORDS(0, 255)), "(arg0=0x0, arg1=0xff)");
-	CHECK_TEXT(show(text_add_result, NULL, WORDS(-2)), " = 0xfffffffffffffffe");
+	CHECK_TEXT(show(text_add_result, NULL, WORDS(-2)), " = 0xfffffffffffffffe (-ENOENT?)");
 }
 
 TEST(void_has_no_result)

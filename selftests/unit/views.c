@@ -161,7 +161,7 @@ TEST(info)
 			    "span        1.500 ms\n"
 			    "file        ");
 	text_add_size(&expected, synth_save()->bytes.length);
-	text_add(&expected, ", format 2, complete\n"
+	text_add(&expected, ", format 3, complete\n"
 			    "kernel      6.1.0\n"
 			    "warning     a \"probe\"\\x0awas displaced\n");
 	CHECK_TEXT(synth_show(info_table), text_string(&expected));
@@ -175,7 +175,7 @@ TEST(info_json)
 	make_read();
 	expected = xasprintf("{'events':5,'lost':12,'entries':3,'returns':2,'missed':1,'typed':0,"
 			     "'functions':3,'first':5000000000,'last':5001500000,'bytes':%zu,"
-			     "'version':2,'complete':true,'damage':0,'kernel':'6.1.0',"
+			     "'version':3,'complete':true,'damage':0,'kernel':'6.1.0',"
 			     "'warnings':['a \\'probe\\'\\u000awas displaced']}\n",
 			     synth_save()->bytes.length);
 	CHECK_TEXT(synth_show(info_json), requoted(expected));
@@ -191,13 +191,13 @@ TEST(hostile_task_names_stay_text)
 		{ "a\"b\\", "a\"b\\", "a\\\"b\\\\" },
 		{ "%s%n", "%s%n", "%s%n" },
 		{ "caf\xc3\xa9", "caf\xc3\xa9", "caf\xc3\xa9" },
-		{ "\xff\xc0\x80", "\\xff\\xc0\\x80", "\\u00ff\\u00c0\\u0080" },
-		{ "\xed\xa0\x80", "\\xed\\xa0\\x80", "\\u00ed\\u00a0\\u0080" }, /* a surrogate */
+		{ "\xff\xc0\x80", "\\xff\\xc0\\x80", "\\uefff\\uefc0\\uef80" },
+		{ "\xed\xa0\x80", "\\xed\\xa0\\x80", "\\uefed\\uefa0\\uef80" }, /* a surrogate */
 		{ "\xc2\x9b", "\\xc2\\x9b", "\\u009b" }, /* CSI */
 		{ "\xe2\x80\xa8", "\\xe2\\x80\\xa8", "\\u2028" }, /* a line separator */
 		/* No NUL, and cut within a character. */
 		{ "0123456789abcd\xe2\x82", "0123456789abcd\\xe2\\x82",
-		  "0123456789abcd\\u00e2\\u0082" },
+		  "0123456789abcd\\uefe2\\uef82" },
 	};
 	char part[128];
 

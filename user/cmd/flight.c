@@ -1,148 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/channel.h"
-#include "base/outfile.h"
 #include "base/units.h"
 #include "cmd/flight.h"
+#include "cmd/shelf.h"
 
 /* The mappings of processes must be followed as they change. */
 #define USER_STACKS_ROUND_MS 200
+#define RETRY_MS 1000
+#define GRACE_SECONDS 15 /* for the user to make room, at the end */
 
 struct flight {
 	struct session *session;
+	struct shelf shelf;
 	int listener;
-	unsigned int number; /* of the last file */
 	unsigned int triggered;
 	u64 next_signal; /* when SIGUSR1 may be served again */
+	u64 next_retry;
 };
 
-int flight_check_path(const struct session *session)
+static void note_trigger(struct flight *flight, const struct fbtrace_hold *hold, bool is_last)
 {
-	struct outfile file;
-	int result = outfile_open(&file, session->path);
-
-	if (!result && !file.temporary)
-		result = fail("--flight numbers its snapshots, so -o must name an ordinary file");
-	return outfile_close(&file) | result;
+	flight->triggered += hold->triggered;
+	if (hold->passed_over)
+		note("passed over %u snapshot() call%s; see --snapshot-interval and --max-snapshots",
+		     hold->passed_over, plural(hold->passed_over));
+	if (hold->triggered && is_last)
+		note("that is the last snapshot() that --max-snapshots allows; recording goes on");
 }
 
-static int save_as(struct recorder *recorder, const struct snapshot *snapshot, const char *path)
-{
-	struct outfile file;
-	int result = outfile_open(&file, path)						?:
-			     recorder_write_snapshot(recorder, snapshot, file.fd, path) ?:
-			     outfile_publish(&file);
-	int error = recorder->writer.error ?: errno;
-
-	result |= outfile_close(&file);
-	if (result)
-		return error ?: EIO;
-	note("%s: %llu event%s, %llu lost, %llu bytes in %s", snapshot->cause,
-	     recorder->writer.totals.events, plural(recorder->writer.totals.events),
-	     recorder->writer.totals.lost, recorder->writer.bytes, path);
-	return 0;
-}
-
-/* An earlier run's snapshots are kept, so numbering goes on after them. Returns an errno. */
-static int save_numbered(struct flight *flight, const struct snapshot *snapshot, char *full_path)
-{
-	char *path = NULL;
-	int error;
-
-	do {
-		free(path);
-		path = xasprintf("%s.%u", flight->session->path, ++flight->number);
-	} while (!access(path, F_OK));
-	error = save_as(&flight->session->recorder, snapshot, path);
-	if (error || !realpath(path, full_path))
-		snprintf(full_path, PATH_MAX, "%s", path);
-	free(path);
-	return error;
-}
-
-static int take(struct flight *flight, struct snapshot *snapshot, const char *cause)
+/* Makes a trace in memory, so that no disk and no reader can hold up the rings. */
+static int take(struct flight *flight, const char *cause, struct shelved *item, bool *triggered)
 {
 	struct session *session = flight->session;
+	struct recorder *recorder = &session->recorder;
 	bool is_last = flight->triggered + 1 >= session->max_snapshots;
+	struct snapshot snapshot = { .hold.quiet = is_last ? ~0ULL : session->snapshot_interval };
+	int result, fd = memfd_create("snapshot", MFD_CLOEXEC);
 
-	snapshot->hold.quiet = is_last ? ~0ULL : session->snapshot_interval;
-	if (recorder_take_snapshot(&session->recorder, snapshot))
-		return -1;
-	snapshot->cause = snapshot->hold.triggered ? "snapshot()" : cause;
-	flight->triggered += snapshot->hold.triggered;
-	if (snapshot->hold.passed_over)
-		note("passed over %u snapshot() call%s; see --snapshot-interval and --max-snapshots",
-		     snapshot->hold.passed_over, plural(snapshot->hold.passed_over));
-	if (snapshot->hold.triggered && is_last)
-		note("that is the last snapshot() that --max-snapshots allows; recording goes on");
-	return 0;
+	if (fd < 0)
+		return fail("cannot take a snapshot: %s", strerror(errno));
+	result = recorder_take_snapshot(recorder, &snapshot);
+	*triggered = snapshot.hold.triggered;
+	snapshot.cause = *triggered ? "snapshot()" : cause;
+	note_trigger(flight, &snapshot.hold, is_last);
+	result = result ?: recorder_write_snapshot(recorder, &snapshot, fd, "a snapshot to memory");
+	if (result) {
+		close(fd);
+	} else {
+		char *totals = describe_totals(recorder, NULL);
+
+		*item = (struct shelved){ fd, recorder->writer.totals, recorder->writer.bytes,
+					  xasprintf("%s: %s", snapshot.cause, totals) };
+		free(totals);
+	}
+	snapshot_free(&snapshot);
+	return result;
 }
 
-/* A snapshot that cannot be saved is reported, and the recording goes on. */
-static int serve(struct flight *flight, const char *cause, struct message *request)
+/* Takes the item. If there is a @reply, tells it how that went. */
+static void save(struct flight *flight, struct shelved item, struct message *reply)
 {
-	struct recorder *recorder = &flight->session->recorder;
-	bool has_file = request && request->fd >= 0;
-	struct snapshot snapshot = {};
-	char path[PATH_MAX];
-	int error = 0;
+	char *name = shelf_save(&flight->shelf, &item);
 
-	if (take(flight, &snapshot, cause))
+	if (reply && !(name && realpath(name, reply->text)))
+		snprintf(reply->text, sizeof(reply->text), "%s", name ?: flight->shelf.path);
+	if (reply)
+		reply->error = item.error;
+	if (name)
+		shelved_free(&item);
+	else
+		shelf_keep(&flight->shelf, item);
+	free(name);
+}
+
+static int serve(struct flight *flight, const char *cause)
+{
+	struct shelved item;
+	bool triggered;
+
+	if (take(flight, cause, &item, &triggered))
 		return -1;
-	if (snapshot.hold.triggered || (cause && !has_file))
-		error = save_numbered(flight, &snapshot, path);
-	if (has_file)
-		error = recorder_write_snapshot(recorder, &snapshot, request->fd, request->text) ?
-				recorder->writer.error ?: EIO :
-				0;
-	else if (request)
-		memcpy(request->text, path, sizeof(path));
-	if (request)
-		request->error = error;
-	windows_free(&snapshot.windows);
+	item.is_last = flight->session->recorder.stopped;
+	save(flight, item, NULL);
 	return 0;
 }
 
 static int answer(struct flight *flight, int channel)
 {
-	const struct writer *writer = &flight->session->recorder.writer;
-	struct message message;
-	int result;
+	struct message request, reply = { .fd = -1 };
+	struct shelved item;
+	bool triggered;
 
 	/* Somebody was only looking for recorders. */
-	if (channel_receive(channel, &message))
+	if (channel_receive(channel, &request))
 		return 0;
-	result = serve(flight, "fbtrace snapshot", &message);
-	if (message.fd >= 0)
-		close(message.fd);
-	message.fd = -1;
-	message.numbers[REPLY_EVENTS] = writer->totals.events;
-	message.numbers[REPLY_LOST] = writer->totals.lost;
-	message.numbers[REPLY_BYTES] = writer->bytes;
-	if (!result)
-		channel_send(channel, &message);
+	if (request.fd >= 0)
+		close(request.fd);
+	if (take(flight, "fbtrace snapshot", &item, &triggered))
+		return -1;
+	reply.numbers[REPLY_EVENTS] = item.totals.events;
+	reply.numbers[REPLY_LOST] = item.totals.lost;
+	reply.numbers[REPLY_BYTES] = item.bytes;
+	if (request.numbers[REQUEST_COPY]) {
+		reply.fd = item.fd;
+		channel_send(channel, &reply);
+		if (triggered)
+			save(flight, item, NULL);
+		else
+			shelved_free(&item);
+		return 0;
+	}
+	save(flight, item, &reply);
+	channel_send(channel, &reply);
+	return 0;
+}
+
+static int answer_any(struct flight *flight)
+{
+	int channel = flight->listener < 0 ? -1 : channel_accept(flight->listener), result;
+
+	if (flight->shelf.list.count && (channel >= 0 || monotonic_ns() >= flight->next_retry)) {
+		shelf_retry(&flight->shelf);
+		flight->next_retry = monotonic_ns() + RETRY_MS * NSEC_PER_MSEC;
+	}
+	if (channel < 0)
+		return 0;
+	result = answer(flight, channel);
+	close(channel);
 	return result;
 }
 
 static int serve_all(struct flight *flight)
 {
 	struct session *session = flight->session;
-	int channel = flight->listener < 0 ? -1 : channel_accept(flight->listener);
-	int result = recorder_describe(&session->recorder);
+	int result = recorder_attend(&session->recorder) ?: answer_any(flight);
 
-	if (channel >= 0) {
-		result = result ?: answer(flight, channel);
-		close(channel);
-	}
 	if (session->workload.asked && monotonic_ns() >= flight->next_signal) {
 		session->workload.asked = false;
-		result = result ?: serve(flight, "SIGUSR1", NULL);
+		result = result ?: serve(flight, "SIGUSR1");
 		flight->next_signal = monotonic_ns() + session->snapshot_interval;
 	}
-	if (device_is_readable(session->recorder.device))
-		result = result ?: serve(flight, NULL, NULL);
+	if (device_wants_snapshot(session->recorder.device))
+		result = result ?: serve(flight, "snapshot()");
 	return result;
 }
 
@@ -150,43 +153,53 @@ static int timeout_ms(const struct flight *flight)
 {
 	const struct session *session = flight->session;
 
-	if (session->workload.asked || session->recorder.namer.users)
+	if (session->workload.asked || session->recorder.user_stacks.symbols)
 		return USER_STACKS_ROUND_MS;
-	return -1;
+	return flight->shelf.list.count ? RETRY_MS : -1;
 }
 
-int flight_run(struct session *session)
+static int fly(struct flight *flight)
 {
-	struct flight flight = { .session = session, .listener = channel_listen() };
+	struct session *session = flight->session;
 	int result;
 
-	if (flight.listener < 0)
+	flight->listener = session->workload.other_fd = channel_listen();
+	if (flight->listener < 0)
 		warning("'fbtrace snapshot' cannot reach this recorder: %s", strerror(errno));
 	note("in flight; 'fbtrace snapshot' or 'kill -USR1 %d' saves %s.N", getpid(),
 	     session->path);
-	session->workload.other_fd = flight.listener;
 	result = workload_begin(&session->workload, false);
 	while (!result &&
-	       workload_wait(&session->workload, session->recorder.device->fd, timeout_ms(&flight)))
-		result = serve_all(&flight);
-	channel_close(flight.listener);
-	flight.listener = -1;
+	       workload_wait(&session->workload, session->recorder.device->fd, timeout_ms(flight)))
+		result = serve_all(flight);
 
 	/* The last things that a command did may have asked for one. */
-	flight.next_signal = 0;
-	return result ?: serve_all(&flight);
+	flight->next_signal = 0;
+	return result ?: serve_all(flight);
 }
 
-int flight_finish(struct session *session, int result)
+static void wait_for_room(struct flight *flight)
 {
-	struct snapshot snapshot = { .cause = "the end" };
+	u64 deadline = monotonic_ns() + GRACE_SECONDS * NSEC_PER_SEC;
 
-	result = recorder_stop(&session->recorder) ?: result;
-	if (!result) {
-		recorder_take_last_snapshot(&session->recorder, &snapshot);
-		result = save_as(&session->recorder, &snapshot, session->path) ? -1 : 0;
-		windows_free(&snapshot.windows);
-	}
+	shelf_retry(&flight->shelf);
+	if (flight->shelf.list.count)
+		note("waiting %d s for room; 'fbtrace snapshot -o FILE' saves the rings elsewhere, and Ctrl-C ends the wait",
+		     GRACE_SECONDS);
+	while (flight->shelf.list.count && monotonic_ns() < deadline &&
+	       workload_linger(&flight->session->workload, flight->listener, RETRY_MS))
+		answer_any(flight);
+	shelf_retry(&flight->shelf);
+}
+
+int flight_run(struct session *session, bool failed)
+{
+	struct flight flight = { session, { session->path }, .listener = -1 };
+	int result = failed ? -1 : fly(&flight);
+
+	result = recorder_stop(&session->recorder) ?: result ?: serve(&flight, "the end");
+	wait_for_room(&flight);
+	channel_close(flight.listener);
 	writer_free(&session->recorder.writer);
-	return result;
+	return shelf_clear(&flight.shelf) | result;
 }

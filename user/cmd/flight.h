@@ -5,16 +5,18 @@
 
 #include "cmd/session.h"
 
-/* What the numbers in the reply to 'fbtrace snapshot' are. */
+/* What the numbers in the messages between 'fbtrace snapshot' and a recorder are. */
+enum {
+	REQUEST_COPY /* is 1 to be handed the trace, and not have it saved */
+};
+
 enum {
 	REPLY_EVENTS,
 	REPLY_LOST,
 	REPLY_BYTES
 };
 
-/* These take the place of writing the trace as it comes. */
-int flight_check_path(const struct session *session);
-int flight_run(struct session *session);
-int flight_finish(struct session *session, int result);
+/* Takes the place of writing the trace as it comes. Only stops, if the start has @failed. */
+int flight_run(struct session *session, bool failed);
 
 #endif

@@ -2,6 +2,7 @@
 /* Telling the user what became of the functions that their specs meant. */
 #include "cmd/probing.h"
 #include "kernel/refusal.h"
+#include "lang/words.h"
 #include "view/words.h"
 
 #define MAX_EXPLAINED 8
@@ -150,16 +151,48 @@ static void note_waiting(const struct selection *selection)
 	}
 }
 
+/* Their names promise every hit of a tracepoint. */
+static void warn_if_mostly_bypassed(const char *name)
+{
+	static const struct {
+		const char *prefix, *when;
+	} kinds[] = {
+		{ "__traceiter_", "only while its tracepoint has two or more listeners" },
+		{ "__probestub_", "only while a tracepoint probe of tracefs is on it" },
+		{ "trace_event_raw_event_", "only while tracefs has the event enabled" },
+		{ "perf_trace_", "only while perf has the event open" },
+		{ "__bpf_trace_", "only while a BPF program is attached to its tracepoint" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (starts_with(name, kinds[i].prefix))
+			warning("%s is no tracepoint, and may stay silent: the kernel calls it %s; probe the function that the tracepoint is in",
+				name, kinds[i].when);
+	}
+}
+
+static void note_unsuited(const struct match *match)
+{
+	if (match->nr_unsuited && match->symbols.count)
+		note("skipped %zu function%s of '%s' that the clause does not fit, such as %s",
+		     match->nr_unsuited, plural(match->nr_unsuited), match->spec->text,
+		     match->unsuited->name);
+}
+
 void note_surprises(const struct selection *selection)
 {
 	vec_for_each(match, &selection->matches) {
 		if (!is_glob(match->spec->function))
 			note_named(selection, match);
-		if (match->nr_unsuited)
-			note("skipped %zu function%s of '%s' that the clause does not fit, such as %s",
-			     match->nr_unsuited, plural(match->nr_unsuited), match->spec->text,
-			     match->unsuited->name);
+		warn_if_mostly_bypassed(match->spec->function);
+		note_unsuited(match);
 	}
 	note_skipped(selection);
 	note_waiting(selection);
+}
+
+void note_late_surprises(const struct selection *selection)
+{
+	vec_for_each(match, &selection->matches)
+		note_unsuited(match);
 }

@@ -5,6 +5,8 @@
 
 /* How many of a spec's functions to try at first, in looking for one that can be probed. */
 #define FIRST_TRIAL_SIZE 16
+/* A clause that fits none of more functions than this is a mistake, and no wait for a module. */
+#define MAX_CHANCE_MATCHES 64
 
 struct choices {
 	VEC(struct choice *) list;
@@ -54,31 +56,31 @@ void probing_option(struct probing *probing, const struct verb *verb, int option
 	}
 }
 
+static struct selection new_selection(struct probing *probing, const struct object *only)
+{
+	return (struct selection){ &probing->symbols, only, probing_has_graph(probing),
+				   clause_suits_symbol, probing };
+}
+
 int probing_open(struct probing *probing, bool standing)
 {
-	probing->prototypes.symbols = &probing->symbols;
-	probing->selection.symbols = &probing->symbols;
-	probing->selection.suits = clause_suits_symbol;
-	probing->selection.data = probing;
-	probing->compiler.script = &probing->script;
-	if (!probing->compiler.string_size)
-		probing->compiler.string_size = probing->script.string_size ?: DEFAULT_STRING_SIZE;
+	requests_begin(probing);
+	probing->selection = new_selection(probing, NULL);
 	return device_open(&probing->device, standing) ?:
-		       device_symbols(&probing->device, &probing->symbols);
+		       device_symbols(&probing->device, &probing->symbols, 0);
 }
 
 /* The tool is about to exit, which frees what grows with the kernel much faster than we could. */
 void probing_close(struct probing *probing)
 {
 	device_close(&probing->device);
-	compiler_free(&probing->compiler);
+	compiler_reset(&probing->compiler);
 	script_free(&probing->script);
 	specs_free(&probing->exclusions);
-	specs_free(&probing->roots);
 	free(probing->around_paths.list.items);
 }
 
-static int find_module(struct probing *probing, struct spec *spec)
+static int find_module(struct probing *probing, const struct spec *spec)
 {
 	if (!spec->module || is_glob(spec->module) || !strcmp(spec->module, KERNEL_NAME) ||
 	    module_read_symbols(&probing->symbols, spec->module))
@@ -99,28 +101,23 @@ static int find_module(struct probing *probing, struct spec *spec)
 	return fail("no module named %s is loaded or installed", spec->module);
 }
 
-/* Under a graph, a glob may be meant for a module that is yet to come. */
-static bool is_watched(const struct probing *probing, const struct spec *spec)
+static int select_spec(struct probing *probing, const struct clause *clause,
+		       const struct spec *spec)
 {
-	return probing->roots.list.count && !spec->place &&
-	       (spec->module ? is_glob(spec->module) : is_glob(spec->function));
-}
+	const struct match *match = selection_add(&probing->selection, spec, clause);
 
-static int select_spec(struct probing *probing, const struct clause *clause, struct spec *spec,
-		       unsigned int flags)
-{
-	const struct match *match;
-
-	if (find_module(probing, spec))
-		return -1;
-	match = selection_add(&probing->selection, spec, flags, clause);
 	if (match->symbols.count)
 		return 0;
+	/* Under a graph, a glob may be meant for a module that is yet to come. */
+	if (clause->is_root || !probing_has_graph(probing) || spec->place || !spec_is_glob(spec) ||
+	    match->nr_unsuited > MAX_CHANCE_MATCHES)
+		return match->unsuited ? explain_unsuited(probing, clause, match) :
+					 explain_no_match(&probing->symbols, spec);
 	if (match->unsuited)
-		return explain_unsuited(probing, clause, match);
-	if (flags || !is_watched(probing, spec))
-		return explain_no_match(&probing->symbols, spec);
-	note("'%s' matches no function yet, but will cover modules that load", spec->text);
+		warning("the clause fits no function of '%s' yet, such as %s, but will cover modules that load",
+			spec->text, match->unsuited->name);
+	else
+		note("'%s' matches no function yet, but will cover modules that load", spec->text);
 	return 0;
 }
 
@@ -141,46 +138,53 @@ static int select_around_paths(struct probing *probing)
 	}
 	if (!probing->around_paths.list.count)
 		return fail("--path needs a probe such as vfs_read:branch");
-	if (probing->compiler.slower_than)
+	if (probing->compiler.holds)
 		return fail(
 			"--path cannot wait to see whether a call is slow; give --slower-than to report");
 	vec_for_each(spec, &probing->around_paths.list)
-		result |= select_spec(probing, &just_record, spec, 0);
+		result |= select_spec(probing, &just_record, spec);
 	return result;
+}
+
+static void finish_selection(struct probing *probing)
+{
+	vec_for_each(spec, &probing->exclusions.list) {
+		if (!selection_exclude(&probing->selection, spec) && !probing_has_graph(probing))
+			warning("-x '%s' excludes nothing", spec->text);
+	}
+	selection_settle(&probing->selection);
+	selection_sort(&probing->selection);
 }
 
 int probing_select(struct probing *probing)
 {
 	int result = 0;
 
-	vec_for_each(root, &probing->roots.list) {
-		if (root->place)
-			return fail("'%s': --graph takes whole functions", root->text);
-		root->points = FBTRACE_BOTH_POINTS;
-		result |= select_spec(probing, &just_record, root, FBTRACE_PROBE_GRAPH);
-	}
+	/* All of them first, so that a glob covers a module that a later clause names. */
 	vec_for_each(clause, &probing->script.clauses) {
 		vec_for_each(spec, &(*clause)->specs.list)
-			result |= select_spec(probing, *clause, spec, 0);
+			result |= find_module(probing, spec);
+	}
+	if (result)
+		return -1;
+	vec_for_each(clause, &probing->script.clauses) {
+		vec_for_each(spec, &(*clause)->specs.list)
+			result |= select_spec(probing, *clause, spec);
 	}
 	if (result || (probing->path && select_around_paths(probing)))
 		return -1;
-
-	vec_for_each(spec, &probing->exclusions.list) {
-		if (!selection_exclude(&probing->selection, spec) && !probing->roots.list.count)
-			warning("-x '%s' excludes nothing", spec->text);
-	}
-	selection_sort(&probing->selection);
+	finish_selection(probing);
 	return 0;
 }
 
-static bool has_body(const struct choice *choice)
+/* Trials are many, and need types only to know which points a clause takes. */
+static bool trial_needs_types(const struct probing *probing, const struct choice *choice)
 {
-	vec_for_each(use, &choice->uses) {
+	vec_for_each(use, &choice->demand.uses.list) {
 		if (use->clause->body)
 			return true;
 	}
-	return false;
+	return probing->compiler.holds || choice->demand.silent_points;
 }
 
 /* Sends the choices that have points, and stores the answers in them. */
@@ -202,13 +206,13 @@ static int submit(struct probing *probing, struct choice **choices, size_t count
 			.place = has_branches && probing->path ? FBTRACE_PLACE_PATH :
 								 choice->key.place,
 			.offset = choice->key.offset,
+			.family = choice->family,
 			.registers[FBTRACE_ENTRY] = has_branches,
 		};
 
 		if (!choice->points)
 			continue;
-		/* Trials are many, and need types only to know which points a clause takes. */
-		if (!dry_run || probing->compiler.slower_than || has_body(choice))
+		if (!dry_run || trial_needs_types(probing, choice))
 			result = request_choice(probing, choice, &request);
 		batch_add(&batch, choice->symbol, request);
 	}
@@ -312,50 +316,10 @@ static int mark_required(struct probing *probing)
 	return any ? result : fail("-x leaves no function to probe");
 }
 
-struct watches {
-	VEC(struct fbtrace_watch) list;
-};
-
-static void add_watch(struct watches *watches, const struct spec *spec, struct fbtrace_watch rule)
-{
-	snprintf(rule.module, sizeof(rule.module), "%s", spec->module ?: "*");
-	snprintf(rule.symbol, sizeof(rule.symbol), "%s", spec->function);
-	*vec_add(&watches->list) = rule;
-	/* The same again for the function's clones. */
-	snprintf(rule.symbol, sizeof(rule.symbol), "%s.*", spec->function);
-	*vec_add(&watches->list) = rule;
-}
-
-/* Their programs must be compiled before the script is sent. */
-static int plan_watches(struct probing *probing, struct watches *watches)
-{
-	vec_for_each(clause, &probing->script.clauses) {
-		vec_for_each(spec, &(*clause)->specs.list) {
-			struct fbtrace_watch rule = { .engine = probing->engine };
-
-			if (is_watched(probing, spec) &&
-			    request_watch(probing, *clause, spec, &rule))
-				return -1;
-			if (rule.points)
-				add_watch(watches, spec, rule);
-		}
-	}
-	vec_for_each(spec, &probing->exclusions.list) {
-		if (watches->list.count && !spec->place)
-			add_watch(watches, spec,
-				  (struct fbtrace_watch){ .points = spec->points,
-							  .exclude = true });
-	}
-	return 0;
-}
-
 int probing_add(struct probing *probing, struct probes *dry_run)
 {
 	const struct selection *selection = &probing->selection;
-	struct watches watches = {};
-	int result = plan_watches(probing, &watches) ?:
-			     mark_required(probing)  ?:
-						       submit_all(probing, dry_run);
+	int result = mark_required(probing) ?: submit_all(probing, dry_run);
 
 	if (result > 0) {
 		vec_for_each(match, &selection->matches)
@@ -363,10 +327,30 @@ int probing_add(struct probing *probing, struct probes *dry_run)
 	}
 	if (!result)
 		note_surprises(selection);
-	vec_for_each(rule, &watches.list) {
-		if (!result && !dry_run)
-			result = device_watch(&probing->device, rule);
-	}
-	free(watches.list.items);
 	return result ? -1 : 0;
+}
+
+/* What was chosen for an earlier load follows the module by itself, and stays as it is. */
+void probing_extend(void *data, const struct object *module)
+{
+	struct probing *probing = data;
+
+	selection_free(&probing->selection);
+	probing->selection = new_selection(probing, module);
+	probing->is_sequel = true;
+	compiler_reset(&probing->compiler);
+	vec_for_each(clause, &probing->script.clauses) {
+		vec_for_each(spec, &(*clause)->specs.list) {
+			const struct match *match =
+				spec->place || !spec_is_glob(spec) ?
+					NULL :
+					selection_add(&probing->selection, spec, *clause);
+
+			if (match && match->unsuited && !match->symbols.count)
+				explain_unsuited(probing, *clause, match);
+		}
+	}
+	finish_selection(probing);
+	if (probing->selection.choices.count && !submit_all(probing, NULL))
+		note_late_surprises(&probing->selection);
 }

@@ -40,7 +40,7 @@ static bool show_progress(struct session *session)
 {
 	/* A command's own output would run into the line. */
 	if (!session->workload.command && progress_due()) {
-		char *totals = describe_totals(&session->recorder.writer);
+		char *totals = describe_totals(&session->recorder, session->recorder.writer.name);
 		struct text line = {};
 
 		text_add_printable(&line, totals, strlen(totals));
@@ -54,7 +54,7 @@ static bool show_progress(struct session *session)
 
 static void print_aggregations(struct session *session)
 {
-	if (strcmp(session->path, "-") != 0) {
+	if (!session->owns_stdout) {
 		progress_clear();
 		view_aggregations(session->recorder.live, false);
 		fflush(stdout);

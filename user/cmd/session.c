@@ -2,15 +2,29 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "base/patience.h"
 #include "base/terminal.h"
 #include "base/units.h"
 #include "cmd/flight.h"
-#include "kernel/readers.h"
+#include "process/readers.h"
 
 #define DEFAULT_RING_SIZE (16U << 20)
 /* By default, the rings together take no more than one part in this many of the memory. */
 #define MEMORY_SHARE 32
 #define PID_LIMIT (1U << 22)
+#define READER_POLL_MS 50
+
+static void pid_option(struct session *session)
+{
+	char *copy = xstrdup(optarg);
+
+	for (char *rest = copy; rest;)
+		*vec_add(&session->workload.processes) =
+			number_option(session->verb, "--pid", strsep(&rest, ","), PID_LIMIT);
+	if (session->workload.processes.count > FBTRACE_MAX_PIDS)
+		usage_error(session->verb, "--pid takes at most %u processes", FBTRACE_MAX_PIDS);
+	free(copy);
+}
 
 void session_option(struct session *session, int option)
 {
@@ -19,13 +33,15 @@ void session_option(struct session *session, int option)
 
 	switch (option) {
 	case OPTION_GRAPH:
-		probing_parse(&session->probing.roots, optarg);
+		if (script_parse_roots(&session->probing.script, optarg))
+			exit(EXIT_USAGE);
 		break;
 	case OPTION_DEPTH:
 		start->depth = number_option(verb, "--depth", optarg, FBTRACE_MAX_DEPTH);
 		break;
 	case OPTION_SLOWER_THAN:
-		session->probing.compiler.slower_than = time_option(verb, "--slower-than", optarg);
+		start->slower_than = time_option(verb, "--slower-than", optarg);
+		session->probing.compiler.holds = true;
 		break;
 	case OPTION_INTERVAL:
 		session->interval = time_option(verb, "--interval", optarg);
@@ -54,7 +70,7 @@ void session_option(struct session *session, int option)
 		session->workload.duration = time_option(verb, "-d", optarg);
 		break;
 	case OPTION_PID:
-		start->pid = number_option(verb, "--pid", optarg, PID_LIMIT);
+		pid_option(session);
 		break;
 	case 'a':
 		session->all = true;
@@ -87,19 +103,32 @@ char *join_command(int argc, char **argv)
 	return text.data;
 }
 
-char *describe_totals(const struct writer *writer)
+static void add_part(struct text *text, const char *part)
 {
-	const struct totals *totals = &writer->totals;
+	text_addf(text, "%s%s", text->length ? ", " : "", part);
+}
+
+char *describe_totals(const struct recorder *recorder, const char *file)
+{
+	const struct totals *totals = &recorder->writer.totals;
+	bool has_branches = recorder->live->catalog.branch_probes.count;
 	struct text text = {};
 
-	text_addf(&text, "%llu event%s, %llu lost", totals->events, plural(totals->events),
-		  totals->lost);
-	if (writer->live && writer->live->catalog.branch_probes.count)
-		text_add(&text, ", branches counted");
+	if (totals->events || totals->lost ||
+	    !(recorder->aggregates || has_branches || totals->open))
+		text_addf(&text, "%llu event%s, %llu lost", totals->events, plural(totals->events),
+			  totals->lost);
+	if (totals->open)
+		text_addf(&text, "%s%llu slow call%s still open", text.length ? ", " : "",
+			  totals->open, plural(totals->open));
+	if (recorder->aggregates && !text.length)
+		add_part(&text, "aggregations only");
+	if (has_branches)
+		add_part(&text, "branches counted");
 	if (totals->missed)
 		text_addf(&text, ", %llu return%s missed", totals->missed, plural(totals->missed));
-	if (writer->fd >= 0)
-		text_addf(&text, ", %llu bytes in %s", writer->bytes, writer->name);
+	if (file)
+		text_addf(&text, ", %llu bytes in %s", recorder->writer.bytes, file);
 	text_string(&text);
 	return text.data;
 }
@@ -117,7 +146,7 @@ static u32 default_ring_size(void)
 
 static bool has_own_probes(const struct session *session)
 {
-	return session->probing.script.clauses.count;
+	return script_count(&session->probing.script, false);
 }
 
 static void settle_flags(struct session *session)
@@ -138,7 +167,6 @@ static void settle_flags(struct session *session)
 		start->flags |= FBTRACE_START_FLIGHT;
 	if (!session->no_events && (session->path || session->recorder.live_events))
 		start->flags |= FBTRACE_START_TYPED;
-	session->workload.takes_usr1 = session->flight;
 }
 
 static void settle_options(struct session *session)
@@ -146,27 +174,33 @@ static void settle_options(struct session *session)
 	struct fbtrace_start *start = &session->recorder.start;
 	struct probing *probing = &session->probing;
 
-	if (probing->roots.list.count && !has_own_probes(session))
+	if (probing_has_graph(probing) && !has_own_probes(session))
 		probing_parse_clauses(probing, "*");
-	if (session->all && start->pid)
+	start->pids = (size_t)session->workload.processes.items;
+	start->nr_pids = session->workload.processes.count;
+	if (session->all && start->nr_pids)
 		usage_error(session->verb, "-a and --pid contradict each other");
 	if (!has_own_probes(session) &&
 	    (probing->engine || probing->no_args || probing->path ||
 	     probing->exclusions.list.count || start->depth || session->dry_run ||
-	     probing->compiler.slower_than || probing->compiler.string_size || probing->table_size))
+	     start->slower_than || probing->compiler.string_size || probing->table_size))
 		usage_error(
 			session->verb,
 			"options that shape probes need probes of their own; standing ones stay as they were added");
 
-	if (start->pid)
-		start->scope = FBTRACE_SCOPE_PROCESS;
+	if (start->nr_pids)
+		start->scope = FBTRACE_SCOPE_PROCESSES;
 	else if (session->workload.command && !session->all)
 		start->scope = FBTRACE_SCOPE_CHILDREN;
 	settle_flags(session);
-	session->workload.process = (pid_t)start->pid;
 	start->ring_size = start->ring_size ?: default_ring_size();
 	session->recorder.device = &probing->device;
 	session->recorder.prototypes = &probing->prototypes;
+	session->recorder.on_arrival = probing_has_graph(probing) ? probing_extend : NULL;
+	session->recorder.data = probing;
+	session->owns_stdout = session->path && outfile_is_stdout(session->path);
+	if (session->owns_stdout && session->prints)
+		usage_error(session->verb, "the events go to standard output, so the trace cannot");
 }
 
 /* Reads the types as well, so that the first round is not held up while the rings fill. */
@@ -182,22 +216,6 @@ static int check_standing_probes(struct session *session, struct probes *probes)
 	return 0;
 }
 
-/* A graph's globs cover the modules that were there before this, and those that come after. */
-static int add_own_probes(struct session *session, struct probes *dry_run)
-{
-	struct probing *probing = &session->probing;
-	char *before = namer_read_modules(), *after;
-	int result = probing_select(probing) ?:
-			     probing_add(probing, session->dry_run ? dry_run : NULL);
-
-	after = namer_read_modules();
-	if (!result && probing->roots.list.count && strcmp(before, after) != 0)
-		warning("the loaded modules changed during arming, so a new one's calls may be missing");
-	free(before);
-	free(after);
-	return result;
-}
-
 static int arm(struct session *session)
 {
 	struct probing *probing = &session->probing;
@@ -205,14 +223,14 @@ static int arm(struct session *session)
 	struct probes probes = {};
 	int result;
 
-	session->recorder.modules = namer_read_modules();
 	result = probing_open(probing, standing);
 	if (progress_due())
 		progress_show("fbtrace: arming");
 	if (!result && standing)
 		result = check_standing_probes(session, &probes);
 	else if (!result && has_own_probes(session))
-		result = add_own_probes(session, &probes);
+		result = probing_select(probing) ?:
+				 probing_add(probing, session->dry_run ? &probes : NULL);
 	if (!result && session->dry_run)
 		note("would add %zu probe%s", probes.list.count, plural(probes.list.count));
 	progress_clear();
@@ -242,6 +260,9 @@ static int record_until_over(struct session *session)
 	while (workload_wait(&session->workload, recorder->device->fd, session->round_ms)) {
 		if (recorder_round(recorder))
 			return -1;
+		if (session->workload.asked)
+			note("SIGUSR1 asks for a snapshot, which only 'record --flight' takes");
+		session->workload.asked = false;
 		if (session->on_round && !session->on_round(session))
 			break;
 		if (!session->interval || monotonic_ns() < next_rows)
@@ -255,77 +276,93 @@ static int record_until_over(struct session *session)
 	return 0;
 }
 
-static void note_totals(const struct writer *writer)
+static void note_totals(const struct session *session, const struct outfile *file)
 {
-	char *line = describe_totals(writer);
+	char *line = describe_totals(&session->recorder, file->fd >= 0 ? file->name : NULL);
 
 	note("%s", line);
-	if (writer->totals.lost)
+	if (session->recorder.writer.totals.lost)
 		note("to lose fewer, use a larger -b or fewer probes");
 	free(line);
 }
 
-/* The old trace is displaced last, when nothing else can go wrong before the first event. */
+/* The old trace is displaced last, and is put back if the command cannot be run after all. */
+static int begin(struct session *session, struct outfile *file)
+{
+	if (outfile_propose(file) || workload_begin(&session->workload, session->owns_stdout))
+		return -1;
+	outfile_confirm(file);
+	session->workload.output_fd = session->prints ? STDOUT_FILENO : file->fd;
+	return 0;
+}
+
 static int record(struct session *session, struct outfile *file, const char *command)
 {
 	struct recorder *recorder = &session->recorder;
-	u64 slower_than = session->probing.compiler.slower_than;
 	int result;
 
 	if (session->prints && recorder->start.scope == FBTRACE_SCOPE_ALL)
 		ignore_readers(&recorder->start);
 	if (recorder_start(recorder))
 		return -1;
+	patience_watch(file->fd);
 	result = recorder_attach(recorder, file->fd, file->name, command);
-	if (slower_than)
-		writer_info_number(&recorder->writer, "slower_than", slower_than);
 	if (recorder->counters.request.count && !(recorder->start.flags & FBTRACE_START_SWITCHES))
 		warning("--counter shows nothing unless both ends of calls are recorded");
 	if (session->flight)
-		return flight_finish(session, result ?: flight_run(session));
-	result =
-		result ?:
-			workload_begin(&session->workload, session->path && !strcmp(session->path, "-")) ?:
-			outfile_publish(file) ?:
-						record_until_over(session);
-	result = recorder_finish(recorder, result);
+		return flight_run(session, result);
+	result = recorder_finish(recorder, result			?:
+						   begin(session, file) ?:
+									  record_until_over(session));
+	patience_watch(-1);
 	if (session->on_end)
 		session->on_end(session);
 	if (!result && !session->only_aggregates)
-		note_totals(&recorder->writer);
+		note_totals(session, file);
 	return result;
 }
 
-static int open_output(const struct session *session, struct outfile *file)
+static int check_output(const struct session *session)
 {
-	if (session->flight)
-		return flight_check_path(session);
-	return session->path ? outfile_open(file, session->path) : 0;
+	if (session->flight && !outfile_is_ordinary(session->path))
+		return fail("--flight numbers its snapshots, so -o must name an ordinary file");
+	return session->path ? outfile_check(session->path) : 0;
+}
+
+static int open_output(struct session *session, struct outfile *file)
+{
+	if (!session->path || session->flight)
+		return 0;
+	while (outfile_awaits_reader(file, session->path)) {
+		if (!workload_wait(&session->workload, -1, READER_POLL_MS))
+			return fail("nobody has opened %s to read it, so nothing was recorded",
+				    session->path);
+	}
+	return file->fd >= 0 ? 0 : outfile_open(file, session->path);
 }
 
 int session_run(struct session *session, char *command)
 {
-	const struct fbtrace_stop *stop = &session->recorder.stop;
+	const struct fbtrace_status *end = &session->recorder.status;
+	struct workload *workload = &session->workload;
 	struct outfile file = { .fd = -1 };
-	int result, status = 0;
-	bool prepared = false;
+	int result, status;
 
 	settle_options(session);
-	result = arm(session);
-	if (!result && !session->dry_run) {
-		result = workload_prepare(&session->workload);
-		prepared = !result;
-	}
-	if (prepared)
-		result = open_output(session, &file) ?: record(session, &file, command);
+	result = workload_check(workload)				?:
+			 (session->dry_run ? 0 : check_output(session)) ?:
+									  arm(session);
+	if (!result && !session->dry_run)
+		result = workload_prepare(workload)	     ?:
+				 open_output(session, &file) ?:
+							       record(session, &file, command);
 	result |= outfile_close(&file) | output_end();
 	recorder_free(&session->recorder);
 	probing_close(&session->probing);
 	free(command);
 
-	if (prepared)
-		status = workload_end(&session->workload, stop->exited);
+	status = workload_end(workload);
 	if (result)
 		return status ?: EXIT_FAILURE;
-	return stop->exited ? stop->exit_status : status;
+	return end->exited ? end->exit_status : status;
 }

@@ -3,9 +3,9 @@
 #ifndef CMD_SESSION_H
 #define CMD_SESSION_H
 
-#include "base/workload.h"
+#include "process/workload.h"
 #include "cmd/probing.h"
-#include "kernel/recorder.h"
+#include "record/recorder.h"
 
 struct session {
 	const struct verb *verb;
@@ -16,6 +16,7 @@ struct session {
 	bool all, dry_run, no_sched, no_events;
 	bool events_suffice; /* so the standing probes are not used */
 	bool prints; /* as it goes, so whoever reads that must not be traced */
+	bool owns_stdout; /* the trace goes there, so nothing else may */
 	bool only_aggregates; /* so there are no events to count at the end */
 	u64 interval; /* between snapshots of the aggregations; 0 for one at the end */
 	int round_ms;
@@ -50,8 +51,8 @@ struct session {
 
 #define SESSION_HELP									\
 	PROBING_HELP									\
-	"  --graph SPEC          record only while a task is inside one of these;\n"	\
-	"                        implies '*' when there is no other probe\n"		\
+	"  --graph CLAUSE        record only while a task is inside a call that this\n"	\
+	"                        matches; implies '*' when there is no other probe\n"	\
 	"  --depth N             record only N levels of calls\n"			\
 	"  --slower-than TIME    keep only the calls that took this long, as in 5ms\n"	\
 	"  --interval TIME       print the aggregations this often\n"			\
@@ -63,7 +64,7 @@ struct session {
 	"  --dry-run             check the probes, and record nothing\n"		\
 	"  -b, --buffer SIZE     the ring of each CPU, from 16K to 1G (16M)\n"		\
 	"  -d, --duration TIME   stop after this many seconds, or as in 500ms\n"	\
-	"  --pid PID             trace only the threads of this process\n"		\
+	"  --pid PID,...         trace only the threads of these processes\n"		\
 	"  -a, --all             trace every task, even with a COMMAND\n"
 /* clang-format on */
 
@@ -73,7 +74,8 @@ int session_take_command(struct session *session, int argc, char **argv);
 
 /* "fbtrace VERB ...", for the trace. Call it before getopt reorders the words. */
 char *join_command(int argc, char **argv);
-char *describe_totals(const struct writer *writer);
+/* @file is NULL if no trace is kept. */
+char *describe_totals(const struct recorder *recorder, const char *file);
 
 /* Frees @command, and returns the exit status. */
 int session_run(struct session *session, char *command);

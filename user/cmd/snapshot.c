@@ -60,8 +60,9 @@ static int ask(pid_t pid, struct message *message)
 	if (channel_send(channel, message) || channel_receive(channel, message))
 		result = fail("the recorder did not answer: %s", strerror(errno));
 	else if (message->error)
-		result = fail("the recorder cannot write %s: %s", message->text,
-			      strerror(message->error));
+		result = fail(
+			"the recorder cannot write %s.N: %s; make room, or save it elsewhere with -o",
+			message->text, strerror(message->error));
 	close(channel);
 	return result;
 }
@@ -85,21 +86,34 @@ static void print_reply(const struct message *reply, bool json)
 	text_free(&text);
 }
 
+static int save_copy(struct message *reply, struct outfile *file)
+{
+	int error = copy_file(reply->fd, file->fd);
+
+	close(reply->fd);
+	snprintf(reply->text, sizeof(reply->text), "%s", file->name);
+	if (error)
+		return fail("cannot write %s: %s; the recorder goes on, so ask it again",
+			    file->name, strerror(error));
+	return outfile_publish(file);
+}
+
 static int take_snapshot(pid_t pid, const char *path, bool json)
 {
-	struct outfile file = { .fd = -1, .name = "" };
+	struct message message = { .fd = -1, .numbers[REQUEST_COPY] = path != NULL };
+	struct outfile file = { .fd = -1 };
 	int result = (pid ? 0 : find_recorder(&pid)) ?: path ? outfile_open(&file, path) : 0;
-	struct message message = { .fd = file.fd };
 
-	snprintf(message.text, sizeof(message.text), "%s", file.name);
-	result = result ?: ask(pid, &message) ?: outfile_publish(&file);
+	signal(SIGXFSZ, SIG_IGN);
+	result = result ?: ask(pid, &message) ?: path ? save_copy(&message, &file) : 0;
 	result |= outfile_close(&file);
 	if (result)
 		return -1;
-	if (!path || strcmp(path, "-") != 0)
+	if (!path || !outfile_is_stdout(path))
 		print_reply(&message, json);
-	note("%llu event%s, %llu lost", message.numbers[REPLY_EVENTS],
-	     plural(message.numbers[REPLY_EVENTS]), message.numbers[REPLY_LOST]);
+	if (message.numbers[REPLY_EVENTS] || message.numbers[REPLY_LOST])
+		note("%llu event%s, %llu lost", message.numbers[REPLY_EVENTS],
+		     plural(message.numbers[REPLY_EVENTS]), message.numbers[REPLY_LOST]);
 	return output_end();
 }
 
@@ -121,6 +135,8 @@ static int run(int argc, char **argv)
 		json |= option == OPTION_JSON;
 		if (option == 'o')
 			path = optarg;
+		else if (option == OPTION_PID && pid)
+			usage_error(&verb_snapshot, "--pid names one recorder; ask each in turn");
 		else if (option == OPTION_PID)
 			pid = (pid_t)number_option(&verb_snapshot, "--pid", optarg, INT_MAX);
 	}

@@ -21,7 +21,7 @@ static const char help[] =
 	"  -x, --exclude SPEC    leave these functions out\n"
 	"  --engine E            auto (the default), int3, lock or jump\n"
 	"  -d, --duration TIME   stop after this long\n"
-	"  --pid PID             count only the threads of this process\n"
+	"  --pid PID,...         count only the threads of these processes\n"
 	"\n"
 	"Example:\n"
 	"  fbtrace top 'vfs_*'\n";
@@ -83,7 +83,7 @@ static bool on_interval(struct session *session)
 	u64 now = monotonic_ns();
 
 	top_update(&table->top, session->recorder.live,
-		   now - (table->last_update ?: session->recorder.first_sample.ns));
+		   now - (table->last_update ?: session->recorder.started));
 	table->last_update = now;
 	draw(table);
 	return !fflush(stdout);
@@ -137,7 +137,7 @@ static int run(int argc, char **argv)
 		else
 			session_option(session, option);
 	}
-	if (!globs.length || session->probing.script.clauses.count)
+	if (!globs.length || script_count(&session->probing.script, false))
 		usage_error(&verb_top,
 			    "say which functions, as in \"fbtrace top 'vfs_*'\", and no script");
 	/* One clause, so that a function that two globs match is counted once. */
@@ -146,7 +146,7 @@ static int run(int argc, char **argv)
 
 	session->only_aggregates = true;
 	session->recorder.start.ring_size = FBTRACE_RING_MIN;
-	session->probing.table_size = session->probing.table_size ?: 4U << 20;
+	session->probing.compiler.is_quiet = true;
 	colour_begin();
 	return session_run(session, command);
 }

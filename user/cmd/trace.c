@@ -111,8 +111,6 @@ static int run(int argc, char **argv)
 		else
 			session_option(session, option);
 	}
-	if (session->path && !strcmp(session->path, "-"))
-		usage_error(&verb_trace, "the events go to standard output, so the trace cannot");
 	colour_begin();
 	return session_run(session, command);
 }

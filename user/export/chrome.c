@@ -117,7 +117,7 @@ static void end_span(struct chrome *chrome, const struct track *track, const cha
 /* Keys with a space in them cannot clash with a parameter. */
 static void add_outputs(struct chrome *chrome, struct text *text, const struct event *event)
 {
-	if (!fields_find(event->fields, FBTRACE_FIELD_OUTPUT))
+	if (!fields_find(event_outputs(event), FBTRACE_FIELD_OUTPUT))
 		return;
 	json_key(text, event->kind == EVENT_ENTRY ? "at entry" : "at return");
 	json_begin(text);

@@ -201,7 +201,7 @@ static void add_event(struct dat *dat, const struct step *step, const struct eve
 		text_add_result(&dat->detail, event);
 		add_note(dat, step, DAT_LONE_RETURN);
 	} else {
-		add_no_return(dat, step, ABANDON_MISSED);
+		add_no_return(dat, step, step_is_open(step) ? ABANDON_OPEN : ABANDON_MISSED);
 	}
 }
 

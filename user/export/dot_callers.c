@@ -27,7 +27,7 @@ static const struct function *find_caller(const struct probed *probed, const str
 {
 	size_t length = length_without_cold(edge);
 
-	if (length < edge->caller_length)
+	if (edge->site[length] != '+')
 		return map_get_name(&probed->by_symbol, edge->site, length);
 	return map_get(&probed->by_addr, edge->ends.addr - strtoull(edge->site + length, NULL, 16));
 }

@@ -61,10 +61,9 @@ static bool is_tested(int version)
 }
 
 static const char *const needed_options[] = {
-	"MODULES",	"X86_64",  "DYNAMIC_FTRACE_WITH_DIRECT_CALLS",
-	"KPROBES",	"RETHOOK", "KALLSYMS_ALL",
-	"UNWINDER_ORC", "GLOB",	   "JUMP_LABEL",
-	"TRACEPOINTS",
+	"MODULES",	"X86_64",     "DYNAMIC_FTRACE_WITH_DIRECT_CALLS",
+	"KPROBES",	"RETHOOK",    "KALLSYMS_ALL",
+	"UNWINDER_ORC", "JUMP_LABEL", "TRACEPOINTS",
 };
 
 static bool has_option(const struct exam *exam, const char *name)

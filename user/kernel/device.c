@@ -35,7 +35,7 @@ static int check_version(const struct device *device)
 	if (ioctl(device->fd, FBTRACE_IOC_VERSION, &version))
 		return fail("%s does not answer as the fbtrace module does: %s", DEVICE_PATH,
 			    strerror(errno));
-	if (version.abi < FBTRACE_ABI || version.oldest_abi > FBTRACE_ABI)
+	if (version.abi != FBTRACE_ABI)
 		return fail(
 			"the loaded module has interface version %u and this tool has version %u; run 'rmmod fbtrace' and load the module that was built with the tool",
 			version.abi, FBTRACE_ABI);
@@ -67,24 +67,36 @@ void device_close(struct device *device)
 	*device = (struct device){ .fd = -1 };
 }
 
-/* Runs a command whose argument starts with a reply. Returns 0 or an error number. */
-static int ask(struct device *device, unsigned long command, struct fbtrace_reply *reply)
+/* Returns 0 or an error number. Our own timer interrupts a wait for a lock, as a stop signal does. */
+static int command(const struct device *device, unsigned long code, const void *argument)
 {
-	size_t wanted = FIRST_REPLY_CAPACITY;
+	while (ioctl(device->fd, code, argument)) {
+		if (errno != EINTR)
+			return errno;
+	}
+	return 0;
+}
 
-	for (;;) {
+/* The same, for a command whose argument starts with a reply. */
+static int ask(struct device *device, unsigned long code, struct fbtrace_reply *reply)
+{
+	for (size_t wanted = FIRST_REPLY_CAPACITY;; wanted = (size_t)reply->size * 2) {
+		int error;
+
 		if (device->reply_capacity < wanted) {
 			device->reply = xrealloc(device->reply, wanted, 1);
 			device->reply_capacity = wanted;
 		}
 		*reply = (struct fbtrace_reply){ (size_t)device->reply, device->reply_capacity, 0 };
-		if (!ioctl(device->fd, command, reply))
-			return 0;
-		/* A stop signal interrupts too, and by now we have been continued. */
-		if (errno != EMSGSIZE && errno != EINTR)
-			return errno;
-		wanted = (size_t)reply->size * 2;
+		error = command(device, code, reply);
+		if (error != EMSGSIZE)
+			return error;
 	}
+}
+
+static int check(int error, const char *action)
+{
+	return error ? fail("cannot %s: %s", action, strerror(error)) : 0;
 }
 
 #define for_each_item(item, device, answer)                       \
@@ -92,22 +104,39 @@ static int ask(struct device *device, unsigned long command, struct fbtrace_repl
 	     (const u8 *)item < (device)->reply + (answer)->size; \
 	     item = (const void *)((const u8 *)item + item->size))
 
-int device_symbols(struct device *device, struct symbols *symbols)
+int device_symbols(const struct device *device, struct symbols *symbols, u64 load)
 {
+	struct device own = { .fd = device->fd };
+	struct fbtrace_symbols query = { .load = load };
+	int error = ask(&own, FBTRACE_IOC_SYMBOLS, &query.reply);
 	const struct fbtrace_symbol *item;
-	struct fbtrace_query query = {};
 	struct object *object = NULL;
-	int error = ask(device, FBTRACE_IOC_SYMBOLS, &query.reply);
 
-	if (error)
-		return fail("cannot read the kernel's symbols: %s", strerror(error));
-	for_each_item(item, device, &query.reply) {
-		if (item->is_object)
+	query.reply.size = error ? 0 : query.reply.size;
+	for_each_item(item, &own, &query.reply) {
+		if (item->length == FBTRACE_OBJECT) {
 			object = symbols_add_object(symbols, item->name, true);
-		else if (object)
-			symbols_add(symbols, object, item->name, item->addr, false);
+			*(strcmp(item->name, KERNEL_NAME) ? &object->load : &object->text_end) =
+				item->addr;
+		} else if (object) {
+			symbols_add(symbols, object, item->name, item->addr, false)->length =
+				item->length;
+		}
 	}
-	return 0;
+	free(own.reply);
+	return check(error, "read the kernel's symbols");
+}
+
+bool device_look_up(const struct device *device, struct fbtrace_lookup *lookup)
+{
+	return !command(device, FBTRACE_IOC_LOOKUP, lookup);
+}
+
+u64 device_tail_caller(const struct device *device, u64 return_address, u64 callee)
+{
+	struct fbtrace_tail_caller request = { return_address, callee };
+
+	return command(device, FBTRACE_IOC_TAIL_CALLER, &request) ? 0 : request.caller;
 }
 
 static void parse_probes(const struct device *device, const struct fbtrace_reply *reply,
@@ -115,12 +144,12 @@ static void parse_probes(const struct device *device, const struct fbtrace_reply
 {
 	const struct fbtrace_probe_info *info;
 
-	probes->list.count = probes->scripts.count = 0;
+	probes->list.count = probes->others.count = 0;
 	for_each_item(info, device, reply) {
 		const char *module, *symbol;
 
-		if (info->id == FBTRACE_SCRIPT_MARKER) {
-			*vec_add(&probes->scripts) = (const void *)info;
+		if ((s32)info->id < 0) {
+			*vec_add(&probes->others) = (const void *)info;
 			continue;
 		}
 		module = (const char *)&info->sites[info->nr_sites];
@@ -149,14 +178,12 @@ static void parse_probes(const struct device *device, const struct fbtrace_reply
 	}
 }
 
-static int query_probes(struct device *device, unsigned long command, u32 flags,
-			struct probes *probes)
+static int query_probes(struct device *device, unsigned long code, u32 flags, struct probes *probes)
 {
 	struct fbtrace_query query = { .flags = flags };
-	int error = ask(device, command, &query.reply);
 
-	if (error)
-		return fail("cannot list the probes: %s", strerror(error));
+	if (check(ask(device, code, &query.reply), "list the probes"))
+		return -1;
 	parse_probes(device, &query.reply, probes);
 	return 0;
 }
@@ -174,30 +201,35 @@ int device_notes(struct device *device, struct probes *probes)
 void probes_free(struct probes *probes)
 {
 	free(probes->list.items);
-	free(probes->scripts.items);
+	free(probes->others.items);
 }
 
-static int query_bytes(struct device *device, unsigned long command, const char *what,
-		       const u8 **bytes, size_t *size)
+static int read_parts(struct device *device, unsigned long code, const char *action,
+		      device_part_fn *take, void *data)
 {
 	struct fbtrace_query query = {};
-	int error = ask(device, command, &query.reply);
 
-	if (error)
-		return fail("cannot read the %s: %s", what, strerror(error));
-	*bytes = device->reply;
-	*size = query.reply.size;
+	do {
+		if (check(ask(device, code, &query.reply), action))
+			return -1;
+		take(data, device->reply, query.reply.size);
+	} while (query.position);
 	return 0;
 }
 
-int device_rows(struct device *device, const u8 **rows, size_t *size)
+int device_rows(struct device *device, device_part_fn *take, void *data)
 {
-	return query_bytes(device, FBTRACE_IOC_ROWS, "aggregations", rows, size);
+	return read_parts(device, FBTRACE_IOC_ROWS, "read the aggregations", take, data);
 }
 
-int device_counts(struct device *device, const u8 **counts, size_t *size)
+int device_counts(struct device *device, device_part_fn *take, void *data)
 {
-	return query_bytes(device, FBTRACE_IOC_COUNTS, "branch counts", counts, size);
+	return read_parts(device, FBTRACE_IOC_COUNTS, "read the branch counts", take, data);
+}
+
+int device_open_calls(struct device *device, device_part_fn *take, void *data)
+{
+	return read_parts(device, FBTRACE_IOC_OPEN_CALLS, "read the open calls", take, data);
 }
 
 static u32 add_name(struct batch *batch, const char *name)
@@ -232,6 +264,7 @@ static const char *add_advice(int error)
 	case E2BIG:
 		return "a recording holds at most 524,288 functions, and arms 16 million sites in its life";
 	case ENOMEM:
+	case ENOBUFS:
 		return "the kernel has too little memory; probe less, or use a smaller --aggsize";
 	case ENOEXEC:
 		return "the module found the compiled clauses unsafe, which is a bug in this tool";
@@ -266,12 +299,15 @@ int device_add(struct device *device, struct batch *batch, struct probes *dry_ru
 
 static int remove_probes(struct device *device, struct fbtrace_del del)
 {
+	int error;
+
 	del.flags |= device->recording;
-	if (!ioctl(device->fd, FBTRACE_IOC_DEL, &del))
+	error = command(device, FBTRACE_IOC_DEL, &del);
+	if (!error)
 		return 0;
 	return fail("no probe was removed: %s",
-		    errno == ENOENT ? "somebody else changed them meanwhile; try again" :
-				      strerror(errno));
+		    error == ENOENT ? "somebody else changed them meanwhile; try again" :
+				      strerror(error));
 }
 
 int device_delete(struct device *device, const u32 *ids, size_t count)
@@ -284,64 +320,61 @@ int device_clear(struct device *device)
 	return remove_probes(device, (struct fbtrace_del){ .flags = FBTRACE_DEL_ALL });
 }
 
-int device_watch(struct device *device, const struct fbtrace_watch *watch)
-{
-	if (!ioctl(device->fd, FBTRACE_IOC_WATCH, watch))
-		return 0;
-	if (errno == ENOSPC)
-		return fail("--graph takes at most %u globs and exclusions", FBTRACE_MAX_WATCHES);
-	return fail("cannot watch for modules: %s", strerror(errno));
-}
-
 int device_start(struct device *device, struct fbtrace_start *start)
 {
+	int error;
+
 	start->flags |= device->recording;
-	while (ioctl(device->fd, FBTRACE_IOC_START, start)) {
-		if (errno == EBUSY)
-			return fail(
-				"another fbtrace is recording the standing probes; stop it, or name probes with -p");
-		if (errno == ESRCH)
-			return fail("there is no process %u", start->pid);
-		if (errno == E2BIG || errno == ENOMEM)
-			return fail(
-				"rings of %u KiB for each CPU would take over half the free memory; use a smaller -b",
-				start->ring_size >> 10);
-		if (errno != EINTR)
-			return fail("cannot start recording: %s", strerror(errno));
-	}
-	return 0;
+	error = command(device, FBTRACE_IOC_START, start);
+	if (error == EBUSY)
+		return fail(
+			"another fbtrace is recording the standing probes; stop it, or name probes with -p");
+	if (error == ESRCH)
+		return fail("there is no process %u", start->missing_pid);
+	if (error == ENOBUFS)
+		return fail(
+			"the kernel has too little memory for the clauses' aggregations and calls; use a smaller --aggsize");
+	if (error == E2BIG || error == ENOMEM)
+		return fail(
+			"rings of %u KiB for each CPU would take over half the free memory; use a smaller -b",
+			start->ring_size >> 10);
+	return check(error, "start recording");
 }
 
-int device_stop(struct device *device, struct fbtrace_stop *stop)
+int device_status(struct device *device, struct fbtrace_status *status)
 {
-	if (ioctl(device->fd, FBTRACE_IOC_STOP, stop))
-		return fail("cannot stop recording: %s", strerror(errno));
-	return 0;
+	return check(command(device, FBTRACE_IOC_STATUS, status), "ask how the recording goes");
+}
+
+int device_welcome(struct device *device, u64 load)
+{
+	return check(command(device, FBTRACE_IOC_WELCOME, &load), "let a module go on loading");
+}
+
+int device_stop(struct device *device, struct fbtrace_status *status)
+{
+	return check(command(device, FBTRACE_IOC_STOP, status), "stop recording");
 }
 
 int device_event_type(struct device *device, u16 id, struct fbtrace_event_type *type)
 {
 	*type = (struct fbtrace_event_type){ .id = id };
-	if (ioctl(device->fd, FBTRACE_IOC_TYPE, type))
-		return fail("cannot read the event type %u: %s", id, strerror(errno));
-	return 0;
+	return check(command(device, FBTRACE_IOC_TYPE, type), "read the type of an event");
 }
 
-bool device_is_readable(const struct device *device)
+bool device_wants_snapshot(const struct device *device)
 {
-	return poll(&(struct pollfd){ .fd = device->fd, .events = POLLIN }, 1, 0) > 0;
+	struct pollfd wanted = { .fd = device->fd, .events = POLLPRI };
+
+	return poll(&wanted, 1, 0) > 0 && wanted.revents & POLLPRI;
 }
 
 int device_hold(struct device *device, struct fbtrace_hold *hold)
 {
-	if (ioctl(device->fd, FBTRACE_IOC_HOLD, hold))
-		return fail("cannot hold the rings: %s", strerror(errno));
-	return 0;
+	return check(command(device, FBTRACE_IOC_HOLD, hold), "hold the rings");
 }
 
 int device_release(struct device *device)
 {
-	if (ioctl(device->fd, FBTRACE_IOC_RELEASE))
-		return fail("cannot release the rings: %s", strerror(errno));
-	return 0;
+	return check(command(device, FBTRACE_IOC_RELEASE, NULL), "release the rings");
 }

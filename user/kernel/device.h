@@ -13,10 +13,17 @@ struct device {
 	size_t reply_capacity;
 };
 
+/* A note that is no probe. Each starts with the same two members. */
+union note {
+	struct fbtrace_script_note script;
+	struct fbtrace_clock_note clock;
+	struct fbtrace_module_note module;
+};
+
 /* The probes borrow from the device's reply, and so last until its next command. */
 struct probes {
 	VEC(struct probe) list;
-	VEC(const struct fbtrace_script_info *) scripts; /* among the notes */
+	VEC(const union note *) others;
 };
 
 struct batch {
@@ -29,14 +36,20 @@ struct batch {
 int device_open(struct device *device, bool standing);
 void device_close(struct device *device);
 
-int device_symbols(struct device *device, struct symbols *symbols);
+/* These three leave the device's reply alone. A @load of 0 is everything. */
+int device_symbols(const struct device *device, struct symbols *symbols, u64 load);
+bool device_look_up(const struct device *device, struct fbtrace_lookup *lookup);
+u64 device_tail_caller(const struct device *device, u64 return_address, u64 callee);
+
 int device_probes(struct device *device, struct probes *probes);
 int device_notes(struct device *device, struct probes *probes);
-
 void probes_free(struct probes *probes);
-/* What these give lasts until the next command. */
-int device_counts(struct device *device, const u8 **counts, size_t *size);
-int device_rows(struct device *device, const u8 **rows, size_t *size);
+
+/* Is given a run of whole items. */
+typedef void device_part_fn(void *data, const u8 *items, size_t size);
+int device_counts(struct device *device, device_part_fn *take, void *data);
+int device_rows(struct device *device, device_part_fn *take, void *data);
+int device_open_calls(struct device *device, device_part_fn *take, void *data);
 
 void batch_add(struct batch *batch, const struct symbol *symbol, struct fbtrace_request request);
 void batch_free(struct batch *batch);
@@ -45,13 +58,14 @@ void batch_free(struct batch *batch);
 int device_add(struct device *device, struct batch *batch, struct probes *dry_run);
 int device_delete(struct device *device, const u32 *ids, size_t count);
 int device_clear(struct device *device);
-int device_watch(struct device *device, const struct fbtrace_watch *watch);
 
 int device_start(struct device *device, struct fbtrace_start *start);
-int device_stop(struct device *device, struct fbtrace_stop *stop);
+int device_status(struct device *device, struct fbtrace_status *status);
+int device_welcome(struct device *device, u64 load);
+int device_stop(struct device *device, struct fbtrace_status *status);
 int device_event_type(struct device *device, u16 id, struct fbtrace_event_type *type);
 
-bool device_is_readable(const struct device *device);
+bool device_wants_snapshot(const struct device *device);
 int device_hold(struct device *device, struct fbtrace_hold *hold);
 int device_release(struct device *device);
 

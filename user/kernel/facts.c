@@ -141,7 +141,7 @@ static enum trial try_engines(enum fbtrace_refusal *refusals)
 {
 	struct symbols symbols = {};
 	struct device device;
-	int result = device_open(&device, false) ?: device_symbols(&device, &symbols);
+	int result = device_open(&device, false) ?: device_symbols(&device, &symbols, 0);
 
 	for (int engine = FBTRACE_ENGINE_INT3; !result && engine < FBTRACE_ENGINES; engine++)
 		result = try_engine(&device, &symbols, engine, &refusals[engine]);

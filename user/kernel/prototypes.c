@@ -20,6 +20,7 @@
  */
 struct source {
 	struct btf_source btf;
+	const struct object *object; /* the load that it was read for */
 	u32 *functions; /* open addressing, by name; 0 is free */
 	u32 nr_slots; /* a power of two, above the number of types */
 };
@@ -84,7 +85,7 @@ static void index_functions(struct source *source, const struct btf *base)
 }
 
 /* Returns 0 if there is no function of that name, or if several disagree. */
-static u32 find_prototype_id(const struct source *source, const char *name)
+static u32 find_function_id(const struct source *source, const char *name)
 {
 	u32 found = 0;
 
@@ -97,37 +98,91 @@ static u32 find_prototype_id(const struct source *source, const char *name)
 
 		if (strcmp(name_of(source, type), name) != 0)
 			continue;
-		if (found && found != type->type)
+		if (found && btf__type_by_id(source->btf.btf, found)->type != type->type)
 			return 0;
-		found = type->type;
+		found = source->functions[slot];
 	}
 	return found;
 }
 
+/* Against the BTF of another build of the kernel, a module's would read as nonsense. */
+static bool fits_kernel(const struct btf *btf, const struct symbols *symbols,
+			const struct object *object)
+{
+	u32 functions = 0, known = 0;
+
+	for (u32 id = btf__type_cnt(btf__base_btf(btf)); id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id), *prototype;
+		const struct symbol *symbol;
+
+		if (!btf_is_func(type))
+			continue;
+		prototype = btf__type_by_id(btf, type->type);
+		if (!prototype || !btf_is_func_proto(prototype))
+			return false;
+		symbol = symbols_named(symbols, btf__name_by_offset(btf, type->name_off) ?: "");
+		while (symbol && symbol->object != object)
+			symbol = symbol->namesake;
+		functions++;
+		known += symbol != NULL;
+	}
+	return 2 * known > functions;
+}
+
+/* A module that is loaded has only such BTF as the kernel has accepted. */
+static struct btf *read_btf(const struct prototypes *prototypes, const struct object *object,
+			    struct btf *base)
+{
+	char *path = xasprintf(BTF_DIRECTORY "%s", object->name);
+	char *module = xasprintf("/sys/module/%s", object->name);
+	struct btf *btf;
+
+	libbpf_set_print(NULL);
+	btf = btf__parse_raw_split(path, base);
+	if (!btf && base && (!object->loaded || access(module, F_OK))) {
+		btf = parse_installed(object->name, base);
+		if (btf && !fits_kernel(btf, prototypes->symbols, object)) {
+			btf__free(btf);
+			btf = NULL;
+		}
+	}
+	free(module);
+	free(path);
+	return btf;
+}
+
+static bool is_same_btf(const struct btf *a, const struct btf *b)
+{
+	u32 size_a = 0, size_b = 0;
+	const void *bytes_a = a ? btf__raw_data(a, &size_a) : NULL;
+	const void *bytes_b = b ? btf__raw_data(b, &size_b) : NULL;
+
+	return size_a == size_b && (!bytes_a || !bytes_b || !memcmp(bytes_a, bytes_b, size_a));
+}
+
+/* A module that loads again mostly has the same types, which a trace then needs only once. */
 static struct source *source_of(struct prototypes *prototypes, const struct object *object)
 {
-	const struct object *kernel = symbols_object(prototypes->symbols, KERNEL_NAME);
-	struct source *source = map_get(&prototypes->sources, (size_t)object);
-	struct btf *base;
-	char *path;
+	size_t length = strlen(object->name);
+	struct source *source = map_get_name(&prototypes->sources, object->name, length);
+	const struct object *kernel;
+	struct btf *base, *btf;
 
-	if (source)
+	if (source && source->object == object)
 		return source;
-	source = xzalloc(sizeof(*source));
-	source->btf.types = &prototypes->types;
-	map_set(&prototypes->sources, (size_t)object, source);
-
+	kernel = symbols_object(prototypes->symbols, KERNEL_NAME);
 	base = object == kernel ? NULL : source_of(prototypes, kernel)->btf.btf;
-	if (object != kernel && !base)
-		return source;
-	libbpf_set_print(NULL);
-	path = xasprintf(BTF_DIRECTORY "%s", object->name);
-	source->btf.btf = btf__parse_raw_split(path, base);
-	if (!source->btf.btf && base && access(path, F_OK))
-		source->btf.btf = parse_installed(object->name, base);
-	free(path);
-	if (source->btf.btf)
-		index_functions(source, base);
+	btf = object == kernel || base ? read_btf(prototypes, object, base) : NULL;
+	if (source && is_same_btf(source->btf.btf, btf)) {
+		btf__free(btf);
+	} else {
+		source = xzalloc(sizeof(*source));
+		source->btf = (struct btf_source){ btf, &prototypes->types };
+		if (btf)
+			index_functions(source, base);
+		map_set_name(&prototypes->sources, object->name, length, source);
+	}
+	source->object = object;
 	return source;
 }
 
@@ -148,18 +203,41 @@ static bool name_is_certain(const struct symbols *symbols, const struct symbol *
 	return true;
 }
 
+/* BTF has only one of a function's names. */
+static u32 find_certain_id(const struct prototypes *prototypes, const struct source *source,
+			   const struct symbol *symbol)
+{
+	for (const struct symbol *alias = symbol->first_alias; alias; alias = alias->next_alias) {
+		u32 id = find_function_id(source, alias->name);
+
+		if (id && name_is_certain(prototypes->symbols, alias))
+			return id;
+	}
+	return 0;
+}
+
 const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol)
 {
 	struct source *source = source_of(prototypes, symbol->object);
+	u32 id = find_certain_id(prototypes, source, symbol);
 
-	/* BTF has only one of a function's names. */
-	for (const struct symbol *alias = symbol->first_alias; alias; alias = alias->next_alias) {
-		u32 id = find_prototype_id(source, alias->name);
+	return id ? btf_convert_prototype(&source->btf,
+					  btf__type_by_id(source->btf.btf, id)->type) :
+		    NULL;
+}
 
-		if (id && name_is_certain(prototypes->symbols, alias))
-			return btf_convert_prototype(&source->btf, id);
-	}
-	return NULL;
+u32 prototypes_function_id(struct prototypes *prototypes, const struct symbol *symbol)
+{
+	const struct source *source = source_of(prototypes, symbol->object);
+	u32 id = find_certain_id(prototypes, source, symbol);
+	char *name;
+
+	if (id || symbol->nth)
+		return id;
+	name = xstrndup(symbol->name, plain_length(symbol->name));
+	id = strcmp(name, symbol->name) ? find_function_id(source, name) : 0;
+	free(name);
+	return id;
 }
 
 const struct type *prototype_of_probe(struct prototypes *prototypes, const struct probe *probe)
@@ -178,11 +256,20 @@ const struct type *prototype_of_probe(struct prototypes *prototypes, const struc
 
 const struct btf *prototypes_btf(struct prototypes *prototypes, const struct object *object)
 {
-	const struct btf *own = object ? source_of(prototypes, object)->btf.btf : NULL;
+	return source_of(prototypes, object)->btf.btf;
+}
 
-	return own   ?:
-		       source_of(prototypes, symbols_object(prototypes->symbols, KERNEL_NAME))
-			       ->btf.btf;
+const char *prototypes_home(const struct prototypes *prototypes, const struct btf *btf, u32 id)
+{
+	const struct btf *base = btf__base_btf(btf);
+
+	map_for_each(entry, &prototypes->sources) {
+		const struct source *source = entry->value;
+
+		if (source->btf.btf == btf && base && id >= btf__type_cnt(base))
+			return source->object->name;
+	}
+	return KERNEL_NAME;
 }
 
 static unsigned int registers_up_to(u32 bit_offset, const struct type *type)

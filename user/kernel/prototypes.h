@@ -11,13 +11,17 @@
 struct prototypes {
 	struct symbols *symbols;
 	struct types types;
-	struct map sources; /* by object */
+	struct map sources; /* by the object's name */
 };
 
 const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol);
 const struct type *prototype_of_probe(struct prototypes *prototypes, const struct probe *probe);
-/* The object's BTF, or else the kernel's, or else NULL. With no @object, the kernel's. */
+/* In its object's BTF: of the function, or of the one that it is a clone of; or 0. */
+u32 prototypes_function_id(struct prototypes *prototypes, const struct symbol *symbol);
+/* NULL if the object has none. */
 const struct btf *prototypes_btf(struct prototypes *prototypes, const struct object *object);
+/* The name of the object that defines a type. */
+const char *prototypes_home(const struct prototypes *prototypes, const struct btf *btf, u32 id);
 
 /* How many words hold the arguments, or the result. @prototype may be NULL. */
 unsigned int prototype_registers(const struct type *prototype, enum fbtrace_point point);

@@ -1,179 +1,201 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Puts a function's clauses together into programs. Code depends on a target's
- * prototype and BTF but not on its name, so answers are kept under those two.
+ * Puts a function's clauses together into programs. Code hardly ever depends on more
+ * than a target's prototype and BTF, so answers are kept under those two.
  */
 #include <stdint.h>
 
 #include <fbtrace/ring.h>
 
-#include "lang/generator.h"
+#include "lang/compile.h"
 #include "lang/memo.h"
 
 #define ENTRY_BIT FBTRACE_POINT_BIT(FBTRACE_ENTRY)
 #define RETURN_BIT FBTRACE_POINT_BIT(FBTRACE_RETURN)
 
-struct request {
-	const struct use *uses;
-	size_t count;
-	unsigned int points; /* that any use covers */
-	unsigned int with_body; /* that a use with a body covers */
+struct answer {
+	bool by_function; /* so this only says to ask again, with the function in the key */
+	bool suits;
+	struct compiled compiled;
 };
 
-static struct text *start_key(struct compiler *compiler, const struct target *target)
-{
-	struct text *key;
+/* One point's program in the making. */
+struct draft {
+	struct generator gen;
+	struct fbtrace_program program;
+	bool has_body, always_records;
+};
 
-	if (!compiler->state)
-		compiler->state = xzalloc(sizeof(*compiler->state));
-	key = &compiler->state->key;
-	key->length = 0;
-	key_add(key, (uintptr_t)target->btf);
-	key_add(key, (uintptr_t)target->prototype);
-	key_add(key, target->is_instruction);
-	return key;
+unsigned int compiler_string_size(const struct compiler *compiler)
+{
+	return compiler->string_size ?: compiler->script->string_size ?: DEFAULT_STRING_SIZE;
 }
 
-bool clause_suits(struct compiler *compiler, const struct clause *clause,
-		  const struct target *target, enum fbtrace_point point, bool explain)
+static void start_key(struct compiler *compiler, const struct target *target)
 {
-	struct generator gen = { .compiler = compiler,
-				 .target = target,
-				 .point = point,
-				 .at_return = point == FBTRACE_RETURN,
-				 .explain = explain };
-	struct text *key;
-	bool suits, *known;
+	compiler->key.length = 0;
+	key_add(&compiler->key, (uintptr_t)target->btf);
+	key_add(&compiler->key, (uintptr_t)target->prototype);
+	key_add(&compiler->key, target->is_instruction | target->by_glob << 1);
+}
 
-	if (!clause->body)
+static void add_to_key(struct compiler *compiler, const struct use *use)
+{
+	key_add(&compiler->key, (uintptr_t)use->clause);
+	key_add(&compiler->key, use->points | use->is_bare << 8 | use->new_calls_only << 9);
+}
+
+static const struct answer *recall(struct compiler *compiler, const struct map *memo,
+				   const struct target *target)
+{
+	const struct answer *answer = memo_get(memo, &compiler->key);
+
+	if (!answer || !answer->by_function)
+		return answer;
+	key_add(&compiler->key, target->btf_id);
+	answer = memo_get(memo, &compiler->key);
+	compiler->key.length -= sizeof(u64);
+	return answer;
+}
+
+static void remember(struct compiler *compiler, struct map *memo, const struct target *target,
+		     struct answer answer)
+{
+	if (!memo_get(memo, &compiler->key))
+		memo_add(memo, &compiler->key, &answer, sizeof(answer));
+	if (!answer.by_function)
+		return;
+	key_add(&compiler->key, target->btf_id);
+	if (!memo_get(memo, &compiler->key))
+		memo_add(memo, &compiler->key, &answer, sizeof(answer));
+}
+
+bool clause_suits(struct compiler *compiler, const struct use *use, const struct target *target,
+		  bool explain)
+{
+	struct answer answer = { .suits = true };
+	const struct answer *known;
+
+	if (!use->clause->body)
 		return true;
-	key = start_key(compiler, target);
-	key_add(key, (uintptr_t)clause);
-	key_add(key, point);
-	known = memo_get(&compiler->state->verdicts, key);
-	if (known && (*known || !explain))
-		return *known;
+	start_key(compiler, target);
+	add_to_key(compiler, use);
+	known = recall(compiler, &compiler->verdicts, target);
+	if (known && (known->suits || !explain))
+		return known->suits;
 
-	generate_body(&gen, clause->body, true);
-	free(gen.code.items);
-	suits = !gen.failed;
-	if (!known)
-		memo_add(&compiler->state->verdicts, key, &suits, sizeof(suits));
-	return suits;
+	for (enum fbtrace_point point = 0; answer.suits && point < FBTRACE_POINTS; point++) {
+		struct checker checker = { &compiler->memory, target, point, use->is_bare,
+					   .explain = explain };
+		struct typed_body typed;
+
+		if (!(use->points & FBTRACE_POINT_BIT(point)))
+			continue;
+		answer.suits = check_body(&checker, use->clause->body, &typed);
+		answer.by_function |= typed.by_function;
+		typed_body_free(&typed);
+	}
+	remember(compiler, &compiler->verdicts, target, answer);
+	return answer.suits;
 }
 
 /* Ends the program, and finds its number. */
-static int store(struct generator *gen, u32 *number)
+static int store(struct compiler *compiler, struct draft *draft, u32 *number)
 {
-	struct compiler *compiler = gen->compiler;
-	struct compiler_state *state = compiler->state;
+	struct generator *gen = &draft->gen;
 	struct text key;
 	u32 *known, next;
 
 	if (gen->failed)
 		return -1;
-	emit(gen, FBTRACE_OP_END, 0, 0, 0, 0);
-	if (gen->code.count > FBTRACE_MAX_RUN)
-		return fail("the clauses at one point of %s need more than %d instructions",
-			    gen->target->name, FBTRACE_MAX_RUN);
-
+	generate_end(gen);
 	key = (struct text){ (char *)gen->code.items, gen->code.count * sizeof(*gen->code.items),
 			     0 };
-	known = memo_get(&state->runs, &key);
+	known = memo_get(&compiler->runs, &key);
 	if (!known) {
 		next = compiler->code.count;
 		if (next + gen->code.count > FBTRACE_MAX_CODE)
 			return fail(
 				"the script needs more than %u instructions; probe fewer functions",
 				FBTRACE_MAX_CODE);
-		known = memo_add(&state->runs, &key, &next, sizeof(next));
+		known = memo_add(&compiler->runs, &key, &next, sizeof(next));
 		vec_for_each(insn, &gen->code)
 			*vec_add(&compiler->code) = *insn;
 	}
-	gen->program.start = *known;
+	draft->program.start = *known;
 
-	key = (struct text){ (char *)&gen->program, sizeof(gen->program), 0 };
-	known = memo_get(&state->programs, &key);
+	key = (struct text){ (char *)&draft->program, sizeof(draft->program), 0 };
+	known = memo_get(&compiler->numbers, &key);
 	if (!known) {
-		*vec_add(&compiler->programs) = gen->program;
+		*vec_add(&compiler->programs) = draft->program;
 		next = compiler->programs.count;
-		known = memo_add(&state->programs, &key, &next, sizeof(next));
+		known = memo_add(&compiler->numbers, &key, &next, sizeof(next));
 	}
 	*number = *known;
 	return 0;
 }
 
-/* Adds the clauses written for @point. Returns whether they record whatever happens. */
-static bool generate_uses(struct generator *gen, const struct request *request,
-			  enum fbtrace_point point, bool is_last)
-{
-	const struct use *last = NULL, *end = request->uses + request->count;
-	bool bodiless = false, always = false;
+struct job {
+	struct compiler *compiler;
+	const struct target *target;
+	const struct demand *demand;
+	struct answer answer;
+};
 
-	gen->point = point;
-	for (const struct use *use = request->uses; use < end; use++) {
-		if (use->points & FBTRACE_POINT_BIT(point) && use->clause->body)
-			last = use;
-		else if (use->points & FBTRACE_POINT_BIT(point))
-			bodiless = true;
-	}
-	if (bodiless)
-		emit(gen, FBTRACE_OP_RECORD, 0, 0, 0, 0);
-	for (const struct use *use = request->uses; use < end && !gen->failed; use++) {
+static void add_body(struct job *job, struct draft *draft, const struct use *use,
+		     bool only_predicate, bool is_only, bool is_last)
+{
+	struct compiler *compiler = job->compiler;
+	struct checker checker = {
+		&compiler->memory, job->target,	    draft->gen.at_return,	use->is_bare,
+		only_predicate,	   .explain = true, .warn = !compiler->is_quiet
+	};
+	struct typed_body typed;
+
+	if (check_body(&checker, use->clause->body, &typed))
+		generate_body(&draft->gen, &typed, use->new_calls_only && !job->demand->folds,
+			      is_last);
+	draft->gen.failed |= checker.failed;
+	if (!draft->gen.failed && is_only && typed.predicate)
+		make_screen(&draft->program, typed.predicate, draft->gen.at_return);
+	job->answer.by_function |= typed.by_function;
+	typed_body_free(&typed);
+}
+
+static struct draft write_draft(struct job *job, const struct uses *uses, enum fbtrace_point point)
+{
+	struct compiler *compiler = job->compiler;
+	bool only_predicates = uses == &job->demand->conditions;
+	struct draft draft = { .gen = {
+				       .script = compiler->script,
+				       .literals = &compiler->literals,
+				       .string_size = compiler_string_size(compiler),
+				       /* Keys that were cut alike would be one. */
+				       .key_size = compiler->string_size		 ?:
+							   compiler->script->string_size ?:
+							   FBTRACE_MAX_STRING,
+				       .at_return = point == FBTRACE_RETURN,
+			       } };
+	size_t count = 0, done = 0;
+
+	vec_for_each(use, &uses->list)
+		count += !!(use->points & FBTRACE_POINT_BIT(point));
+	vec_for_each(use, &uses->list) {
 		const struct body *body = use->clause->body;
+		bool is_tested = use->new_calls_only && !job->demand->folds;
 
-		if (!body || !(use->points & FBTRACE_POINT_BIT(point)))
+		if (!(use->points & FBTRACE_POINT_BIT(point)) || draft.gen.failed)
 			continue;
-		generate_body(gen, body, is_last && use == last);
-		always |= !body->predicate && body_records(body);
+		done++;
+		if (body)
+			add_body(job, &draft, use, only_predicates, count == 1, done == count);
+		else if (!draft.always_records)
+			generate_body(&draft.gen, NULL, is_tested, false);
+		draft.has_body |= body || is_tested;
+		draft.always_records |= !is_tested &&
+					(!body || (!body->predicate && body_records(body)));
 	}
-	return bodiless || always;
-}
-
-/* The first conjunct of the predicate of the point's only use, or NULL. */
-static const struct node *screenable(const struct request *request, enum fbtrace_point point)
-{
-	const struct node *node = NULL;
-	size_t count = 0;
-
-	for (const struct use *use = request->uses; use < request->uses + request->count; use++) {
-		if (use->points & FBTRACE_POINT_BIT(point) && !count++ && use->clause->body)
-			node = use->clause->body->predicate;
-	}
-	while (node && node->kind == NODE_BINARY && node->op == TOKEN_AND)
-		node = node->operands[0];
-	return count == 1 ? node : NULL;
-}
-
-static void generate_point(struct generator *gen, const struct request *request,
-			   enum fbtrace_point point)
-{
-	struct fbtrace_program *program = &gen->program;
-
-	gen->screened = screenable(request, point);
-	if (generate_uses(gen, request, point, true))
-		program->flags |= FBTRACE_PROGRAM_ALWAYS;
-	/* An event that is turned away would neither keep its frame nor release it. */
-	if (program->flags & FBTRACE_PROGRAM_FRAME)
-		*program = (struct fbtrace_program){ .flags = program->flags,
-						     .saved_words = program->saved_words };
-}
-
-/* Only the return knows whether a call was slow, so the entry's clauses run there too. */
-static void generate_slow_call(struct generator *gen, const struct request *request)
-{
-	size_t skip;
-
-	gen->program.flags = FBTRACE_PROGRAM_FRAME;
-	if (request->points & ENTRY_BIT)
-		gen->program.flags |= FBTRACE_PROGRAM_WHOLE_CALL;
-	emit(gen, FBTRACE_OP_VARIABLE, 0, 0, 0, FBTRACE_VARIABLE_DURATION);
-	emit_constant(gen, 1, gen->compiler->slower_than);
-	emit(gen, FBTRACE_OP_LESS_EQUAL, 0, 1, 0, 0);
-	skip = emit(gen, FBTRACE_OP_JUMP_IF_ZERO, 0, 0, 0, 0);
-	generate_uses(gen, request, FBTRACE_ENTRY, !(request->points & RETURN_BIT));
-	generate_uses(gen, request, FBTRACE_RETURN, true);
-	land(gen, skip);
+	return draft;
 }
 
 static unsigned int words_to_save(const struct type *prototype, unsigned int read)
@@ -190,87 +212,98 @@ static unsigned int words_to_save(const struct type *prototype, unsigned int rea
 	return words > read ? words : read;
 }
 
-static int compile_request(struct compiler *compiler, const struct target *target,
-			   const struct request *request, struct compiled *compiled)
+static void set_flags(const struct job *job, struct draft *entry, struct draft *leave,
+		      unsigned int used)
 {
-	struct generator entry = {
-		.compiler = compiler, .target = target, .explain = true, .warn = true
-	};
-	bool only_slow = compiler->slower_than && !target->is_instruction;
-	struct generator leave = entry;
+	bool holds = job->compiler->holds && !job->target->is_instruction && used;
+	u8 shared = holds		   ? FBTRACE_PROGRAM_FRAME | FBTRACE_PROGRAM_HOLDS :
+		    leave->gen.needs_frame ? FBTRACE_PROGRAM_FRAME :
+					     0;
+
+	for (struct draft *draft = entry; draft; draft = draft == entry ? leave : NULL) {
+		/* An event that is turned away would neither keep its frame nor release it. */
+		if (shared)
+			draft->program = (struct fbtrace_program){ .flags = shared };
+		else if (generated_tally(&draft->gen))
+			draft->program.flags |= FBTRACE_PROGRAM_TALLIES;
+		if (draft->always_records && !holds)
+			draft->program.flags |= FBTRACE_PROGRAM_ALWAYS;
+	}
+	if (shared)
+		entry->program.saved_words =
+			words_to_save(job->target->prototype, leave->gen.argument_words);
+	if (holds && used & ENTRY_BIT)
+		leave->program.flags |= FBTRACE_PROGRAM_WHOLE_CALL;
+	if (holds && leave->always_records)
+		entry->program.flags |= FBTRACE_PROGRAM_WANTS_OPEN;
+}
+
+static int compile_demand(struct job *job)
+{
+	struct compiled *compiled = &job->answer.compiled;
+	const struct demand *demand = job->demand;
+	struct draft drafts[FBTRACE_POINTS], root;
+	unsigned int used = 0;
 	int result = 0;
 
-	leave.at_return = true;
-	if (only_slow)
-		generate_slow_call(&leave, request);
-	else if (request->with_body & RETURN_BIT)
-		generate_point(&leave, request, FBTRACE_RETURN);
-	if (leave.code.count)
-		result = store(&leave, &compiled->programs[FBTRACE_RETURN]);
+	vec_for_each(use, &demand->uses.list)
+		used |= use->points;
+	for (enum fbtrace_point point = 0; point < FBTRACE_POINTS; point++)
+		drafts[point] = write_draft(job, &demand->uses, point);
+	set_flags(job, &drafts[FBTRACE_ENTRY], &drafts[FBTRACE_RETURN], used);
+	compiled->points = drafts[FBTRACE_ENTRY].program.flags & FBTRACE_PROGRAM_FRAME ?
+				   FBTRACE_BOTH_POINTS :
+				   used | demand->silent_points;
 
-	if (leave.program.flags & FBTRACE_PROGRAM_FRAME) {
-		compiled->points = FBTRACE_BOTH_POINTS;
-		entry.program.flags = FBTRACE_PROGRAM_FRAME;
-		entry.program.saved_words = words_to_save(target->prototype, leave.argument_words);
+	for (enum fbtrace_point point = 0; point < FBTRACE_POINTS; point++) {
+		struct draft *draft = &drafts[point];
+		bool is_plain = !draft->has_body && draft->program.flags == FBTRACE_PROGRAM_ALWAYS;
+
+		if (!result && compiled->points & FBTRACE_POINT_BIT(point) && !is_plain)
+			result = store(job->compiler, draft, &compiled->programs[point]);
+		free(draft->gen.code.items);
 	}
-	if (!result && (entry.program.flags || request->with_body & ENTRY_BIT)) {
-		if (!only_slow)
-			generate_point(&entry, request, FBTRACE_ENTRY);
-		result = store(&entry, &compiled->programs[FBTRACE_ENTRY]);
-	}
-	free(entry.code.items);
-	free(leave.code.items);
+	if (result || !demand->conditions.list.count)
+		return result;
+	root = write_draft(job, &demand->conditions, FBTRACE_ENTRY);
+	result = store(job->compiler, &root, &compiled->root_program);
+	free(root.gen.code.items);
 	return result;
 }
 
-int compile_function(struct compiler *compiler, const struct target *target, const struct use *uses,
-		     size_t count, struct compiled *compiled)
+int compile_function(struct compiler *compiler, const struct target *target,
+		     const struct demand *demand, struct compiled *compiled)
 {
-	struct request request = { .uses = uses, .count = count };
-	const struct compiled *known;
-	struct text *key;
+	struct job job = { compiler, target, demand };
+	const struct answer *known;
 
-	for (size_t i = 0; i < count; i++) {
-		request.points |= uses[i].points;
-		request.with_body |= uses[i].clause->body ? uses[i].points : 0;
-	}
-	*compiled = (struct compiled){ .points = request.points };
-	if (!request.points || (!request.with_body && !compiler->slower_than))
-		return 0;
-
-	key = start_key(compiler, target);
-	for (size_t i = 0; i < count; i++) {
-		key_add(key, (uintptr_t)uses[i].clause);
-		key_add(key, uses[i].points);
-	}
-	known = memo_get(&compiler->state->functions, key);
-	if (known) {
-		*compiled = *known;
-		return 0;
-	}
-	if (compile_request(compiler, target, &request, compiled))
+	start_key(compiler, target);
+	key_add(&compiler->key,
+		demand->silent_points | demand->folds << 8 | demand->conditions.list.count << 9);
+	vec_for_each(use, &demand->conditions.list)
+		add_to_key(compiler, use);
+	vec_for_each(use, &demand->uses.list)
+		add_to_key(compiler, use);
+	known = recall(compiler, &compiler->functions, target);
+	if (!known && compile_demand(&job))
 		return -1;
-	memo_add(&compiler->state->functions, key, compiled, sizeof(*compiled));
+	if (!known)
+		remember(compiler, &compiler->functions, target, job.answer);
+	*compiled = (known ?: &job.answer)->compiled;
 	return 0;
 }
 
-void compiler_free(struct compiler *compiler)
+void compiler_reset(struct compiler *compiler)
 {
-	struct compiler_state *state = compiler->state;
-
-	if (state) {
-		memo_free(&state->names);
-		memo_free(&state->literals);
-		memo_free(&state->runs);
-		memo_free(&state->programs);
-		memo_free(&state->verdicts);
-		memo_free(&state->functions);
-		map_free(&state->warned);
-		text_free(&state->key);
-		free(state);
-	}
+	check_memory_free(&compiler->memory);
+	memo_free(&compiler->runs);
+	memo_free(&compiler->numbers);
+	memo_free(&compiler->verdicts);
+	memo_free(&compiler->functions);
+	text_free(&compiler->key);
 	free(compiler->code.items);
 	free(compiler->programs.items);
-	text_free(&compiler->literals);
-	*compiler = (struct compiler){};
+	literals_free(&compiler->literals);
+	*compiler = (struct compiler){ compiler->script, compiler->string_size, compiler->holds,
+				       compiler->is_quiet };
 }

@@ -3,56 +3,71 @@
 #ifndef LANG_COMPILE_H
 #define LANG_COMPILE_H
 
-#include <bpf/btf.h>
-
-#include <fbtrace/program.h>
-
-#include "lang/script.h"
-#include "trace/types.h"
+#include "lang/check.h"
+#include "lang/generate.h"
 
 #define DEFAULT_STRING_SIZE 256
-
-struct target {
-	const char *name; /* for messages */
-	const struct btf *btf; /* its object's, or else the kernel's, or else NULL */
-	const struct type *prototype; /* NULL if it is not certain; its types belong to @btf */
-	bool is_instruction; /* which has registers, and no prototype */
-};
 
 /* A clause, and the points of the target that it runs at. */
 struct use {
 	const struct clause *clause;
 	unsigned int points;
+	bool is_bare; /* no spec that led here names a point */
+	bool is_named; /* some spec that led here has no glob */
+	bool new_calls_only; /* the target is a part, and the clause has run at its head */
 };
 
-/* Set the first three and zero the rest. */
+struct uses {
+	VEC(struct use) list;
+};
+
+/* All that a script wants of one function. */
+struct demand {
+	struct uses uses; /* these all suit it, and run in this order */
+	struct uses
+		conditions; /* if it is a root: one of their predicates must hold at its entry */
+	unsigned int silent_points; /* are armed even if no use has them */
+	bool folds; /* see FBTRACE_PROBE_FOLDS, which saves the uses their own tests */
+};
+
+/* Set the first part and zero the rest. */
 struct compiler {
 	const struct script *script;
-	unsigned int string_size;
-	u64 slower_than; /* nanoseconds; 0 keeps every call */
+	unsigned int string_size; /* 0 unless the user chose one */
+	bool holds; /* calls back, until they prove slow */
+	bool is_quiet; /* since the user did not write the script */
 
 	/* Equal programs are stored once. */
 	VEC(struct fbtrace_insn) code;
 	VEC(struct fbtrace_program) programs;
-	struct text literals;
-	struct compiler_state *state;
+	struct literals literals;
+
+	struct check_memory memory;
+	struct map runs; /* their starts */
+	struct map numbers; /* of the programs */
+	struct map verdicts; /* of clause_suits */
+	struct map functions; /* what compile_function gave */
+	struct text key;
 };
 
 struct compiled {
 	unsigned int points; /* to arm, which includes an entry that only keeps a frame */
 	u32 programs[FBTRACE_POINTS]; /* counted from 1; 0 where the event is just recorded */
+	u32 root_program;
 };
 
+/* Where strings are cut. */
+unsigned int compiler_string_size(const struct compiler *compiler);
+
 /*
- * Can the clause run at this point of this target? If not, as when it names an
+ * Can the clause run at its points of this target? If not, as when it names an
  * argument that the function lacks, and @explain is set, says where and why.
  */
-bool clause_suits(struct compiler *compiler, const struct clause *clause,
-		  const struct target *target, enum fbtrace_point point, bool explain);
-
-/* The uses all suit the target, and run in the order given. */
-int compile_function(struct compiler *compiler, const struct target *target, const struct use *uses,
-		     size_t count, struct compiled *compiled);
-void compiler_free(struct compiler *compiler);
+bool clause_suits(struct compiler *compiler, const struct use *use, const struct target *target,
+		  bool explain);
+int compile_function(struct compiler *compiler, const struct target *target,
+		     const struct demand *demand, struct compiled *compiled);
+/* Forgets the programs, and leaves it ready for more. */
+void compiler_reset(struct compiler *compiler);
 
 #endif

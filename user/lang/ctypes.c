@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdint.h>
-
 #include "lang/ctypes.h"
-#include "lang/memo.h"
 #include "lang/words.h"
 
 /* Sound BTF never comes near this, and a loop in other BTF ends at it. */
@@ -32,6 +29,13 @@ u64 ctype_wrap(struct ctype type, u64 value)
 	return ctype_is_signed(type) ? (u64)((s64)value >> spare) : value >> spare;
 }
 
+bool ctype_holds_all_of(struct ctype wide, struct ctype narrow)
+{
+	if (ctype_is_signed(wide) == ctype_is_signed(narrow))
+		return ctype_size(wide) >= ctype_size(narrow);
+	return ctype_is_signed(wide) && ctype_size(wide) > ctype_size(narrow);
+}
+
 bool ctype_from_name(const char *name, size_t length, struct ctype *type)
 {
 	static const struct {
@@ -50,7 +54,7 @@ bool ctype_from_name(const char *name, size_t length, struct ctype *type)
 	};
 
 	if (is_among(name, length, "bool _Bool")) {
-		*type = (struct ctype){ .base = CTYPE_BOOL, .size = 1 };
+		*type = BOOL_TYPE;
 		return true;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
@@ -93,6 +97,7 @@ struct ctype ctype_from_btf(const struct btf *btf, u32 id)
 		size = btf__resolve_size(btf, id);
 		result.base = base_of(type);
 		result.size = size > 0 ? size : 0;
+		result.btf = btf;
 		result.id = id;
 		if (btf_is_int(type))
 			result.is_signed = btf_int_encoding(type) & BTF_INT_SIGNED;
@@ -101,6 +106,21 @@ struct ctype ctype_from_btf(const struct btf *btf, u32 id)
 		break;
 	}
 	return result;
+}
+
+struct ctype ctype_element(struct ctype array)
+{
+	struct ctype element =
+		ctype_from_btf(array.btf, btf_array(btf__type_by_id(array.btf, array.id))->type);
+
+	if (!array.inner[0])
+		return element;
+	array.size = ctype_size(element);
+	for (int i = 0; i < MAX_DIMENSIONS - 1; i++) {
+		array.size *= array.inner[i] ?: 1;
+		array.inner[i] = i + 1 < MAX_DIMENSIONS - 1 ? array.inner[i + 1] : 0;
+	}
+	return array;
 }
 
 const char *ctype_describe(struct ctype type)
@@ -153,78 +173,4 @@ static bool search_fields(const struct btf *btf, u32 id, struct suggestions *nea
 bool find_field(const struct btf *btf, u32 id, struct suggestions *near, struct field *field)
 {
 	return search_fields(btf, id, near, field, 0);
-}
-
-struct answer {
-	u32 id; /* 0 if nothing has the name */
-	struct ctype type;
-	u64 value;
-};
-
-static struct answer search_enumerators(const struct btf *btf, const char *name)
-{
-	for (u32 id = 1, count = btf__type_cnt(btf); id < count; id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
-		bool wide = btf_is_enum64(type);
-
-		for (int i = 0; btf_is_any_enum(type) && i < btf_vlen(type); i++) {
-			u32 offset = wide ? btf_enum64(type)[i].name_off :
-					    btf_enum(type)[i].name_off;
-			struct ctype own = INTEGER_TYPE(wide ? 8 : 4, btf_kflag(type));
-			u64 value;
-
-			if (strcmp(btf__name_by_offset(btf, offset) ?: "", name) != 0)
-				continue;
-			value = ctype_wrap(own, wide ? btf_enum64_value(&btf_enum64(type)[i]) :
-						       (u64)btf_enum(type)[i].val);
-			/* An enumerator is an int if it fits one. */
-			if (own.is_signed ? value == ctype_wrap(INT_TYPE, value) :
-					    value <= INT32_MAX)
-				own = INT_TYPE;
-			return (struct answer){ id, own, value };
-		}
-	}
-	return (struct answer){};
-}
-
-/* BTF_KIND_UNKN stands for an enumerator. */
-static const struct answer *look_up(struct map *cache, const struct btf *btf, const char *name,
-				    unsigned int kind)
-{
-	struct answer answer = {}, *known;
-	struct text key = {};
-
-	key_add(&key, (uintptr_t)btf);
-	key_add(&key, kind);
-	text_add(&key, name);
-	known = memo_get(cache, &key);
-	if (!known) {
-		if (btf && kind == BTF_KIND_UNKN) {
-			answer = search_enumerators(btf, name);
-		} else if (btf) {
-			s32 id = btf__find_by_name_kind(btf, name, kind);
-
-			answer.id = id > 0 ? id : 0;
-		}
-		known = memo_add(cache, &key, &answer, sizeof(answer));
-	}
-	text_free(&key);
-	return known;
-}
-
-u32 find_type(struct map *cache, const struct btf *btf, const char *name, unsigned int kind)
-{
-	u32 id = look_up(cache, btf, name, kind)->id;
-
-	return id || kind != BTF_KIND_ENUM ? id : look_up(cache, btf, name, BTF_KIND_ENUM64)->id;
-}
-
-bool find_enumerator(struct map *cache, const struct btf *btf, const char *name, struct ctype *type,
-		     u64 *value)
-{
-	const struct answer *answer = look_up(cache, btf, name, BTF_KIND_UNKN);
-
-	*type = answer->type;
-	*value = answer->value;
-	return answer->id;
 }

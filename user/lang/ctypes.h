@@ -5,8 +5,9 @@
 
 #include <bpf/btf.h>
 
-#include "base/map.h"
 #include "lang/suggest.h"
+
+#define MAX_DIMENSIONS 4
 
 enum ctype_base {
 	CTYPE_VOID,
@@ -25,7 +26,11 @@ struct ctype {
 	unsigned int pointers;
 	bool is_signed;
 	u32 size;
-	u32 id; /* in BTF, of an array or a struct */
+
+	/* Of an array or a struct. */
+	const struct btf *btf;
+	u32 id;
+	u32 inner[MAX_DIMENSIONS - 1]; /* the dimensions after the first, which BTF runs together */
 };
 
 #define INTEGER_TYPE(bytes, sign) \
@@ -33,6 +38,8 @@ struct ctype {
 #define INT_TYPE INTEGER_TYPE(4, true)
 #define LONG_TYPE INTEGER_TYPE(8, true)
 #define UNSIGNED_LONG_TYPE INTEGER_TYPE(8, false)
+#define BOOL_TYPE ((struct ctype){ .base = CTYPE_BOOL, .size = 1 })
+#define STRING_TYPE ((struct ctype){ .base = CTYPE_STRING })
 #define VOID_POINTER_TYPE ((struct ctype){ .base = CTYPE_VOID, .pointers = 1 })
 
 static inline bool ctype_is(struct ctype type, enum ctype_base base)
@@ -60,10 +67,12 @@ struct ctype ctype_promote(struct ctype type);
 struct ctype ctype_common(struct ctype a, struct ctype b);
 /* Cuts @value down to the type and extends it again, which is how registers hold it. */
 u64 ctype_wrap(struct ctype type, u64 value);
+bool ctype_holds_all_of(struct ctype wide, struct ctype narrow);
 
 /* u32, size_t and the like, which need no BTF. */
 bool ctype_from_name(const char *name, size_t length, struct ctype *type);
 struct ctype ctype_from_btf(const struct btf *btf, u32 id);
+struct ctype ctype_element(struct ctype array);
 const char *ctype_describe(struct ctype type);
 
 struct field {
@@ -74,10 +83,5 @@ struct field {
 
 /* Looks inside anonymous members too. Offers each name that it passes to @near. */
 bool find_field(const struct btf *btf, u32 id, struct suggestions *near, struct field *field);
-
-/* A search of BTF by name reads all of it, so @cache keeps the answers. */
-u32 find_type(struct map *cache, const struct btf *btf, const char *name, unsigned int kind);
-bool find_enumerator(struct map *cache, const struct btf *btf, const char *name, struct ctype *type,
-		     u64 *value);
 
 #endif

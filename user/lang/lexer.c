@@ -203,7 +203,7 @@ static const char *scan_operator(struct lexer *lexer, const char *at)
 		syntax_error(lexer, at, "macro variables such as $1 and $target are not supported");
 	else if (*at == '`')
 		syntax_error(lexer, at, "kernel variables (`name) are not supported");
-	else if (!strchr("+-*/%&|^~!<>=?:.,;()[]{}", *at))
+	else if (!strchr("+-*/%&|^~!<>=?:.,;()[]{}", *at) && !(*at == '#' && isdigit((u8)at[1])))
 		syntax_error(lexer, at, "this character has no meaning here");
 	return at + 1;
 }

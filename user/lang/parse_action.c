@@ -110,7 +110,7 @@ static char next_conversion(struct parser *parser, const char **format, const ch
 	c = skip_width(parser, start + 1 + strspn(start + 1, "-+ #0"), at);
 	if (*c == '.')
 		c = skip_width(parser, c + 1, at);
-	c += strspn(c, "hlLjzt");
+	c += starts_with(c, "hh") || starts_with(c, "ll") ? 2 : *c && strchr("hlLjzt", *c);
 	if (!*c || !strchr("diuxXocspa", *c)) {
 		syntax_error(
 			&parser->lexer, at,
@@ -262,7 +262,10 @@ void parse_action(struct parser *parser)
 	if (++parser->script->sources->actions > MAX_ACTIONS) {
 		syntax_error(lexer, name.start, "a script has at most %d actions", MAX_ACTIONS);
 	} else if (name.kind == TOKEN_AGGREGATION) {
+		parser->script->flags |= FBTRACE_SCRIPT_AGGREGATES;
+		parser->in_aggregation = true;
 		parse_aggregation(parser, action);
+		parser->in_aggregation = false;
 	} else if (token_is(&name, "stack ustack") && *skip_blanks(lexer->cursor) == '(') {
 		parse_traced(parser, action);
 	} else if (token_is(&name, "trace printf exit snapshot")) {

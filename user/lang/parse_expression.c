@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <stdint.h>
 
 #include "lang/syntax.h"
 #include "lang/words.h"
@@ -98,6 +99,10 @@ static struct node *parse_call(struct parser *parser, const struct token *name)
 		node->kind = NODE_STACK;
 		node->op = token_is(name, "stack") ? FBTRACE_OP_PUT_STACK :
 						     FBTRACE_OP_PUT_USER_STACK;
+		if (node->op == FBTRACE_OP_PUT_USER_STACK)
+			parser->script->flags |=
+				FBTRACE_SCRIPT_USER_STACKS |
+				(parser->in_aggregation ? FBTRACE_SCRIPT_USER_KEYS : 0);
 		lexer_next(lexer);
 		if (lexer->token.kind != ')')
 			node->number = take_number(parser, "the depth", 1, FBTRACE_MAX_FRAMES);
@@ -143,6 +148,10 @@ static struct node *parse_name(struct parser *parser)
 		node->text = xstrndup(name.start, name.length);
 		if (token_is(&name, "retval duration") && !parser->body->needs_return)
 			parser->body->needs_return = node;
+		if (token_is(&name, "timestamp") ||
+		    (token_is(&name, "duration") && !parser->in_predicate &&
+		     !parser->in_aggregation))
+			parser->script->flags |= FBTRACE_SCRIPT_EXACT_TIME;
 	}
 	return node;
 }
@@ -206,7 +215,7 @@ static bool starts_cast(const char *at)
 
 	if (!length || isdigit((u8)*name))
 		return false;
-	if (is_among(name, length, TYPE_WORDS))
+	if (is_among(name, length, TYPE_WORDS) || name[length] == '#')
 		return true;
 	for (at = skip_blanks(name + length); *at == '*'; at = skip_blanks(at + 1))
 		has_star = true;
@@ -262,6 +271,8 @@ static void parse_type(struct parser *parser, struct node *cast)
 		if (cast->op != BTF_KIND_TYPEDEF)
 			lexer_next(lexer);
 		take_name(parser, cast);
+		if (lexer_accept(lexer, '#'))
+			cast->number = take_number(parser, "a type's number", 1, UINT16_MAX);
 	}
 	for (; token->kind == '*' || token_is(token, QUALIFIERS); lexer_next(lexer))
 		cast->type.pointers += token->kind == '*';

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns a comparison with a constant into the range of raw values that pass it. */
-#include "lang/generator.h"
+#include "lang/generate.h"
 
 struct test {
 	int op;
@@ -51,23 +51,56 @@ static bool order_range(const struct test *test, u64 mask, u64 *low, u64 *high)
 	return true;
 }
 
-void make_screen(struct fbtrace_program *program, int op, struct value left, struct value right)
+/* Returns the screen that sees the value, if any, and sets the type that it has there. */
+static enum fbtrace_screen screen_of(const struct expr *expr, bool at_return, struct ctype *type)
 {
-	struct test test = { .op = op, .constant_first = left.place == IN_CONSTANT };
-	struct value seen = test.constant_first ? right : left;
-	struct value bound = test.constant_first ? left : right;
-	u64 mask, low, high;
+	u64 word = expr->bit_offset / 64;
+	enum fbtrace_screen screen;
 
-	if (!seen.screen || bound.place != IN_CONSTANT)
+	if (expr->kind == EXPR_CONVERT) {
+		screen = screen_of(expr->operands[0], at_return, type);
+		if (ctype_size(expr->type) <= ctype_size(*type))
+			*type = expr->type;
+		return ctype_holds_all_of(expr->type, *type) ? screen : FBTRACE_SCREEN_NONE;
+	}
+	*type = expr->type;
+	if (expr->kind == EXPR_VARIABLE && expr->op <= FBTRACE_VARIABLE_TID)
+		return expr->op == FBTRACE_VARIABLE_PID ? FBTRACE_SCREEN_PID : FBTRACE_SCREEN_TID;
+	if (expr->kind != (at_return ? EXPR_RESULT : EXPR_ARGUMENTS) || expr->bit_size ||
+	    expr->bit_offset % 64 ||
+	    word >= (at_return ? 1 : FBTRACE_SCREENS - FBTRACE_SCREEN_VALUE))
+		return FBTRACE_SCREEN_NONE;
+	return FBTRACE_SCREEN_VALUE + word;
+}
+
+void make_screen(struct fbtrace_program *program, const struct expr *predicate, bool at_return)
+{
+	const struct expr *seen, *bound;
+	enum fbtrace_screen screen;
+	u64 mask, low, high;
+	struct test test;
+
+	while (predicate->kind == EXPR_AND ||
+	       (predicate->kind == EXPR_CONVERT && ctype_is(predicate->type, CTYPE_BOOL)))
+		predicate = predicate->operands[0];
+	if (predicate->kind != EXPR_BINARY || !is_comparison(predicate->op))
 		return;
-	test.raw_type = seen.screen_type;
-	test.common = ctype_common(left.type, right.type);
-	test.constant = ctype_wrap(test.common, bound.constant);
+	test = (struct test){ .op = predicate->op,
+			      .constant_first = predicate->operands[0]->kind == EXPR_CONSTANT };
+	seen = predicate->operands[test.constant_first];
+	bound = predicate->operands[!test.constant_first];
+	/* The last conversion is to the type that they are compared in. */
+	if (bound->kind != EXPR_CONSTANT || seen->kind != EXPR_CONVERT)
+		return;
+	screen = screen_of(seen->operands[0], at_return, &test.raw_type);
+	test.common = seen->type;
+	test.constant = bound->number;
 	mask = ~0ULL >> (64 - 8 * ctype_size(test.raw_type));
-	if (op == TOKEN_EQUAL || op == TOKEN_NOT_EQUAL ? !equality_range(&test, mask, &low, &high) :
-							 !order_range(&test, mask, &low, &high))
+	if (!screen || !(test.op == TOKEN_EQUAL || test.op == TOKEN_NOT_EQUAL ?
+				 equality_range(&test, mask, &low, &high) :
+				 order_range(&test, mask, &low, &high)))
 		return;
-	program->screen = seen.screen;
+	program->screen = screen;
 	program->mask = mask;
 	program->low = low;
 	program->span = high - low;

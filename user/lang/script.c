@@ -167,6 +167,7 @@ static void parse_predicate(struct parser *parser)
 	parser->in_predicate = true;
 	parser->body->predicate = parse_expression(parser);
 	parser->in_predicate = false;
+	parser->body->predicate_needs_return = parser->body->needs_return;
 	if (lexer->token.kind != '/')
 		lexer_expected(lexer, "the '/' that ends the predicate");
 }
@@ -186,6 +187,15 @@ static void parse_actions(struct parser *parser)
 	}
 	if (lexer->token.kind != '}')
 		lexer_expected(lexer, "'}'");
+}
+
+bool body_records(const struct body *body)
+{
+	vec_for_each(action, &body->actions) {
+		if (action->kind != ACTION_AGGREGATE)
+			return true;
+	}
+	return !body->actions.count;
 }
 
 static void body_free(struct body *body)
@@ -222,6 +232,22 @@ static void choose_points(struct parser *parser, struct clause *clause)
 	}
 }
 
+static void check_root(struct parser *parser, const struct clause *clause)
+{
+	const struct body *body = clause->body;
+
+	vec_for_each(spec, &clause->specs.list) {
+		if (spec->place)
+			syntax_error(&parser->lexer, body->at,
+				     "'%s': --graph takes whole functions", spec->text);
+		else if (body->predicate && (body->predicate_needs_return ||
+					     spec->points == FBTRACE_POINT_BIT(FBTRACE_RETURN)))
+			syntax_error(
+				&parser->lexer, body->at,
+				"a graph opens at the entry, so its predicate cannot wait for the return; record all, and use report's --errors or --slower-than");
+	}
+}
+
 static void parse_clause(struct parser *parser)
 {
 	struct clause *clause = xzalloc(sizeof(*clause));
@@ -240,6 +266,9 @@ static void parse_clause(struct parser *parser)
 	if (!lexer->failed && *lexer->cursor == '{')
 		parse_actions(parser);
 
+	clause->is_root = parser->in_roots;
+	if (!lexer->failed && clause->is_root)
+		check_root(parser, clause);
 	if (!lexer->failed && (body->predicate || body->actions.count)) {
 		choose_points(parser, clause);
 	} else {
@@ -266,9 +295,10 @@ static const struct source *add_source(struct script *script, const char *origin
 	return source;
 }
 
-static int parse_text(struct script *script, const char *origin, const char *text, size_t length)
+static int parse_text(struct script *script, const char *origin, const char *text, size_t length,
+		      bool are_roots)
 {
-	struct parser parser = { .script = script };
+	struct parser parser = { .script = script, .in_roots = are_roots };
 	struct lexer *lexer = &parser.lexer;
 	size_t before = script->clauses.count;
 
@@ -298,7 +328,21 @@ static int parse_text(struct script *script, const char *origin, const char *tex
 
 int script_parse(struct script *script, const char *text)
 {
-	return parse_text(script, "<clause>", text, strlen(text));
+	return parse_text(script, "<clause>", text, strlen(text), false);
+}
+
+int script_parse_roots(struct script *script, const char *text)
+{
+	return parse_text(script, "<--graph>", text, strlen(text), true);
+}
+
+size_t script_count(const struct script *script, bool roots)
+{
+	size_t count = 0;
+
+	vec_for_each(clause, &script->clauses)
+		count += (*clause)->is_root == roots;
+	return count;
 }
 
 int script_parse_file(struct script *script, const char *path)
@@ -316,7 +360,7 @@ int script_parse_file(struct script *script, const char *path)
 	if (ferror(file))
 		result = fail("cannot read %s: %s", path, strerror(errno));
 	else
-		result = parse_text(script, path, text, length);
+		result = parse_text(script, path, text, length, false);
 	free(text);
 	fclose(file);
 	return result;

@@ -3,22 +3,26 @@
 #include "lang/suggest.h"
 #include "lang/words.h"
 
-static void consider(struct match *match, const struct symbol *symbol)
+static void consider(const struct selection *selection, struct match *match,
+		     const struct symbol *symbol)
 {
 	const struct spec *spec = match->spec;
 
-	if (!spec_matches_function(spec, symbol->name, symbol->nth))
+	if (symbol->object->is_replaced || (selection->only && symbol->object != selection->only) ||
+	    !spec_matches_function(spec, symbol->name, symbol->nth))
 		return;
 	/* A module that is only installed counts where it is asked for by name. */
-	if (symbol->waiting && (!spec->module || is_glob(spec->module)))
+	if (symbol->waiting && (!spec->module || is_glob(spec->module)) &&
+	    !(selection->takes_waiting && spec_is_glob(spec)))
 		return;
 	/* A cold part belongs to its function, unless the user insists and is told so. */
 	if (!symbol_is_cold(symbol) || !strcmp(spec->function, symbol->name))
 		*vec_add(&match->symbols) = symbol;
 }
 
-static struct match find_symbols(const struct symbols *symbols, const struct spec *spec)
+static struct match find_symbols(const struct selection *selection, const struct spec *spec)
 {
+	const struct symbols *symbols = selection->symbols;
 	struct match match = { .spec = spec };
 
 	if (!is_glob(spec->function)) {
@@ -26,25 +30,53 @@ static struct match find_symbols(const struct symbols *symbols, const struct spe
 
 		for (; symbol; symbol = symbol->namesake) {
 			if (spec_matches_module(spec, symbol->object->name))
-				consider(&match, symbol);
+				consider(selection, &match, symbol);
 		}
 		return match;
 	}
 	vec_for_each(object, &symbols->objects) {
-		if (!spec_matches_module(spec, (*object)->name))
+		if ((selection->only && *object != selection->only) ||
+		    !spec_matches_module(spec, (*object)->name))
 			continue;
 		vec_for_each(symbol, &(*object)->symbols)
-			consider(&match, *symbol);
+			consider(selection, &match, *symbol);
 	}
 	return match;
 }
 
-/* A clause runs once at a point, however many of its specs lead there. */
-static void add_use(struct choice *choice, const struct clause *clause, unsigned int points)
+struct use use_of(const struct clause *clause, const struct spec *spec)
 {
-	if (!choice->uses.count || choice->uses.items[choice->uses.count - 1].clause != clause)
-		*vec_add(&choice->uses) = (struct use){ clause, 0 };
-	choice->uses.items[choice->uses.count - 1].points |= points;
+	return (struct use){ clause, spec->points, spec->is_bare, !is_glob(spec->function) };
+}
+
+/* A clause runs once at a point, however many of its specs lead there. */
+static void add_use(struct uses *uses, struct use use)
+{
+	struct use *last = uses->list.count ? &uses->list.items[uses->list.count - 1] : NULL;
+
+	if (!last || last->clause != use.clause) {
+		*vec_add(&uses->list) = use;
+		return;
+	}
+	if (use.points & FBTRACE_POINT_BIT(FBTRACE_RETURN))
+		last->is_bare = use.is_bare && (last->is_bare || last->points != use.points);
+	last->points |= use.points;
+	last->is_named |= use.is_named;
+}
+
+static void add_root(struct choice *choice, struct use use)
+{
+	const struct body *body = use.clause->body;
+
+	choice->points = FBTRACE_BOTH_POINTS;
+	choice->flags |= FBTRACE_PROBE_GRAPH;
+	if (body && body->actions.count)
+		add_use(&choice->demand.uses, use);
+	use.points = FBTRACE_POINT_BIT(FBTRACE_ENTRY);
+	if (body && body->predicate)
+		add_use(&choice->demand.conditions, use);
+	else
+		choice->always_opens = true;
 }
 
 struct choice *selection_choice(const struct selection *selection, const struct spec *spec,
@@ -56,8 +88,8 @@ struct choice *selection_choice(const struct selection *selection, const struct 
 			     map_get(&selection->by_function, (size_t)key.function);
 }
 
-static void choose(struct selection *selection, const struct spec *spec,
-		   const struct symbol *symbol, unsigned int flags, const struct clause *clause)
+static void add_choice(struct selection *selection, const struct spec *spec,
+		       const struct symbol *symbol, const struct clause *clause)
 {
 	struct choice *choice = selection_choice(selection, spec, symbol);
 	bool named = !is_glob(spec->function);
@@ -75,8 +107,10 @@ static void choose(struct selection *selection, const struct spec *spec,
 		*vec_add(&selection->choices) = choice;
 	}
 	choice->points |= spec->points;
-	choice->flags |= flags;
-	add_use(choice, clause, spec->points);
+	if (clause->is_root)
+		add_root(choice, use_of(clause, spec));
+	else
+		add_use(&choice->demand.uses, use_of(clause, spec));
 
 	if (choice->named)
 		return;
@@ -88,19 +122,20 @@ static void choose(struct selection *selection, const struct spec *spec,
 }
 
 const struct match *selection_add(struct selection *selection, const struct spec *spec,
-				  unsigned int flags, const struct clause *clause)
+				  const struct clause *clause)
 {
+	const struct use use = use_of(clause, spec);
 	struct match *match = vec_add(&selection->matches);
 	size_t kept = 0;
 
-	*match = find_symbols(selection->symbols, spec);
+	*match = find_symbols(selection, spec);
 	vec_for_each(symbol, &match->symbols) {
-		if (selection->suits && !selection->suits(selection->data, clause, spec, *symbol)) {
+		if (selection->suits && !selection->suits(selection->data, &use, spec, *symbol)) {
 			match->unsuited = match->unsuited ?: *symbol;
 			match->nr_unsuited++;
 			continue;
 		}
-		choose(selection, spec, *symbol, flags, clause);
+		add_choice(selection, spec, *symbol, clause);
 		match->symbols.items[kept++] = *symbol;
 	}
 	match->symbols.count = kept;
@@ -109,7 +144,7 @@ const struct match *selection_add(struct selection *selection, const struct spec
 
 bool selection_exclude(struct selection *selection, const struct spec *spec)
 {
-	struct match match = find_symbols(selection->symbols, spec);
+	struct match match = find_symbols(selection, spec);
 	bool found = false;
 
 	vec_for_each(symbol, &match.symbols) {
@@ -163,7 +198,8 @@ void selection_free(struct selection *selection)
 	vec_for_each(match, &selection->matches)
 		free(match->symbols.items);
 	vec_for_each(choice, &selection->choices) {
-		free((*choice)->uses.items);
+		free((*choice)->demand.uses.list.items);
+		free((*choice)->demand.conditions.list.items);
 		free(*choice);
 	}
 	free(selection->matches.items);

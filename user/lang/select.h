@@ -19,7 +19,9 @@ struct choice {
 	unsigned int points; /* 0 if it was excluded */
 	unsigned int flags; /* FBTRACE_PROBE_* */
 	bool named; /* by a spec with no glob */
-	VEC(struct use) uses;
+	bool always_opens; /* as a root: some --graph names it with no predicate */
+	u32 family;
+	struct demand demand;
 
 	/* The module's answer. */
 	enum fbtrace_refusal refusal;
@@ -40,7 +42,9 @@ struct match {
 
 struct selection {
 	const struct symbols *symbols;
-	bool (*suits)(void *data, const struct clause *clause, const struct spec *spec,
+	const struct object *only; /* if set, no other's functions are chosen */
+	bool takes_waiting; /* a glob covers even the modules that are only installed */
+	bool (*suits)(void *data, const struct use *use, const struct spec *spec,
 		      const struct symbol *symbol);
 	void *data;
 
@@ -52,9 +56,12 @@ struct selection {
 
 /* A spec that matches nothing is added with no symbols. */
 const struct match *selection_add(struct selection *selection, const struct spec *spec,
-				  unsigned int flags, const struct clause *clause);
+				  const struct clause *clause);
+struct use use_of(const struct clause *clause, const struct spec *spec);
 /* Returns false if the spec matches nothing that was chosen. */
 bool selection_exclude(struct selection *selection, const struct spec *spec);
+/* Once all is added and excluded, works out what roots and split functions need: settle.c. */
+void selection_settle(struct selection *selection);
 /* Puts the choices in order of address, which is the fastest to patch. */
 void selection_sort(struct selection *selection);
 void selection_free(struct selection *selection);

@@ -14,6 +14,11 @@ bool is_glob(const char *pattern)
 	return strpbrk(pattern, "*?[");
 }
 
+bool spec_is_glob(const struct spec *spec)
+{
+	return !spec->place && is_glob(spec->module ?: spec->function);
+}
+
 static bool parse_point(const char *word, struct spec *spec)
 {
 	for (int point = 0; point < FBTRACE_POINTS; point++) {
@@ -157,6 +162,7 @@ static int parse_spec(struct specs *specs, const char *start, size_t length)
 
 	scratch = xstrdup(spec->text);
 	result = parse_fields(spec, scratch);
+	spec->is_bare = spec->points == FBTRACE_BOTH_POINTS;
 	free(scratch);
 	return result;
 }

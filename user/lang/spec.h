@@ -17,6 +17,7 @@ struct spec {
 	char *function; /* a glob */
 	unsigned int nth; /* 0 for all of that name */
 	unsigned int points; /* inside a function, the entry's */
+	bool is_bare; /* it names no point, though a clause may have narrowed it to one */
 	enum fbtrace_place place;
 	s32 offset;
 };
@@ -30,6 +31,8 @@ int specs_parse(struct specs *specs, const char *text);
 void specs_free(struct specs *specs);
 
 bool is_glob(const char *pattern);
+/* Could it match a function of a module that is yet to load? */
+bool spec_is_glob(const struct spec *spec);
 bool spec_matches_module(const struct spec *spec, const char *module);
 /* A clone answers to its plain name too. */
 bool spec_matches_function(const struct spec *spec, const char *symbol, unsigned int nth);

@@ -25,7 +25,7 @@ enum node_kind {
 	NODE_UNARY,
 	NODE_BINARY,
 	NODE_CHOICE,
-	NODE_CAST, /* to @type; with a @text, on top of the BTF type of that name and kind @op */
+	NODE_CAST, /* to @type, on top of any BTF type of name @text and kind @op: the @number'th */
 	NODE_STR, /* @number is the length, or 0 */
 	NODE_STACK, /* @op is the instruction; @number is the depth, or 0 */
 };
@@ -67,8 +67,11 @@ struct body {
 	struct node *predicate;
 	VEC(struct action) actions;
 	const struct node *needs_return; /* the first retval or duration */
+	bool predicate_needs_return;
 	VEC(struct node *) nodes; /* to free */
 };
+
+bool body_records(const struct body *body);
 
 struct parser {
 	struct lexer lexer;
@@ -78,6 +81,8 @@ struct parser {
 	unsigned int brackets; /* inside any, a slash always divides */
 	unsigned int ignored_pragmas;
 	bool in_predicate;
+	bool in_aggregation;
+	bool in_roots;
 };
 
 /* After an error these still return a tree, though it means nothing. */

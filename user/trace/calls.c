@@ -67,11 +67,15 @@ static void take_own_event(struct walk *walk, const struct event *event)
 		resume(walk, stack, event);
 	stack->thread.cpu = event->cpu;
 	stack->thread.last_time = event->time;
+	if (event->kind == EVENT_OPEN && meter_end_pause(&stack->meter, event->time, true))
+		stack_pause(walk, stack);
 	meter_run(&stack->meter, event);
 	if (event->kind == EVENT_ENTRY)
 		stack_enter(walk, stack, event);
-	else if (event->kind == EVENT_RETURN || event->kind == EVENT_MISSED)
+	else if (event_ends_call(event))
 		stack_leave(walk, stack, event);
+	else if (event->kind == EVENT_UNSEEN_ENTRY)
+		stack_enter_unseen(walk, stack, event);
 	else
 		stack_instant(walk, stack, event);
 }
@@ -81,6 +85,13 @@ static void take_scheduling(struct walk *walk, const struct event *event)
 	struct stack *stack =
 		map_get(&walk->stacks, thread_key(event->key, event->cpu, FBTRACE_LANE_MAIN));
 
+	/* A task may be off the CPU before it has had any event. */
+	if (!stack && walk->shows_all_pauses && event->kind == EVENT_SWITCH_OUT &&
+	    event->key == event->task->key) {
+		stack = stack_of(walk, event);
+		stack->thread.last_time = event->time;
+		resume(walk, stack, event);
+	}
 	if (!stack || !meter_schedule(&stack->meter, event))
 		return;
 	if (!may_have_lost(walk, &stack->thread))
@@ -175,7 +186,6 @@ static struct walk *new_walk(struct trace *trace, visit_fn *visit, void *data)
 }
 
 struct scout {
-	struct walk *walk;
 	u64 threshold;
 	struct text slow_calls;
 };
@@ -186,13 +196,11 @@ static bool note_slow_call(void *data, const struct step *step)
 	struct scout *scout = data;
 	u64 duration = step->duration;
 
-	if (step->kind == STEP_ABANDON) {
+	if (step->kind == STEP_ABANDON && step->reason != ABANDON_OPEN) {
 		const struct stack *stack = (const struct stack *)step->thread;
-		u64 until = step->reason == ABANDON_OPEN ? scout->walk->now :
-							   stack->thread.last_time;
 		u64 start = stack->frames.items[stack->frames.count].start.time;
 
-		duration = until > start ? until - start : 0;
+		duration = stack->thread.last_time > start ? stack->thread.last_time - start : 0;
 	}
 	if (duration >= scout->threshold)
 		bits_set(&scout->slow_calls, step->call);
@@ -205,8 +213,7 @@ static struct text find_slow_calls(struct trace *trace)
 	struct scout scout = { .threshold = trace->filter->slower_than };
 	size_t damage = trace_begin_rehearsal(trace);
 
-	scout.walk = new_walk(trace, note_slow_call, &scout);
-	calls_end(scout.walk);
+	calls_end(new_walk(trace, note_slow_call, &scout));
 	trace->damage = damage;
 	return scout.slow_calls;
 }
@@ -230,7 +237,7 @@ bool calls_continue(struct walk *walk)
 
 	while (!walk->stopped && (event = events_next(walk->events))) {
 		walk->now = event->time;
-		if (event_is_own(event))
+		if (event_is_own(event) || event->kind == EVENT_UNSEEN_ENTRY)
 			take_own_event(walk, event);
 		else if (event->kind == EVENT_LOST || event->kind == EVENT_OVERWRITTEN)
 			take_gap(walk, event);
@@ -244,10 +251,24 @@ bool calls_continue(struct walk *walk)
 	return !walk->stopped;
 }
 
+/* A recording may have gone on for long after its last event. */
+static u64 time_of_end(struct trace *trace)
+{
+	return trace->settled ? clock_to_ns(&trace->clock, trace->settled) : 0;
+}
+
+void calls_show_all_pauses(struct walk *walk)
+{
+	/* Earlier recorders left out the switches of a task until it had had an event. */
+	walk->shows_all_pauses = walk->trace->version > 2;
+}
+
 void calls_end(struct walk *walk)
 {
 	events_finish(walk->events);
 	calls_continue(walk);
+	if (walk->trace->complete && walk->now < time_of_end(walk->trace))
+		walk->now = time_of_end(walk->trace);
 	end_all_threads(walk);
 	events_close(walk->events);
 	text_free(&walk->slow_calls);

@@ -70,10 +70,17 @@ struct step {
 	bool timed; /* a STEP_RETURN, or a lone one that knows its entry */
 	bool hidden; /* only in calls_walk_all: the filter would have left it out */
 	bool entry_filtered; /* is why this return is a lone one */
-	u64 duration;
+	u64 duration; /* if it is timed; or so far, if it is open */
 	const struct costs *costs; /* if it is timed */
 	const struct pause *pause;
 };
+
+/* The call had not returned when the trace or its task ended. */
+static inline bool step_is_open(const struct step *step)
+{
+	return step->kind == STEP_ABANDON ? step->reason == ABANDON_OPEN :
+					    step->event && step->event->kind == EVENT_OPEN;
+}
 
 /* Returns false to end the walk early. */
 typedef bool visit_fn(void *data, const struct step *step);
@@ -84,6 +91,8 @@ void calls_walk_all(struct trace *trace, visit_fn *visit, void *data);
 
 /* The same in parts, for a live trace. A part returns false if the visitor has had enough. */
 struct walk *calls_begin(struct trace *trace, visit_fn *visit, void *data);
+/* Has STEP_PAUSE come outside of calls too, with a depth of 0. */
+void calls_show_all_pauses(struct walk *walk);
 bool calls_continue(struct walk *walk);
 void calls_end(struct walk *walk);
 

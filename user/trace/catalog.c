@@ -11,6 +11,33 @@
 #define FUNCTION_SIZE 640
 #define INNER_PROBE_SIZE 256
 
+/* Under call depth tracking, a jump lands in the padding before its function. */
+#define PADDING_SIZE 16
+
+static u64 tail_target(const struct probe *probe, const struct fbtrace_site_info *site)
+{
+	const u8 *end = site->before + site->length;
+	s32 distance;
+
+	if ((site->kind != FBTRACE_SITE_TAIL && site->kind != FBTRACE_SITE_TAIL_CONDITIONAL) ||
+	    site->length < 2 || site->length > sizeof(site->before))
+		return FBTRACE_SOMEWHERE;
+	if (site->length > sizeof(distance))
+		memcpy(&distance, end - sizeof(distance), sizeof(distance));
+	else
+		distance = (end[-1] ^ 0x80) - 0x80;
+	return probe->addr + site->offset + site->length + distance;
+}
+
+bool function_may_jump_to(const struct function *function, const struct function *callee)
+{
+	vec_for_each(target, &function->tail_targets) {
+		if (*target == FBTRACE_SOMEWHERE || callee->addr - *target <= PADDING_SIZE)
+			return true;
+	}
+	return !function->tail_targets.count;
+}
+
 void catalog_encode(const struct probe *probe, const struct type *prototype, struct text *out)
 {
 	size_t item = begin_item(out);
@@ -31,6 +58,10 @@ void catalog_encode(const struct probe *probe, const struct type *prototype, str
 	}
 	if (place_has_branches(probe->place))
 		branch_probe_encode(probe, out);
+	for (unsigned int i = 0; probe->point == FBTRACE_RETURN && i < probe->nr_sites; i++) {
+		if (probe->sites[i].kind >= FBTRACE_SITE_TAIL)
+			put_number(out, tail_target(probe, &probe->sites[i]), sizeof(u64));
+	}
 	end_item(out, item);
 }
 
@@ -139,6 +170,10 @@ static bool decode_sites(struct catalog *catalog, struct function *function,
 									 .kind = site->kind,
 									 .engine = engine };
 	}
+	while (probe->point == FBTRACE_RETURN && item->end - item->at >= (ptrdiff_t)sizeof(u64)) {
+		*vec_add(&function->tail_targets) = get_number(item, sizeof(u64));
+		catalog->size += 2 * sizeof(u64);
+	}
 	if (!branches)
 		return true;
 	branches->function = function;
@@ -177,6 +212,7 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 	function = find_or_add_function(catalog, &probe);
 	if (!(probe.flags & FLAG_CONDITIONAL) && !probe.place)
 		function->points |= FBTRACE_POINT_BIT(probe.point);
+	function->has_returns |= probe.point == FBTRACE_RETURN;
 	if (prototype && prototype->kind == TYPE_FUNCTION)
 		function->prototype = prototype;
 	if (probe.place == FBTRACE_PLACE_INSTRUCTION)
@@ -203,6 +239,7 @@ void catalog_free(struct catalog *catalog)
 		free(function->name);
 		free(function->label);
 		free(function->key);
+		free(function->tail_targets.items);
 		free(function);
 	}
 	vec_for_each(probe, &catalog->branch_probes)

@@ -19,6 +19,8 @@ struct function {
 	u8 points; /* at which every event was recorded */
 	const struct site *entry;
 	const struct function *original; /* the first with its label, which clones share */
+	VEC(u64) tail_targets; /* FBTRACE_SOMEWHERE for a jump through a pointer */
+	bool has_returns;
 	bool is_part; /* the compiler split it from the function of its name */
 	bool enters_irq; /* is called in one context and returns in an interrupt */
 	const struct type *prototype; /* NULL unless it is certain */
@@ -60,6 +62,9 @@ static inline const struct site *catalog_site(const struct catalog *catalog, u64
 	return page && page[id % CATALOG_PAGE_SITES].function ? &page[id % CATALOG_PAGE_SITES] :
 								NULL;
 }
+
+/* True too where the trace cannot tell. */
+bool function_may_jump_to(const struct function *function, const struct function *callee);
 
 static inline bool site_is_tail(const struct site *site)
 {

@@ -2,7 +2,7 @@
 #include "trace/clock.h"
 
 /* A sample that would make time stand still or run backwards is left out. */
-void clock_add(struct clock *clock, struct clock_pair pair)
+void clock_add(struct clock *clock, struct fbtrace_time pair)
 {
 	size_t count = clock->pairs.count;
 
@@ -13,7 +13,7 @@ void clock_add(struct clock *clock, struct clock_pair pair)
 
 static void choose_line(struct clock *clock, u64 ticks)
 {
-	const struct clock_pair *pairs = clock->pairs.items;
+	const struct fbtrace_time *pairs = clock->pairs.items;
 	size_t low = 0, high = clock->pairs.count - 1;
 
 	while (high - low > 1) {

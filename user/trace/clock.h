@@ -7,7 +7,7 @@
 
 /* With no samples, ticks are nanoseconds already. */
 struct clock {
-	VEC(struct clock_pair) pairs;
+	VEC(struct fbtrace_time) pairs;
 
 	/* The line that was used last. */
 	u64 start, span;
@@ -15,7 +15,7 @@ struct clock {
 	u64 slope; /* nanoseconds a tick, times 2^32 */
 };
 
-void clock_add(struct clock *clock, struct clock_pair pair);
+void clock_add(struct clock *clock, struct fbtrace_time pair);
 u64 clock_seek(struct clock *clock, u64 ticks);
 
 static inline u64 clock_to_ns(struct clock *clock, u64 ticks)

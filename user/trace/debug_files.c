@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/unpack.h"
 #include "trace/build_id.h"
 #include "trace/debug_files.h"
 
@@ -21,7 +23,6 @@ struct places {
 };
 
 struct debug_files {
-	const struct trace *trace;
 	struct places named, of_kernel, of_modules;
 };
 
@@ -63,13 +64,17 @@ static bool try_file(struct search *search, const char *path)
 	struct debug_file file;
 	struct stat status;
 	Dwarf_Addr bias;
+	int fd;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return false;
 	file.session = dwfl_begin(&callbacks);
 	if (!file.session)
 		return false;
-	file.module = dwfl_report_offline(file.session, search->module, path, -1);
+	fd = open_unpacked(path);
+	file.module = fd < 0 ? NULL : dwfl_report_offline(file.session, search->module, path, fd);
+	if (fd >= 0 && !file.module)
+		close(fd);
 	dwfl_report_end(file.session, NULL, NULL);
 	if (!file.module)
 		flaw = "cannot be read as ELF";
@@ -174,24 +179,10 @@ static bool try_places(struct search *search, struct places *places)
 	return false;
 }
 
-/* NULL unless all that was probed under this name is known to be one build. */
-static const char *build_id_of(const struct trace *trace, const char *module)
-{
-	char *key = xasprintf(BUILD_ID_KEY "%s", module);
-	const char *id = trace_info(trace, key);
-
-	vec_for_each(item, &trace->info) {
-		if (id && !strcmp(item->key, key) && strcmp(item->value, id) != 0)
-			id = NULL;
-	}
-	free(key);
-	return id && strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")] ? id : NULL;
-}
-
-struct debug_file debug_files_find(struct debug_files *files, const char *module)
+struct debug_file debug_files_find(struct debug_files *files, const char *module, const char *id)
 {
 	struct places *usual = strcmp(module, KERNEL_NAME) ? &files->of_modules : &files->of_kernel;
-	struct search search = { .module = module, .id = build_id_of(files->trace, module) };
+	struct search search = { .module = module, .id = id };
 	bool found = search.id && (try_places(&search, &files->named) ||
 				   try_links(&search, DEBUG_ROOT) || try_places(&search, usual));
 
@@ -210,13 +201,10 @@ static void add_place(struct places *places, const char *before, const char *nam
 		(struct debug_place){ .path = xasprintf("%s%s%s", before, name, after) };
 }
 
-struct debug_files *debug_files_open(const struct trace *trace, const char *const *places,
-				     size_t count)
+struct debug_files *debug_files_open(const char *release, const char *const *places, size_t count)
 {
 	struct debug_files *files = xzalloc(sizeof(*files));
-	const char *release = trace_info(trace, "kernel");
 
-	files->trace = trace;
 	for (size_t i = 0; i < count; i++)
 		add_place(&files->named, "", places[i], "");
 	/* A trace does not get to choose which tree is searched. */

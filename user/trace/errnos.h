@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#define MAX_ERRNO 4095
+
 /* "ENOENT" for -2, and the kernel's own errors too. NULL if @value is no error. */
 const char *errno_name(s64 value);
 /* 2 for "ENOENT"; 0 if there is no such error. */

@@ -37,7 +37,7 @@ struct events {
 	struct trace *trace;
 	VEC(struct stream *) streams;
 	size_t nr_lanes;
-	struct held held;
+	struct held *held; /* NULL unless it has all such entries */
 	struct loader *loader; /* once there is work for it */
 	bool waits; /* for a live trace to settle */
 	struct stream **heap; /* the earliest event is first */
@@ -234,6 +234,7 @@ static void set_values(struct event *event, const u64 *values, u32 tag)
 	event->values = values;
 	event->nr_values = FBTRACE_TAG_WORDS(tag) - 1;
 	event->fields = (struct fields){};
+	event->entry_words = 0;
 	event->type = NULL;
 	event->nr_counters = 0;
 	event->entry_time = 0;
@@ -277,27 +278,39 @@ static void take_wake(struct event *event, const struct fbtrace_wake *wake)
 	event->waker = &wake->waker;
 }
 
+static void take_frame(const struct events *events, struct event *event,
+		       const struct fbtrace_field *field)
+{
+	const struct fbtrace_frame *frame = (const void *)field->data;
+
+	event->entry_time = frame->time;
+	event->entry_values = frame->args;
+	event->nr_entry_values = (field->size - sizeof(*frame)) / sizeof(u64);
+	event->whole = field->flags & FBTRACE_FIELD_WHOLE_CALL && events->held;
+	if (event->whole)
+		event->entry_words = held_entry_words(event->fields, field);
+}
+
 static void take_rich(struct events *events, struct stream *stream,
 		      const struct fbtrace_record *record)
 {
 	const struct fbtrace_rich *rich = (const void *)record->data;
 	struct event *event = &stream->event;
-	const struct fbtrace_field *field;
+	const struct fbtrace_field *frame;
 
 	set_values(event, record->data + 1, rich->tag);
 	event->fields = rich_fields(record);
-	event_find_counters(event);
 	set_site(events, stream, FBTRACE_TAG_ID(rich->tag), false);
+	if (event->kind == EVENT_ENTRY && FBTRACE_TAG_ID(record->tag) == FBTRACE_REC_OPEN)
+		event->kind = EVENT_OPEN;
 
-	field = fields_find(event->fields, FBTRACE_FIELD_FRAME);
-	if (event->kind == EVENT_RETURN && field && field->size >= sizeof(struct fbtrace_frame)) {
-		const struct fbtrace_frame *frame = (const void *)field->data;
-
-		event->entry_time = frame->time;
-		event->entry_values = frame->args;
-		event->nr_entry_values = (field->size - sizeof(*frame)) / sizeof(u64);
-		event->whole = field->flags & FBTRACE_FIELD_WHOLE_CALL && events->held.complete;
-	}
+	/* Counters that follow a frame are its entry's. */
+	frame = fields_find(event->fields, FBTRACE_FIELD_FRAME);
+	event_find_counters(event, (struct fields){ event->fields.at, frame ? (const u64 *)frame :
+									      event->fields.end });
+	if ((event->kind == EVENT_RETURN || event->kind == EVENT_OPEN) && frame &&
+	    frame->size >= sizeof(struct fbtrace_frame))
+		take_frame(events, event, frame);
 }
 
 /* Returns true if the record is an event. */
@@ -317,6 +330,7 @@ static bool take_record(struct events *events, struct stream *stream,
 		stream->resumed = true;
 		return false;
 	case FBTRACE_REC_RICH:
+	case FBTRACE_REC_OPEN:
 		take_rich(events, stream, record);
 		return true;
 	case FBTRACE_REC_MISSED:
@@ -355,7 +369,7 @@ static bool take_record(struct events *events, struct stream *stream,
 static bool advance(struct events *events, struct stream *stream)
 {
 	if (stream->lane == HELD_LANE)
-		return held_next(&events->held, &stream->event, &stream->ticks);
+		return held_next(events->held, &stream->event, &stream->ticks);
 	for (;;) {
 		const struct fbtrace_record *record;
 		size_t words;
@@ -411,8 +425,8 @@ static void add_stream(struct events *events, size_t lane)
 		stream->event.cpu = events->trace->lanes.items[lane].cpu;
 		stream->event.lane = events->trace->lanes.items[lane].index;
 		stream->event.task = &stream->state.task;
-		stream->event.names = &events->trace->names;
 	}
+	stream->event.names = &events->trace->names;
 	*vec_add(&events->streams) = stream;
 }
 
@@ -474,19 +488,36 @@ static void free_streams(struct events *events)
 	free(events->heap);
 }
 
+/* Only then can a return know of an entry that is not in the trace. */
+static bool has_silent_entries(const struct trace *trace)
+{
+	vec_for_each(function, &trace->catalog.functions) {
+		if ((*function)->entry && (*function)->has_returns &&
+		    (*function)->points != FBTRACE_BOTH_POINTS)
+			return true;
+	}
+	return false;
+}
+
 /* Slow calls are recorded at their returns, so their entries take a pass of their own. */
 static void gather_held_entries(struct events *events)
 {
 	struct events scout = { .trace = events->trace, .opened = events->opened };
 	size_t damage = trace_begin_rehearsal(events->trace);
+	struct held *held = held_begin(events->trace);
 	const struct stream *stream;
 
-	while ((stream = next_stream(&scout)) && held_add(&events->held, &stream->event))
+	while ((stream = next_stream(&scout)) && held_add(held, &stream->event))
 		;
 	events->trace->damage = damage;
-	held_finish(&events->held, !stream);
+	if (stream) {
+		held_free(held);
+	} else {
+		held_finish(held);
+		events->held = held;
+		add_stream(events, HELD_LANE);
+	}
 	free_streams(&scout);
-	add_stream(events, HELD_LANE);
 }
 
 struct events *events_open(struct trace *trace)
@@ -496,7 +527,7 @@ struct events *events_open(struct trace *trace)
 	events->trace = trace;
 	events->opened = monotonic_ns();
 	events->waits = trace->fd < 0;
-	if (!events->waits && trace_info(trace, "slower_than"))
+	if (!events->waits && has_silent_entries(trace))
 		gather_held_entries(events);
 	return events;
 }
@@ -513,7 +544,7 @@ static NOINLINE const struct event *next_event(struct events *events)
 	event->time = clock_to_ns(clock, stream->ticks);
 	if (event->kind == EVENT_LOST || event->kind == EVENT_OVERWRITTEN)
 		event->lost_until = clock_to_ns(clock, event->lost_until);
-	else if (event->kind == EVENT_RETURN && event->entry_time)
+	else if ((event->kind == EVENT_RETURN || event->kind == EVENT_OPEN) && event->entry_time)
 		event->entry_time = clock_to_ns(clock, event->entry_time);
 	return event;
 }
@@ -558,7 +589,7 @@ void events_finish(struct events *events)
 void events_close(struct events *events)
 {
 	free_streams(events);
-	held_free(&events->held);
+	held_free(events->held);
 	if (events->trace->shows_progress)
 		progress_clear();
 	free(events);

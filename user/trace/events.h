@@ -10,6 +10,7 @@ enum event_kind {
 	EVENT_ENTRY = FBTRACE_ENTRY,
 	EVENT_RETURN = FBTRACE_RETURN,
 	EVENT_MISSED, /* the call left through @site, and its return will not be seen */
+	EVENT_OPEN, /* the call was held back, and had not returned by now; @site is its entry */
 	EVENT_TYPED,
 	EVENT_BRANCH, /* its value is where it went, or 0 */
 	EVENT_INSTRUCTION,
@@ -21,6 +22,7 @@ enum event_kind {
 	EVENT_SWITCH_OUT,
 	EVENT_SWITCH_IN,
 	EVENT_WAKE,
+	EVENT_UNSEEN_ENTRY, /* that was not recorded, but whose time its return knows */
 	EVENT_KINDS
 };
 
@@ -39,13 +41,14 @@ struct event {
 	u64 call_site; /* of an entry: the return address, or 0 if it was not recorded */
 	const struct names *names;
 	struct fields fields;
+	unsigned int entry_words; /* at the start of the fields, that its entry has shown already */
 	bool whole; /* an end of a call that was kept whole, as its probes keep only some */
 
 	/* Of those, and of switches. */
 	const u64 *counters;
 	unsigned int nr_counters;
 
-	/* Of a return whose program knew its entry; otherwise 0. */
+	/* Of an open call, or a return whose program knew its entry; otherwise 0. */
 	u64 entry_time;
 	const u64 *entry_values;
 	unsigned int nr_entry_values;
@@ -66,10 +69,24 @@ static inline bool event_is_own(const struct event *event)
 	return event->kind < EVENT_LOST;
 }
 
-/* Takes the first counters among the fields as the event's. */
-static inline void event_find_counters(struct event *event)
+/* Or at least ends what the trace knows of it. */
+static inline bool event_ends_call(const struct event *event)
 {
-	const struct fbtrace_field *field = fields_find(event->fields, FBTRACE_FIELD_COUNTERS);
+	return event->kind >= EVENT_RETURN && event->kind <= EVENT_OPEN;
+}
+
+/* The fields that have what its actions put out. */
+static inline struct fields event_outputs(const struct event *event)
+{
+	return event->entry_words ?
+		       (struct fields){ event->fields.at + event->entry_words, event->fields.end } :
+		       event->fields;
+}
+
+/* Takes the first counters among @fields as the event's. */
+static inline void event_find_counters(struct event *event, struct fields fields)
+{
+	const struct fbtrace_field *field = fields_find(fields, FBTRACE_FIELD_COUNTERS);
 
 	if (field && field->size <= FBTRACE_MAX_COUNTERS * sizeof(u64)) {
 		event->counters = field->data;

@@ -4,6 +4,7 @@
 #define TRACE_FIELDS_H
 
 #include <fbtrace/field.h>
+#include <fbtrace/row.h>
 
 #include "base/base.h"
 
@@ -50,6 +51,12 @@ static inline const struct fbtrace_field *fields_next_value(struct fields *field
 static inline u64 field_word(const struct fbtrace_field *field)
 {
 	return field->size >= sizeof(u64) ? field->data[0] : 0;
+}
+
+/* Of an integer. */
+static inline __int128 field_value(const struct fbtrace_field *field)
+{
+	return fbtrace_widen(field_word(field), field->flags & FBTRACE_FIELD_SIGNED);
 }
 
 #endif

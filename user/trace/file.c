@@ -13,11 +13,6 @@
 /* What descriptions may unpack to. A trace of every function in a kernel has a fifth of it. */
 #define MAX_DESCRIPTIONS (48U << 20)
 
-#define MAX_ROWS (256U << 20)
-
-#define LEAST_ROOM (64UL << 20)
-#define ROOM_PER_BYTE 64
-
 /* The most that an item takes once it is decoded and in its table. The catalog counts its own. */
 static const struct {
 	size_t each, per_byte;
@@ -242,7 +237,7 @@ static void load_rows(struct trace *trace, off_t offset, const struct chunk_head
 	trace->snapshot = snapshot;
 	if (!size)
 		return;
-	if (size % sizeof(u64) || trace->rows.length + size > MAX_ROWS) {
+	if (size % sizeof(u64)) {
 		trace_damaged(trace, offset, "the aggregations are past the limits of the format");
 		return;
 	}
@@ -292,7 +287,7 @@ static int take_chunk(struct trace *trace, off_t offset, const struct chunk_head
 	case CHUNK_COUNTS:
 		return load_descriptions(trace, offset, head);
 	case CHUNK_CLOCK:
-		clock_add(&trace->clock, *(const struct clock_pair *)head->summary);
+		clock_add(&trace->clock, *(const struct fbtrace_time *)head->summary);
 		break;
 	case CHUNK_EVENTS:
 		index_events(trace, offset, head);
@@ -491,6 +486,7 @@ struct trace *trace_open_live(void)
 
 	trace->name = "the live trace";
 	trace->fd = -1;
+	trace->version = TRACE_VERSION;
 	trace->complete = true;
 	return trace;
 }
@@ -505,6 +501,8 @@ int trace_close(struct trace *trace)
 	if (trace->outgrown)
 		result = fail("%s needs over %zu MiB, the limit for a file of its size, for %s",
 			      trace->name, trace_room(trace) >> 20, trace->outgrown);
+	if (trace->failed)
+		result = -1;
 	if (!trace->complete)
 		result = fail(
 			"%s is incomplete: it was cut short, or is still being recorded; every whole chunk was read",

@@ -15,6 +15,7 @@
 #define MAX_DAMAGE_REPORTS 10
 
 #define OUTGROWN_ROWS "its aggregations; some rows were left out"
+#define OUTGROWN_HELD "the entries of its slow calls; those show as lone returns"
 #define OUTGROWN_CALLS "its tasks and open calls; some calls were left open"
 
 struct info_item {
@@ -56,6 +57,7 @@ struct trace {
 
 	size_t damage; /* places that could not be read; each is reported when found */
 	const char *outgrown; /* what did not all fit the room, or NULL */
+	bool failed; /* to be read in full, for a reason that has been given */
 	bool complete; /* the recorder finished it */
 	bool met_a_task, kept_a_task; /* in any walk that had the filter */
 
@@ -74,10 +76,7 @@ void trace_feed(struct trace *trace, const struct chunk_head *head, const void *
 /* Fails if the trace was cut short or damaged, or outgrew its room. */
 int trace_close(struct trace *trace);
 
-/*
- * A few packed bytes can stand for gigabytes, so a file gets memory by its size: this
- * much for its descriptions and rows, and as much again for a walk or for adding up rows.
- */
+/* The memory for its descriptions and rows. A walk, or adding up rows, gets as much again. */
 size_t trace_room(const struct trace *trace);
 
 /* The value of the last such item, or NULL. */

@@ -3,12 +3,12 @@
 #ifndef TRACE_FORMAT_H
 #define TRACE_FORMAT_H
 
-#include <fbtrace/ring.h>
+#include <fbtrace/ioctl.h>
 
 #include "base/base.h"
 
 #define TRACE_MAGIC "\211FBT\r\n\032\n"
-#define TRACE_VERSION 2
+#define TRACE_VERSION 3
 
 struct file_header {
 	char magic[8];
@@ -31,6 +31,7 @@ enum chunk_type {
 	CHUNK_ROUND,
 	CHUNK_EVENT_TYPES,
 	CHUNK_COUNTS,
+	CHUNK_PADDING,
 };
 
 #define CHUNK_MAX_SUMMARY 256
@@ -54,11 +55,7 @@ struct chunk_head {
 	u8 summary[CHUNK_MAX_SUMMARY];
 };
 
-/* The summary of CHUNK_CLOCK: one moment, read off both clocks. */
-struct clock_pair {
-	u64 ticks;
-	u64 ns;
-};
+/* The summary of CHUNK_CLOCK is a struct fbtrace_time: one moment, read off both clocks. */
 
 /* The summary of CHUNK_EVENTS, with the state that makes it readable alone. */
 struct events_summary {
@@ -85,6 +82,14 @@ static inline size_t count_words(const struct chunk_head *head)
 
 	return head->header.raw_size < planes ? 0 : (head->header.raw_size - planes) / sizeof(u64);
 }
+
+/*
+ * A few packed bytes can stand for gigabytes, so a reader gives a file memory by its
+ * size. A writer pads a file whose rows would need more.
+ */
+#define LEAST_ROOM (64UL << 20)
+#define ROOM_PER_BYTE 64
+#define GATHERED_ROW_SIZE 256 /* with its place in a table, and without its key */
 
 /* The summary of CHUNK_ROWS. Each snapshot replaces the one before. */
 struct rows_summary {

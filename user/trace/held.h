@@ -1,24 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The entries of slow calls, which the module held back, rebuilt from their returns. */
+/* The entries that the module held back or left out, rebuilt from the frames in their returns. */
 #ifndef TRACE_HELD_H
 #define TRACE_HELD_H
 
 #include "trace/events.h"
 
-/* Past this, every slow call is shown as a lone return, with its arguments and duration. */
-#define HELD_MAX_BYTES (128U << 20)
+/* Entries are sorted in runs of this many bytes, and all but the last wait in a temporary file. */
+extern size_t held_run_size;
 
-/* All zeroes is an empty one. */
-struct held {
-	VEC(struct held_entry *) entries;
-	size_t bytes;
-	size_t next;
-	bool complete;
-};
+/* How many words at the start of @fields the entry's actions put out. */
+static inline unsigned int held_entry_words(struct fields fields, const struct fbtrace_field *frame)
+{
+	return frame->index <= (const u64 *)frame - fields.at ? frame->index : 0;
+}
 
-/* @event's times are in ticks. Returns false if there is no more room. */
+struct held *held_begin(struct trace *trace);
+/* @event's times are in ticks. If it cannot be kept, this fails the trace and returns false. */
 bool held_add(struct held *held, const struct event *event);
-void held_finish(struct held *held, bool complete);
+void held_finish(struct held *held);
 /* Gives the entries in order of time, and then false. */
 bool held_next(struct held *held, struct event *event, u64 *ticks);
 void held_free(struct held *held);

@@ -18,6 +18,8 @@ struct lane_state {
 
 /* The most fields that a program can put, and more values than any site has. */
 #define MAX_RICH_WORDS (FBTRACE_MAX_OUTPUT_WORDS + 32)
+/* In a ring, a sample may follow. */
+#define MAX_SAMPLED_WORDS (MAX_RICH_WORDS + FBTRACE_MAX_SAMPLE / sizeof(u64))
 
 /* The fewest words that a record with this id can have. */
 static inline size_t record_min_words(u32 id)
@@ -38,10 +40,17 @@ static inline size_t record_min_words(u32 id)
 	case FBTRACE_REC_MISSED:
 	case FBTRACE_REC_EXIT:
 	case FBTRACE_REC_RICH:
+	case FBTRACE_REC_OPEN:
 		return 2;
 	default:
 		return 1;
 	}
+}
+
+static inline bool record_is_rich(const struct fbtrace_record *record)
+{
+	return FBTRACE_TAG_ID(record->tag) == FBTRACE_REC_RICH ||
+	       FBTRACE_TAG_ID(record->tag) == FBTRACE_REC_OPEN;
 }
 
 static inline struct fields rich_fields(const struct fbtrace_record *record)
@@ -53,8 +62,9 @@ static inline struct fields rich_fields(const struct fbtrace_record *record)
 }
 
 /* Takes in the record, given @available words. Returns its length, or 0 if it is malformed. */
-static inline size_t lane_advance(struct lane_state *state, const struct fbtrace_record *record,
-				  size_t available)
+static inline size_t lane_advance_up_to(struct lane_state *state,
+					const struct fbtrace_record *record, size_t available,
+					size_t max_rich_words)
 {
 	size_t words = FBTRACE_TAG_WORDS(record->tag);
 	u32 id = FBTRACE_TAG_ID(record->tag);
@@ -68,10 +78,10 @@ static inline size_t lane_advance(struct lane_state *state, const struct fbtrace
 
 	if (words < record_min_words(id))
 		return 0;
-	if (id == FBTRACE_REC_RICH) {
+	if (record_is_rich(record)) {
 		const struct fbtrace_rich *rich = (const void *)record->data;
 
-		if (words != 2 || rich->words > MAX_RICH_WORDS || rich->words > available - words ||
+		if (words != 2 || rich->words > max_rich_words || rich->words > available - words ||
 		    FBTRACE_TAG_WORDS(rich->tag) - 1U > rich->words)
 			return 0;
 		words += rich->words;
@@ -84,6 +94,18 @@ static inline size_t lane_advance(struct lane_state *state, const struct fbtrace
 	else if (id == FBTRACE_REC_CONTEXT)
 		state->task.context = record->data[0];
 	return words;
+}
+
+static inline size_t lane_advance(struct lane_state *state, const struct fbtrace_record *record,
+				  size_t available)
+{
+	return lane_advance_up_to(state, record, available, MAX_RICH_WORDS);
+}
+
+static inline size_t ring_advance(struct lane_state *state, const struct fbtrace_record *record,
+				  size_t available)
+{
+	return lane_advance_up_to(state, record, available, MAX_SAMPLED_WORDS);
 }
 
 #endif

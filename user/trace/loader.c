@@ -30,9 +30,8 @@ bool load_restore_deltas(struct load *load)
 		if (at >= end)
 			return false;
 		record->delta |= high[i] << 8 | low[i];
-		at += FBTRACE_TAG_ID(record->tag) == FBTRACE_REC_RICH ?
-			      lane_advance(&unread, record, end - at) :
-			      FBTRACE_TAG_WORDS(record->tag);
+		at += record_is_rich(record) ? lane_advance(&unread, record, end - at) :
+					       FBTRACE_TAG_WORDS(record->tag);
 	}
 	return true;
 }

@@ -3,6 +3,7 @@
 
 /* A stack may show one name a thousand times. C++ has longer ones, so they are cut, not refused. */
 #define MAX_NAME_LENGTH 4096
+#define MAX_LATENESS 256 /* in names of one place */
 
 size_t field_count_places(const struct fbtrace_field *field)
 {
@@ -37,6 +38,23 @@ void name_encode(const struct place *place, u64 since, const char *name, struct 
 	end_item(out, item);
 }
 
+/* Lanes are written one after another, so a name may come a little late. */
+static void insert(struct names *names, struct name *name)
+{
+	struct name *newer = NULL;
+
+	name->older = (struct name *)names_find(names, &name->place);
+	for (int i = 0; i < MAX_LATENESS && name->older && name->older->since > name->since; i++) {
+		newer = name->older;
+		name->older = newer->older;
+	}
+	if (newer)
+		newer->older = name;
+	else
+		map_set_name(&names->by_place, (const char *)&name->place, sizeof(name->place),
+			     name);
+}
+
 bool names_decode(struct names *names, struct cursor *item)
 {
 	struct place place = {};
@@ -58,9 +76,8 @@ bool names_decode(struct names *names, struct cursor *item)
 	name = xzalloc(sizeof(*name) + length + 1);
 	name->place = place;
 	name->since = since;
-	name->older = (struct name *)names_find(names, &place);
 	memcpy(name->text, text, length);
-	map_set_name(&names->by_place, (const char *)&name->place, sizeof(place), name);
+	insert(names, name);
 	return true;
 }
 

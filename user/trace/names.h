@@ -10,6 +10,9 @@
 /* The names of call sites that a tracer has replaced. The first is the call around this one. */
 #define AFTER_TAIL_CALL "[tail call]"
 #define AFTER_GRAPH_TRACER "[function_graph]"
+#define UNKNOWN_TAIL_CALLER "[some tail call]"
+
+#define IS_TAIL_CALLER 2
 
 /* With no padding, since its bytes are the key. */
 struct place {
@@ -18,6 +21,12 @@ struct place {
 	u16 is_user;
 	u16 is_return; /* so the name is that of the byte before */
 };
+
+/* The function that a call site's own callee left to by a tail call has a name for who did that. */
+static inline struct place tail_caller_place(u64 call_site, u64 callee)
+{
+	return (struct place){ .addr = call_site, .pid = (u32)callee, .is_return = IS_TAIL_CALLER };
+}
 
 /* An exec, or a module's reload, gives an address a new name. */
 struct name {

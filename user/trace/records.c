@@ -49,11 +49,17 @@ static void set_delta_apart(struct packing *packing, struct fbtrace_record *reco
 	record->delta -= low_half;
 }
 
+/* The same call site may reach one function by a call, and another by a tail call from there. */
+static inline u64 *memo_of(struct writer *writer, u32 id, u64 value)
+{
+	return &writer->named[(value + id) % ARRAY_SIZE(writer->named)];
+}
+
 static NOINLINE void name_last_value(struct writer *writer, u32 id, u64 value, u64 ticks)
 {
-	writer->named[value % ARRAY_SIZE(writer->named)] = value;
+	*memo_of(writer, id, value) = value ^ (u64)id << 32;
 	if (writer->on_place && value && value != FBTRACE_SOMEWHERE)
-		writer->on_place(writer->data,
+		writer->on_place(writer->data, id,
 				 (struct place){ .addr = value,
 						 .is_return = writer->last_values.items[id] ==
 							      LAST_IS_CALL_SITE },
@@ -64,7 +70,7 @@ static NOINLINE void name_last_value(struct writer *writer, u32 id, u64 value, u
 static inline void take_last_value(struct writer *writer, u32 id, const u64 *last, u64 ticks)
 {
 	if (id < writer->last_values.count && writer->last_values.items[id] &&
-	    writer->named[*last % ARRAY_SIZE(writer->named)] != *last)
+	    *memo_of(writer, id, *last) != (*last ^ (u64)id << 32))
 		name_last_value(writer, id, *last, ticks);
 }
 
@@ -99,8 +105,9 @@ static void take_rich(struct writer *writer, const struct fbtrace_record *record
 {
 	const struct fbtrace_rich *rich = (const void *)record->data;
 
-	take_last_value(writer, FBTRACE_TAG_ID(rich->tag),
-			record->data + FBTRACE_TAG_WORDS(rich->tag) - 1, ticks);
+	if (FBTRACE_TAG_WORDS(rich->tag) > 1)
+		take_last_value(writer, FBTRACE_TAG_ID(rich->tag),
+				record->data + FBTRACE_TAG_WORDS(rich->tag) - 1, ticks);
 	if (writer->on_fields)
 		writer->on_fields(writer->data, rich_fields(record), ticks);
 }
@@ -117,12 +124,13 @@ static bool take_other(struct scan *scan)
 	if (!length)
 		return false;
 	id = FBTRACE_TAG_ID(record->tag);
-	if (id == FBTRACE_REC_RICH)
+	if (record_is_rich(record))
 		take_rich(writer, record, scan->state->time);
 	else if (id == FBTRACE_REC_TYPED && writer->on_event_type)
 		writer->on_event_type(writer->data, record->data[0]);
 	scan->totals.events += id == FBTRACE_REC_RICH || id == FBTRACE_REC_TYPED;
 	scan->totals.lost += id == FBTRACE_REC_LOST ? record->data[0] : 0;
+	scan->totals.open += id == FBTRACE_REC_OPEN;
 	scan->totals.missed += id == FBTRACE_REC_MISSED;
 	set_delta_apart(writer->packing, record, scan->records++);
 	scan->at += length;
@@ -142,6 +150,34 @@ static void write_packed(struct writer *writer, struct events_summary summary, s
 		     words * sizeof(u64) + size);
 }
 
+/* Copies whole records, without their samples. Returns how many words that takes of @words. */
+static size_t copy_unwound(struct scan *scan, const u64 *words, size_t count)
+{
+	struct writer *writer = scan->writer;
+	struct lane_state unread = {};
+	size_t taken = 0, length;
+
+	for (scan->end = 0; taken < count && scan->end + 2 + MAX_RICH_WORDS <= MAX_WORDS;
+	     taken += length) {
+		const struct fbtrace_record *record = (const void *)&words[taken];
+		u64 *to = &writer->packing->words[scan->end];
+		size_t plain;
+
+		length = ring_advance(&unread, record, count - taken);
+		if (!length)
+			break;
+		plain = record_is_rich(record) ? (size_t)(rich_fields(record).at - &words[taken]) :
+						 length;
+		memcpy(to, record, plain * sizeof(u64));
+		if (plain < length) {
+			plain += writer->unwind(writer->data, rich_fields(record), to + plain);
+			((struct fbtrace_rich *)&to[1])->words = plain - 2;
+		}
+		scan->end += plain;
+	}
+	return taken;
+}
+
 size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane index, const u64 *words,
 		      size_t count)
 {
@@ -155,9 +191,13 @@ size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane index, c
 		.time = lane->state.time,
 		.task = lane->state.task,
 	};
+	size_t taken = 0;
 
 	writer->packing = writer->packing ?: xzalloc(sizeof(*writer->packing));
-	memcpy(writer->packing->words, words, scan.end * sizeof(u64));
+	if (writer->unwind)
+		taken = copy_unwound(&scan, words, count);
+	else
+		memcpy(writer->packing->words, words, scan.end * sizeof(u64));
 	do
 		take_events(&scan);
 	while (take_other(&scan));
@@ -171,7 +211,14 @@ size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane index, c
 	write_packed(writer, summary, scan.at);
 	if (!writer->failed)
 		writer->totals = scan.totals;
-	return scan.at;
+	return taken ?: scan.at;
+}
+
+void writer_all_records(struct writer *writer, u32 cpu, enum fbtrace_lane lane, const u64 *words,
+			size_t count)
+{
+	for (size_t at = 0, taken = 1; at < count && taken; at += taken)
+		taken = writer_records(writer, cpu, lane, words + at, count - at);
 }
 
 void writer_gap(struct writer *writer, u32 cpu, enum fbtrace_lane lane,

@@ -1,35 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/rows.h"
+#include "trace/lane.h"
 
-#define MAX_RAW_ROW (sizeof(struct fbtrace_row) + FBTRACE_MAX_OUTPUT_WORDS * sizeof(u64))
-#define ROW_SIZE 256 /* of a gathered one, with its place in the table */
+/* One CPU's row. */
+struct part {
+	u64 count;
+	__int128 value;
+	struct fields key;
+};
 
-const struct fbtrace_row *raw_row_next(struct cursor *bytes)
+struct gathering {
+	const struct trace *trace;
+	struct rows rows;
+	struct map by_values;
+	struct text values;
+};
+
+/* Up to version 2, a row's value is one signed word. */
+static bool next_part(const struct trace *trace, struct cursor *bytes, struct part *part)
 {
+	bool is_wide = trace->version > 2;
+	size_t head = is_wide ? sizeof(struct fbtrace_row) : offsetof(struct fbtrace_row, high);
 	const struct fbtrace_row *row = (const void *)bytes->at;
 
-	if (!cursor_has(bytes, sizeof(*row)) || row->size < sizeof(*row) ||
-	    row->size > MAX_RAW_ROW || row->size % sizeof(u64) || !cursor_has(bytes, row->size))
-		return NULL;
+	if (!cursor_has(bytes, head) || row->size < head || row->size % sizeof(u64) ||
+	    row->size > head + MAX_RICH_WORDS * sizeof(u64) || !cursor_has(bytes, row->size))
+		return false;
+	part->count = row->count;
+	part->value = is_wide ? fbtrace_row_value(row) : (s64)row->low;
+	part->key = (struct fields){ (const u64 *)(bytes->at + head),
+				     (const u64 *)(bytes->at + row->size) };
 	bytes->at += row->size;
-	return row;
+	return true;
 }
 
-struct fields raw_row_key(const struct fbtrace_row *row)
-{
-	return (struct fields){ row->key, row->key + (row->size - sizeof(*row)) / sizeof(u64) };
-}
-
-s64 row_value(const struct row *row)
+__int128 row_value(const struct row *row)
 {
 	if (row->output->function == FBTRACE_AGGREGATE_COUNT)
-		return (s64)row->count;
+		return row->count;
 	if (row->output->function == FBTRACE_AGGREGATE_AVG)
-		return (s64)row->count > 0 ? row->total / (s64)row->count : 0;
+		return row->count ? row->total / row->count : 0;
 	return row->total;
 }
 
-static void add_to_bucket(struct row *row, s64 value, u64 count)
+static void add_to_bucket(struct row *row, __int128 value, u64 count)
 {
 	size_t at = 0;
 
@@ -44,53 +58,84 @@ static void add_to_bucket(struct row *row, s64 value, u64 count)
 	row->buckets.items[at].count += count;
 }
 
-static void combine(struct row *row, const struct fbtrace_row *raw)
+static void combine(struct row *row, const struct part *part)
 {
-	enum fbtrace_aggregation function = row->output->function;
+	struct fbtrace_row sum = { .count = row->count,
+				   .low = (u64)row->total,
+				   .high = (s64)(row->total >> 64) };
 
-	if (function != FBTRACE_AGGREGATE_MIN && function != FBTRACE_AGGREGATE_MAX)
-		row->total = (s64)((u64)row->total + (u64)raw->value);
-	else if (!row->count || (raw->value < row->total) == (function == FBTRACE_AGGREGATE_MIN))
-		row->total = raw->value;
-	row->count += raw->count;
+	fbtrace_row_add(&sum, row->output->function, part->count, part->value);
+	row->count = sum.count;
+	row->total = fbtrace_row_value(&sum);
 }
 
-static bool is_bucket(u64 value)
+/* Takes it off the end of the key. */
+static bool take_bucket(struct fields *key, __int128 *bucket)
 {
-	u64 magnitude = (s64)value < 0 ? -value : value;
+	const size_t words = FBTRACE_FIELD_WORDS(sizeof(u64));
+	u64 magnitude;
 
+	if ((size_t)(key->end - key->at) < words)
+		return false;
+	key->end -= words;
+	*bucket = field_value((const struct fbtrace_field *)key->end);
+	magnitude = (u64)(*bucket < 0 ? -*bucket : *bucket);
 	return !(magnitude & (magnitude - 1));
 }
 
-static void add_raw(struct rows *rows, struct map *by_key, const struct trace *trace,
-		    const struct fbtrace_row *raw)
+/* Gives the same bytes for equal values, whatever their types. */
+static void add_value(struct text *values, const struct fbtrace_field *field)
 {
-	struct fields key = raw_row_key(raw);
-	const struct fbtrace_field *head = fields_next(&key);
-	const struct output *output = head ? map_get(&trace->outputs, head->index) : NULL;
-	bool is_histogram = output && output->function == FBTRACE_AGGREGATE_QUANTIZE;
-	const size_t bucket_words = FBTRACE_FIELD_WORDS(sizeof(u64));
+	struct fbtrace_field head = *field;
+
+	if (field->kind == FBTRACE_FIELD_INTEGER) {
+		head.index = field_value(field) < 0;
+		head.flags &= FBTRACE_FIELD_CODE;
+	} else if (field->kind == FBTRACE_FIELD_USER_STACK && !field_count_places(field)) {
+		head.size = 0;
+	}
+	text_add_bytes(values, &head, sizeof(head));
+	text_add_bytes(values, field->data, head.size);
+}
+
+static struct row *row_of(struct gathering *gathering, u16 number, const struct output *output,
+			  struct fields key)
+{
+	struct text *values = &gathering->values;
+	const struct fbtrace_field *field;
 	struct row *row;
-	size_t size;
+
+	values->length = 0;
+	put_number(values, number, sizeof(number));
+	for (struct fields rest = key; (field = fields_next(&rest));)
+		add_value(values, field);
+	row = map_get_name(&gathering->by_values, values->data, values->length);
+	if (row)
+		return row;
+	row = xzalloc(sizeof(*row) + values->length);
+	*row = (struct row){ .number = number, .output = output, .key = key };
+	memcpy(row->values, values->data, values->length);
+	map_set_name(&gathering->by_values, row->values, values->length, row);
+	*vec_add(&gathering->rows.list) = row;
+	return row;
+}
+
+static void add_part(struct gathering *gathering, struct part *part)
+{
+	const struct fbtrace_field *head = fields_next(&part->key);
+	const struct output *output = head ? map_get(&gathering->trace->outputs, head->index) :
+					     NULL;
+	bool is_histogram = output && output->function == FBTRACE_AGGREGATE_QUANTIZE;
+	__int128 bucket = 0;
+	struct row *row;
 
 	if (!output || output->kind != OUTPUT_AGGREGATION ||
-	    (is_histogram &&
-	     ((size_t)(key.end - key.at) < bucket_words || !is_bucket(key.end[-1]))))
+	    (is_histogram && !take_bucket(&part->key, &bucket)))
 		return;
+	row = row_of(gathering, head->index, output, part->key);
+	combine(row, part);
 	if (is_histogram)
-		key.end -= bucket_words;
-
-	size = (const char *)key.end - (const char *)head;
-	row = map_get_name(by_key, (const char *)head, size);
-	if (!row) {
-		row = xzalloc(sizeof(*row));
-		*row = (struct row){ .number = head->index, .output = output, .key = key };
-		map_set_name(by_key, (const char *)head, size, row);
-		*vec_add(&rows->list) = row;
-	}
-	combine(row, raw);
-	if (is_histogram)
-		add_to_bucket(row, (s64)key.end[bucket_words - 1], raw->count);
+		add_to_bucket(row, bucket, part->count);
 }
 
 static int in_order(const void *a, const void *b)
@@ -108,18 +153,22 @@ struct rows rows_gather(struct trace *trace)
 {
 	const u8 *start = (const u8 *)trace->rows.data;
 	struct cursor bytes = { start, start ? start + trace->rows.length : NULL, false };
-	const struct fbtrace_row *raw;
-	struct map by_key = {};
-	struct rows rows = {};
+	struct gathering gathering = { trace };
+	struct rows *rows = &gathering.rows;
+	struct part part;
 
-	while ((raw = raw_row_next(&bytes)) && rows.list.count < trace_room(trace) / ROW_SIZE)
-		add_raw(&rows, &by_key, trace, raw);
-	if (raw)
-		trace->outgrown = OUTGROWN_ROWS;
-	map_free(&by_key);
-	if (rows.list.count)
-		qsort(rows.list.items, rows.list.count, sizeof(struct row *), in_order);
-	return rows;
+	while (next_part(trace, &bytes, &part)) {
+		if (rows->list.count == trace_room(trace) / GATHERED_ROW_SIZE) {
+			trace->outgrown = OUTGROWN_ROWS;
+			break;
+		}
+		add_part(&gathering, &part);
+	}
+	map_free(&gathering.by_values);
+	text_free(&gathering.values);
+	if (rows->list.count)
+		qsort(rows->list.items, rows->list.count, sizeof(struct row *), in_order);
+	return *rows;
 }
 
 void rows_free(struct rows *rows)

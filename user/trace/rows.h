@@ -6,7 +6,7 @@
 #include "trace/file.h"
 
 struct bucket {
-	s64 value; /* a power of two with a sign, or 0 */
+	__int128 value; /* a power of two with a sign, or 0 */
 	u64 count;
 };
 
@@ -15,8 +15,9 @@ struct row {
 	const struct output *output;
 	struct fields key; /* borrowed from the trace's snapshot */
 	u64 count;
-	s64 total; /* the sum, the least or the greatest */
+	__int128 total; /* the sum, the least or the greatest */
 	VEC(struct bucket) buckets; /* in order */
+	char values[]; /* of the key, without their C types */
 };
 
 /* By aggregation, and then by rising value. */
@@ -28,10 +29,11 @@ struct rows rows_gather(struct trace *trace);
 void rows_free(struct rows *rows);
 
 /* What the aggregation's function yields. A histogram counts as its sum. */
-s64 row_value(const struct row *row);
+__int128 row_value(const struct row *row);
 
-/* Returns the next row of one CPU in @bytes, or NULL. */
-const struct fbtrace_row *raw_row_next(struct cursor *bytes);
-struct fields raw_row_key(const struct fbtrace_row *row);
+static inline struct fields raw_row_key(const struct fbtrace_row *row)
+{
+	return (struct fields){ row->key, row->key + (row->size - sizeof(*row)) / sizeof(u64) };
+}
 
 #endif

@@ -6,6 +6,7 @@
  */
 #include <dwarf.h>
 
+#include "trace/build_id.h"
 #include "trace/debug_files.h"
 #include "trace/source.h"
 
@@ -30,6 +31,7 @@ struct binary {
 };
 
 struct source {
+	const struct trace *trace;
 	struct debug_files *files;
 	struct map binaries; /* by module */
 	struct map answers; /* by function and offset; one with no file means that it is unknown */
@@ -111,6 +113,20 @@ static void read_symbols(struct binary *binary)
 	}
 }
 
+/* NULL unless all that was probed under this name is known to be one build. */
+static const char *build_id_of(const struct trace *trace, const char *module)
+{
+	char *key = xasprintf(BUILD_ID_KEY "%s", module);
+	const char *id = trace_info(trace, key);
+
+	vec_for_each(item, &trace->info) {
+		if (id && !strcmp(item->key, key) && strcmp(item->value, id) != 0)
+			id = NULL;
+	}
+	free(key);
+	return id && strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")] ? id : NULL;
+}
+
 static const struct binary *binary_of(struct source *source, const char *module)
 {
 	struct binary *binary = map_get_name(&source->binaries, module, strlen(module));
@@ -120,7 +136,7 @@ static const struct binary *binary_of(struct source *source, const char *module)
 	binary = xzalloc(sizeof(*binary));
 	binary->name = xstrdup(module);
 	map_set_name(&source->binaries, binary->name, strlen(module), binary);
-	binary->file = debug_files_find(source->files, module);
+	binary->file = debug_files_find(source->files, module, build_id_of(source->trace, module));
 	if (binary->file.session)
 		read_symbols(binary);
 	return binary;
@@ -294,7 +310,8 @@ struct source *source_open(const struct trace *trace, const char *const *places,
 {
 	struct source *source = xzalloc(sizeof(*source));
 
-	source->files = debug_files_open(trace, places, count);
+	source->trace = trace;
+	source->files = debug_files_open(trace_info(trace, "kernel"), places, count);
 	return source;
 }
 

@@ -107,7 +107,10 @@ static void filter_end(struct walk *walk, struct stack *stack, const struct fram
 	}
 }
 
-/* Closes the top frame. It has a duration only if @event is its return. */
+static void end_unseen(struct walk *walk, struct stack *stack, const struct frame *frame,
+		       const struct event *event);
+
+/* Closes the top frame. It is timed only if @event is its return. */
 static void close_frame(struct walk *walk, struct stack *stack, const struct event *event,
 			enum abandon_reason reason)
 {
@@ -130,6 +133,10 @@ static void close_frame(struct walk *walk, struct stack *stack, const struct eve
 		settle_costs(walk, stack, frame, NULL, false);
 		return;
 	}
+	if (frame->unseen) {
+		end_unseen(walk, stack, frame, event);
+		return;
+	}
 	stack->thread.depths[frame->context] -= frame->shown;
 	step.depth = stack->thread.depths[frame->context];
 	if (walk->filter) {
@@ -143,6 +150,8 @@ static void close_frame(struct walk *walk, struct stack *stack, const struct eve
 		work_out_costs(&costs, frame, &whole);
 		step.costs = &costs;
 		step.duration = whole.time;
+	} else if (reason == ABANDON_OPEN && walk->now > frame->start.time) {
+		step.duration = walk->now - frame->start.time;
 	}
 	settle_costs(walk, stack, frame, returned ? &whole : NULL, step.timed && !step.hidden);
 	walk_emit(walk, &step);
@@ -207,7 +216,7 @@ static inline struct frame *push_frame(struct stack *stack, const struct functio
 		*stack->thread.walk_size += (stack->frames.capacity - capacity) * sizeof(*frame);
 	frame->function = function;
 	frame->context = context;
-	frame->folded = frame->recurses = false;
+	frame->folded = frame->unseen = frame->recurses = false;
 	frame->shown_children = 0;
 	frame->start = stack->meter.cost;
 	frame->children = (struct cost){};
@@ -225,7 +234,7 @@ void stack_enter(struct walk *walk, struct stack *stack, const struct event *eve
 	if (stack->frames.count == CALLS_MAX_DEPTH)
 		stack_abandon(walk, stack, 0, ABANDON_SKIPPED);
 	caller = top_frame(stack);
-	if (paired && caller && is_part_of(function, caller->function)) {
+	if (paired && caller && !caller->unseen && is_part_of(function, caller->function)) {
 		bool shown = caller->shown;
 
 		frame = push_frame(stack, function, caller->context);
@@ -249,43 +258,87 @@ void stack_enter(struct walk *walk, struct stack *stack, const struct event *eve
 	walk_emit(walk, &step);
 }
 
-/* What happened within such a call is not known, so all its time is its own. */
-static void leave_alone(struct walk *walk, struct stack *stack, const struct event *event)
+void stack_enter_unseen(struct walk *walk, struct stack *stack, const struct event *event)
+{
+	const struct frame *caller = top_frame(stack);
+	bool shown = caller && caller->shown;
+	struct frame *frame;
+
+	if (stack->frames.count == CALLS_MAX_DEPTH)
+		return;
+	frame = push_frame(stack, event->site->function, context_of(stack, event));
+	frame->unseen = true;
+	frame->shown = shown;
+	++*open_calls(walk, frame->function);
+}
+
+static struct step lone_return(struct walk *walk, struct stack *stack, const struct event *event)
 {
 	struct step step = { .kind = STEP_LONE_RETURN };
-	struct costs costs = {};
 
 	place_step(&step, stack, event);
 	begin_call(walk, stack, &step);
-	step.timed = event->entry_time && event->entry_time <= event->time;
-	if (step.timed) {
+	if (event->entry_time && event->entry_time <= event->time) {
+		step.timed = event->kind == EVENT_RETURN;
 		step.duration = event->time - event->entry_time;
+	}
+	return step;
+}
+
+static NOINLINE void end_unseen(struct walk *walk, struct stack *stack, const struct frame *frame,
+				const struct event *event)
+{
+	struct step step = event ? lone_return(walk, stack, event) : (struct step){};
+	struct cost whole = stack->meter.cost;
+	struct costs costs;
+
+	cost_subtract(&whole, &frame->start);
+	if (step.timed) {
+		work_out_costs(&costs, frame, &whole);
+		step.costs = &costs;
+	}
+	settle_costs(walk, stack, frame, step.timed ? &whole : NULL, step.timed && !step.hidden);
+	if (event)
+		walk_emit(walk, &step);
+}
+
+/* What happened within such a call is not known, so all its time is its own. */
+static void leave_alone(struct walk *walk, struct stack *stack, const struct event *event)
+{
+	struct step step = lone_return(walk, stack, event);
+	struct costs costs = {};
+
+	if (step.timed) {
 		costs.total.time = costs.self.time = costs.shown_self = step.duration;
 		step.costs = &costs;
 	}
 	walk_emit(walk, &step);
 }
 
-/* The return is not the innermost call's. */
+static bool ends_frame(const struct event *event, const struct frame *frame)
+{
+	return frame->function == event->site->function && frame->unseen != is_paired(event);
+}
+
+/* The event is no return of the innermost call. */
 static NOINLINE void unwind(struct walk *walk, struct stack *stack, const struct event *event)
 {
-	const struct function *function = event->site->function;
-	size_t count = is_paired(event) ? stack->frames.count : 0;
+	size_t count = is_paired(event) || event->entry_time ? stack->frames.count : 0;
 
-	while (count && stack->frames.items[count - 1].function != function)
+	while (count && !ends_frame(event, &stack->frames.items[count - 1]))
 		count--;
 	if (!count) {
 		leave_alone(walk, stack, event);
 		return;
 	}
 	stack_abandon(walk, stack, count, ABANDON_SKIPPED);
-	close_frame(walk, stack, event, ABANDON_MISSED);
+	close_frame(walk, stack, event, event->kind == EVENT_OPEN ? ABANDON_OPEN : ABANDON_MISSED);
 }
 
 void stack_leave(struct walk *walk, struct stack *stack, const struct event *event)
 {
-	if (stack->frames.count && top_frame(stack)->function == event->site->function &&
-	    is_paired(event))
+	if (event->kind == EVENT_RETURN && stack->frames.count && is_paired(event) &&
+	    ends_frame(event, top_frame(stack)))
 		close_frame(walk, stack, event, ABANDON_MISSED);
 	else
 		unwind(walk, stack, event);
@@ -324,11 +377,14 @@ void stack_pause(struct walk *walk, struct stack *stack)
 	const struct frame *caller = top_frame(stack);
 	struct step step = { .kind = STEP_PAUSE, .thread = &stack->thread, .pause = pause };
 
-	if (!caller)
+	if (!caller && !walk->shows_all_pauses)
 		return;
-	step.context = caller->context;
+	step.context = caller ? caller->context : FBTRACE_CONTEXT_TASK;
 	step.depth = stack->thread.depths[step.context];
-	step.hidden = !step.depth || (walk->filter && !filter_keeps_span(walk->filter, pause->cpu,
-									 pause->start, pause->end));
+	step.hidden = !step.depth && !walk->shows_all_pauses;
+	if (walk->filter)
+		step.hidden |=
+			!filter_keeps_span(walk->filter, pause->cpu, pause->start, pause->end) ||
+			(!step.depth && (!stack->task_kept || filter_chooses_calls(walk->filter)));
 	walk_emit(walk, &step);
 }

@@ -8,7 +8,7 @@
 struct object *symbols_object(const struct symbols *symbols, const char *name)
 {
 	vec_for_each(object, &symbols->objects) {
-		if (!strcmp((*object)->name, name))
+		if (!(*object)->is_replaced && !strcmp((*object)->name, name))
 			return *object;
 	}
 	return NULL;
@@ -16,8 +16,10 @@ struct object *symbols_object(const struct symbols *symbols, const char *name)
 
 struct object *symbols_add_object(struct symbols *symbols, const char *name, bool loaded)
 {
-	struct object *object = xzalloc(sizeof(*object));
+	struct object *object = xzalloc(sizeof(*object)), *old = symbols_object(symbols, name);
 
+	if (old)
+		old->is_replaced = true;
 	object->name = xstrdup(name);
 	object->loaded = loaded;
 	*vec_add(&symbols->objects) = object;
@@ -102,8 +104,8 @@ static struct symbol *allocate(struct symbols *symbols, size_t name_size)
 	return (void *)(symbols->blocks.items[symbols->blocks.count - 1] + symbols->room);
 }
 
-void symbols_add(struct symbols *symbols, struct object *object, const char *name, u64 addr,
-		 bool waiting)
+struct symbol *symbols_add(struct symbols *symbols, struct object *object, const char *name,
+			   u64 addr, bool waiting)
 {
 	size_t size = strlen(name) + 1;
 	struct symbol *symbol = allocate(symbols, size);
@@ -118,6 +120,7 @@ void symbols_add(struct symbols *symbols, struct object *object, const char *nam
 	link_namesakes(symbols, symbol);
 	link_aliases(symbol);
 	*vec_add(&object->symbols) = symbol;
+	return symbol;
 }
 
 void symbols_free(struct symbols *symbols)

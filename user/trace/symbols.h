@@ -9,6 +9,7 @@ struct symbol {
 	struct object *object;
 	u64 addr; /* if it is waiting, only a number that its aliases share */
 	size_t order;
+	u32 length; /* 0 if it is not known */
 	bool waiting; /* known from the module's file, and not in memory now */
 	u16 nth; /* among the object's symbols of this name, from 1; 0 if it is alone */
 	u32 hash; /* of the plain name */
@@ -23,6 +24,10 @@ struct object {
 	char *name;
 	bool loaded;
 	bool file_read;
+	bool is_replaced; /* by a later load of that module, so that only its addresses still matter */
+	u64 load; /* of a module: the number that fbtrace.ko gave it */
+	u64 text_end; /* of the kernel */
+	u64 since, until; /* in ticks: when it came and went while recording; or 0 */
 	VEC(struct symbol *) symbols;
 	struct map by_addr;
 };
@@ -37,9 +42,10 @@ struct symbols {
 };
 
 struct object *symbols_object(const struct symbols *symbols, const char *name);
+/* It replaces any other of that name. */
 struct object *symbols_add_object(struct symbols *symbols, const char *name, bool loaded);
-void symbols_add(struct symbols *symbols, struct object *object, const char *name, u64 addr,
-		 bool waiting);
+struct symbol *symbols_add(struct symbols *symbols, struct object *object, const char *name,
+			   u64 addr, bool waiting);
 void symbols_free(struct symbols *symbols);
 
 /* The first of the symbols whose plain name is that of @name. */

@@ -11,6 +11,7 @@ struct frame {
 	u64 call;
 	u8 context;
 	bool folded; /* into its caller, of which it is only a part */
+	bool unseen; /* its entry was not recorded, so it is here only for its costs */
 	bool wanted; /* by the filters that choose whole calls */
 	bool shown; /* its entry was a step */
 	bool recurses; /* so @inner is set */
@@ -32,7 +33,7 @@ struct walk {
 	void *data;
 	bool stopped;
 	const struct filter *filter; /* or NULL */
-	bool shows_hidden;
+	bool shows_hidden, shows_all_pauses;
 	struct text slow_calls; /* a bit for each call number, if the filter asks for them */
 
 	struct trace *trace;
@@ -57,6 +58,7 @@ static inline void walk_emit(struct walk *walk, const struct step *step)
 }
 
 void stack_enter(struct walk *walk, struct stack *stack, const struct event *event);
+void stack_enter_unseen(struct walk *walk, struct stack *stack, const struct event *event);
 void stack_leave(struct walk *walk, struct stack *stack, const struct event *event);
 void stack_instant(struct walk *walk, struct stack *stack, const struct event *event);
 void stack_pause(struct walk *walk, struct stack *stack);

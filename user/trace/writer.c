@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/patience.h"
 #include "trace/writer.h"
 
 #define DESCRIPTION_LEVEL 1
@@ -12,6 +13,14 @@
 #define METADATA_CHUNK_SIZE (1U << 20)
 #define STORED_CAPACITY (sizeof(struct chunk_head) + ZSTD_COMPRESSBOUND(CHUNK_MAX_RAW))
 
+static int explain_failure(const struct writer *writer, int error)
+{
+	if (!writer->totals.events || writer->keeps)
+		return fail("cannot write %s: %s", writer->name, output_error(writer->fd, error));
+	return fail("cannot write %s: %s; the %llu events before that can be read", writer->name,
+		    output_error(writer->fd, error), writer->totals.events);
+}
+
 static void write_bytes(struct writer *writer, const void *bytes, size_t size)
 {
 	while (size && !writer->failed && writer->fd >= 0) {
@@ -20,10 +29,7 @@ static void write_bytes(struct writer *writer, const void *bytes, size_t size)
 		if (written < 0 && errno == EINTR)
 			continue;
 		if (written < 0) {
-			writer->error = errno;
-			writer->failed =
-				fail("cannot write %s: %s; the %llu events before that can be read",
-				     writer->name, strerror(errno), writer->totals.events);
+			writer->failed = explain_failure(writer, errno);
 			return;
 		}
 		bytes = (const u8 *)bytes + written;
@@ -80,7 +86,7 @@ void writer_chunk(struct writer *writer, enum chunk_type type, const void *summa
 	write_bytes(writer, head, head_size + stored_size);
 	if (keep)
 		text_add_bytes(&writer->kept, head, head_size + stored_size);
-	if (writer->live && (type != CHUNK_EVENTS || writer->live_events))
+	if (writer->live && type != CHUNK_NAMES && (type != CHUNK_EVENTS || writer->live_events))
 		trace_feed(writer->live, head, payload);
 }
 
@@ -97,7 +103,7 @@ void writer_begin_file(struct writer *writer, int fd, const char *name)
 
 	writer->fd = fd;
 	writer->name = name;
-	writer->bytes = writer->error = 0;
+	writer->bytes = 0;
 	writer->totals = (struct totals){};
 	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
 	write_bytes(writer, &header, sizeof(header));
@@ -187,7 +193,16 @@ void writer_event_type(struct writer *writer, const struct fbtrace_event_type *t
 
 void writer_name(struct writer *writer, const struct place *place, u64 since, const char *name)
 {
+	size_t start = writer->names.length + sizeof(u32);
+
 	name_encode(place, since, name, &writer->names);
+	/* At once, since the very next event may have the same place. */
+	if (writer->live)
+		names_decode(&writer->live->names,
+			     &(struct cursor){ (const u8 *)writer->names.data + start,
+					       (const u8 *)writer->names.data +
+						       writer->names.length,
+					       false });
 	if (writer->names.length >= METADATA_CHUNK_SIZE)
 		write_items(writer, CHUNK_NAMES, &writer->names);
 }
@@ -216,19 +231,46 @@ void writer_counts(struct writer *writer, const u8 *counts, size_t size)
 	text_free(&items);
 }
 
+void writer_begin_rows(struct writer *writer)
+{
+	writer->snapshots++;
+	writer->room_for_rows = 0;
+}
+
+/* The least room is left to the descriptions. */
+static void pad_for_rows(struct writer *writer)
+{
+	u64 wanted = writer->room_for_rows < LEAST_ROOM / 4 ? 0 :
+							      writer->room_for_rows / ROOM_PER_BYTE;
+
+	while (writer->bytes < wanted && writer->fd >= 0 && !writer->failed) {
+		struct chunk_head *head = writer->stored;
+		u32 size = wanted - writer->bytes < CHUNK_MAX_RAW ? wanted - writer->bytes :
+								    CHUNK_MAX_RAW;
+
+		head->header = (struct chunk_header){ CHUNK_MAGIC, .type = CHUNK_PADDING,
+						      .stored_size = size };
+		head->header.checksum = chunk_checksum(head);
+		memset((u8 *)writer->stored + sizeof(head->header), 0, size);
+		write_bytes(writer, head, sizeof(head->header) + size);
+	}
+}
+
 void writer_rows(struct writer *writer, const u8 *rows, size_t size)
 {
-	struct rows_summary summary = { ++writer->snapshots };
+	struct rows_summary summary = { writer->snapshots };
 
 	while (size) {
-		size_t taken = 0;
+		size_t taken = 0, count = 0;
 
-		while (taken < size && taken < METADATA_CHUNK_SIZE)
+		for (; taken < size && taken < METADATA_CHUNK_SIZE; count++)
 			taken += ((const struct fbtrace_row *)(rows + taken))->size;
 		writer_chunk(writer, CHUNK_ROWS, &summary, sizeof(summary), rows, taken);
+		writer->room_for_rows += taken + count * GATHERED_ROW_SIZE;
 		rows += taken;
 		size -= taken;
 	}
+	pad_for_rows(writer);
 }
 
 void writer_flush(struct writer *writer)
@@ -248,7 +290,7 @@ void writer_flush(struct writer *writer)
 	text_free(&items);
 }
 
-void writer_clock(struct writer *writer, struct clock_pair pair)
+void writer_clock(struct writer *writer, struct fbtrace_time pair)
 {
 	writer_chunk(writer, CHUNK_CLOCK, &pair, sizeof(pair), NULL, 0);
 }

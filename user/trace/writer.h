@@ -17,6 +17,7 @@ struct totals {
 	u64 events;
 	u64 lost;
 	u64 missed; /* returns that could not be caught */
+	u64 open; /* slow calls that had not returned */
 };
 
 enum last_value {
@@ -29,7 +30,6 @@ struct writer {
 	int fd; /* negative if the trace is not kept */
 	const char *name;
 	bool failed;
-	int error; /* of the write that failed */
 	u64 bytes;
 	struct totals totals;
 
@@ -40,7 +40,9 @@ struct writer {
 	bool keeps; /* the descriptions, for the start of each later file */
 	void (*on_fields)(void *data, struct fields fields, u64 ticks);
 	/* For call sites, and where branches went, unless it has just been called for that one. */
-	void (*on_place)(void *data, struct place place, u64 ticks);
+	void (*on_place)(void *data, u32 site, struct place place, u64 ticks);
+	/* Copies fields that end in a sample, with their user stacks unwound. Returns the words. */
+	size_t (*unwind)(void *data, struct fields fields, u64 *to);
 	void (*on_event_type)(void *data, u16 id); /* before the chunk of each typed event */
 	void *data;
 
@@ -53,6 +55,7 @@ struct writer {
 	struct text kept;
 	struct text info, probes, outputs, names;
 	u32 snapshots;
+	u64 room_for_rows; /* that a reader needs for the last of those */
 	const struct types *types;
 	size_t types_written;
 };
@@ -68,7 +71,7 @@ void writer_name(struct writer *writer, const struct place *place, u64 since, co
 /* Writes the descriptions that were given so far. */
 void writer_flush(struct writer *writer);
 
-void writer_clock(struct writer *writer, struct clock_pair pair);
+void writer_clock(struct writer *writer, struct fbtrace_time pair);
 void writer_chunk(struct writer *writer, enum chunk_type type, const void *summary,
 		  size_t summary_size, const void *payload, size_t raw_size);
 /* Has on_place called again for every place. */
@@ -76,12 +79,17 @@ void writer_forget_places(struct writer *writer);
 /* records.c. Writes one chunk and returns its words: 0 if they start with a pad, or no record. */
 size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane lane, const u64 *words,
 		      size_t count);
+/* The same, in as many chunks as it takes. The records are whole. */
+void writer_all_records(struct writer *writer, u32 cpu, enum fbtrace_lane lane, const u64 *words,
+			size_t count);
 void writer_gap(struct writer *writer, u32 cpu, enum fbtrace_lane lane,
 		const struct fbtrace_gap *gap);
 
 void writer_round(struct writer *writer, u64 ticks);
 /* A run of struct fbtrace_counts. */
 void writer_counts(struct writer *writer, const u8 *counts, size_t size);
+/* The rows from here on replace all earlier ones. */
+void writer_begin_rows(struct writer *writer);
 /* A run of struct fbtrace_row. */
 void writer_rows(struct writer *writer, const u8 *rows, size_t size);
 

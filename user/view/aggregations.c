@@ -35,7 +35,7 @@ static void add_key(struct text *text, struct moment moment, struct fields key, 
 
 static void add_row(struct text *text, struct moment moment, const struct row *row, bool first)
 {
-	struct text key = {};
+	struct text key = {}, value = {};
 
 	if (first) {
 		text_add_char(text, '\n');
@@ -51,8 +51,10 @@ static void add_row(struct text *text, struct moment moment, const struct row *r
 			text_addf(text, "%s  %s\n", first ? "" : "\n", text_string(&key));
 		text_add_histogram(text, row->buckets.items, row->buckets.count, false);
 	} else {
-		text_addf(text, "  %-*s %16lld\n", KEY_WIDTH, text_string(&key), row_value(row));
+		text_add_wide(&value, row_value(row));
+		text_addf(text, "  %-*s %16s\n", KEY_WIDTH, text_string(&key), text_string(&value));
 	}
+	text_free(&value);
 	text_free(&key);
 }
 
@@ -72,7 +74,8 @@ static void add_json_row(struct text *text, struct moment moment, const struct r
 		json_add_field(text, moment, field);
 	}
 	text_add_char(text, ']');
-	json_signed(text, "value", row_value(row));
+	json_key(text, "value");
+	text_add_wide(text, row_value(row));
 	json_unsigned(text, "count", row->count);
 	if (row->buckets.count)
 		json_buckets(text, row->buckets.items, row->buckets.count);

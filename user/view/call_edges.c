@@ -7,6 +7,8 @@ static struct call_edge *add_edge(struct call_edges *edges, const struct call_en
 	struct call_edge *edge = xzalloc(sizeof(*edge));
 
 	edge->ends = *ends;
+	edge->is_tail = ends->tail_caller ||
+			(ends->name && ends->name->place.is_return == IS_TAIL_CALLER);
 	snprintf(edge->address, sizeof(edge->address), "%#llx", ends->addr);
 	if (ends->tail_caller)
 		edge->site = ends->tail_caller->name;
@@ -23,14 +25,17 @@ void call_edges_count(struct call_edges *edges, const struct step *step,
 {
 	struct call_ends ends = { .callee = step->function };
 	struct call_edge *edge;
+	struct moment moment;
 
 	if ((step->kind != STEP_ENTER && step->kind != STEP_LONE_ENTRY) || step->hidden ||
 	    !step->event->call_site)
 		return;
 	ends.addr = step->event->call_site;
-	ends.name = name_at((struct moment){ edges->trace, step->event->time },
-			    (struct place){ .addr = ends.addr, .is_return = true });
-	if (ends.name && !strcmp(ends.name->text, AFTER_TAIL_CALL))
+	moment = (struct moment){ edges->trace, step->event->time };
+	ends.name = name_at(moment, tail_caller_place(ends.addr, step->function->addr)) ?:
+			    name_at(moment, (struct place){ .addr = ends.addr, .is_return = true });
+	if (around && ends.name && !strcmp(ends.name->text, AFTER_TAIL_CALL) &&
+	    function_may_jump_to(around, step->function))
 		ends.tail_caller = around;
 
 	edge = map_get_name(&edges->by_ends, (const char *)&ends, sizeof(ends));

@@ -12,10 +12,12 @@ struct call_edge {
 	struct call_ends {
 		const struct function *callee;
 		const struct function *tail_caller; /* if it is known to be a tail call */
-		const struct name *name; /* of the return address, if it has one */
+		const struct name
+			*name; /* of the return address, or of who jumped here from there */
 		u64 addr;
 	} ends;
 	u64 calls;
+	bool is_tail;
 	const char
 		*site; /* "vfs_read+0x9a", a tail caller's name, or an address; not yet escaped */
 	size_t caller_length; /* of that, without the offset */

@@ -294,7 +294,7 @@ static void add_call_edge(struct text *text, const struct call_edge *edge)
 	text_add(text, "  ");
 	text_add_printable(text, edge->site, strlen(edge->site));
 	text_addf(text, " -> %s%s\n", edge->ends.callee->label,
-		  edge->ends.tail_caller ? "  (tail call)" : "");
+		  edge->is_tail ? "  (tail call)" : "");
 }
 
 static void json_call_edge(struct text *text, const struct call_edge *edge)
@@ -304,7 +304,7 @@ static void json_call_edge(struct text *text, const struct call_edge *edge)
 	json_function(text, edge->ends.callee);
 	json_key(text, "caller");
 	text_add_json(text, edge->site, edge->caller_length);
-	if (edge->ends.tail_caller)
+	if (edge->is_tail)
 		json_bool(text, "tail", true);
 	else
 		json_string(text, "call_site", edge->site);

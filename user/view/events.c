@@ -87,6 +87,17 @@ static void add_return(struct text *text, const struct step *step)
 	text_add_colour(text, COLOUR_NORMAL);
 }
 
+static void add_open(struct text *text, const struct step *step)
+{
+	text_add(text, ".. ");
+	text_add(text, step->function->label);
+	if (step->kind == STEP_LONE_RETURN)
+		text_add_arguments(text, step->event);
+	text_add(text, "  ");
+	text_add_duration(text, step->duration, 0);
+	text_add_mark(text, abandon_mark(ABANDON_OPEN));
+}
+
 static void add_event(struct lines *lines, const struct step *step)
 {
 	struct text *text = &lines->viewer.out;
@@ -106,7 +117,7 @@ static void add_event(struct lines *lines, const struct step *step)
 		text_add_arguments(text, event);
 	} else {
 		add_who(lines, step);
-		add_return(text, step);
+		(step_is_open(step) ? add_open : add_return)(text, step);
 	}
 	text_add_char(text, '\n');
 }

@@ -59,6 +59,9 @@ static void add_call(struct text *text, const struct step *step)
 	json_function(text, function);
 	if (event->kind == EVENT_ENTRY) {
 		json_arguments(text, event);
+	} else if (event->kind == EVENT_OPEN) {
+		json_arguments(text, event);
+		json_unsigned(text, "duration", step->duration);
 	} else {
 		if (event->entry_time)
 			json_arguments(text, event);

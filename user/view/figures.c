@@ -65,6 +65,10 @@ void text_add_tally_name(struct text *text, const struct tally *tally)
 	if (tally->durations.count && tally->durations.count < tally->calls)
 		text_addf(&mark, "%llu timed", tally->durations.count);
 	add_omissions(&mark, mark.length ? "; not counted: " : "not counted: ", tally->omitted);
+	if (tally->longest_open) {
+		text_add(&mark, "; open for up to ");
+		text_add_duration(&mark, tally->longest_open, 0);
+	}
 	if (mark.length)
 		text_add_mark(text, text_string(&mark));
 	text_free(&mark);
@@ -107,6 +111,8 @@ void json_figures(struct text *text, const struct profile *profile, const struct
 		if (tally->omitted[omission])
 			json_unsigned(text, omission_names[omission], tally->omitted[omission]);
 	}
+	if (tally->longest_open)
+		json_unsigned(text, "longest_open", tally->longest_open);
 }
 
 void warn_of_losses(const struct profile *profile)
@@ -137,6 +143,11 @@ void figures_finish(struct text *text, const struct profile *profile, bool json)
 			omitted[omission] += (*tally)->omitted[omission];
 	}
 	add_omissions(text, "calls not counted, for want of a duration: ", omitted);
+	remark(text, json);
+	if (profile->runnable_outside) {
+		text_add(text, "outside of these calls, their tasks were runnable for another ");
+		text_add_duration(text, profile->runnable_outside, 0);
+	}
 	remark(text, json);
 	vec_for_each(instant, &profile->instants)
 		text_addf(text, "%s%llu %s",

@@ -13,12 +13,10 @@ static size_t find_buckets(const struct tally *tally, struct bucket *buckets)
 	size_t count = 0;
 
 	distribution_octaves(&tally->durations, counts);
-	/* A bucket's value has a sign, so the last takes in what only a damaged clock can give. */
-	counts[DISTRIBUTION_OCTAVES - 2] += counts[DISTRIBUTION_OCTAVES - 1];
-	for (unsigned int bits = 0; bits < DISTRIBUTION_OCTAVES - 1; bits++) {
+	for (unsigned int bits = 0; bits < DISTRIBUTION_OCTAVES; bits++) {
 		if (counts[bits])
 			buckets[count++] =
-				(struct bucket){ (s64)(1ULL << bits >> 1), counts[bits] };
+				(struct bucket){ (__int128)1 << bits >> 1, counts[bits] };
 	}
 	return count;
 }

@@ -6,7 +6,7 @@
 #define VALUE_WIDTH 20
 #define BAR_WIDTH 40
 
-static s64 next_bucket(s64 value)
+static __int128 next_bucket(__int128 value)
 {
 	return value < 0 ? value / 2 : value ? value * 2 : 1;
 }
@@ -23,14 +23,14 @@ void text_add_histogram(struct text *text, const struct bucket *buckets, size_t 
 	for (size_t i = 0; i < nr_buckets; i++)
 		tallest = buckets[i].count > tallest ? buckets[i].count : tallest;
 	text_addf(text, "%*s  %-*s %12s\n", VALUE_WIDTH, "from", BAR_WIDTH + 1, "", "count");
-	for (s64 value = bucket->value;; value = next_bucket(value)) {
+	for (__int128 value = bucket->value;; value = next_bucket(value)) {
 		u64 count = value == bucket->value ? bucket++->count : 0;
 		int length = (int)(((unsigned __int128)count * BAR_WIDTH + tallest - 1) / tallest);
 
 		if (of_times)
-			text_add_duration(text, value, VALUE_WIDTH);
+			text_add_duration(text, (u64)value, VALUE_WIDTH);
 		else
-			text_addf(text, "%*lld", VALUE_WIDTH, value);
+			text_addf(text, value < 0 ? "%*lld" : "%*llu", VALUE_WIDTH, (u64)value);
 		text_addf(text, " |%-*.*s| %12llu\n", BAR_WIDTH, length, bar, count);
 		if (bucket == buckets + nr_buckets)
 			break;
@@ -43,8 +43,9 @@ void json_buckets(struct text *text, const struct bucket *buckets, size_t nr_buc
 	text_add_char(text, '[');
 	for (size_t i = 0; i < nr_buckets; i++) {
 		json_separate(text);
-		text_addf(text, "{\"value\":%lld,\"count\":%llu}", buckets[i].value,
-			  buckets[i].count);
+		text_add(text, "{\"value\":");
+		text_add_wide(text, buckets[i].value);
+		text_addf(text, ",\"count\":%llu}", buckets[i].count);
 	}
 	text_add_char(text, ']');
 }

@@ -24,7 +24,8 @@ static struct counts count_events(struct trace *trace)
 		counts.kinds[event->kind]++;
 		if (event->kind == EVENT_LOST)
 			counts.lost += event->lost;
-		if (!event_is_own(event) || event->kind == EVENT_MISSED)
+		if (!event_is_own(event) || event->kind == EVENT_MISSED ||
+		    event->kind == EVENT_OPEN)
 			continue;
 		counts.events++;
 		counts.first = counts.first ?: event->time;

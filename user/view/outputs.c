@@ -21,7 +21,7 @@ static const struct output *next_output(const struct trace *trace, struct fields
 
 bool has_printf(const struct trace *trace, const struct event *event)
 {
-	struct fields fields = event->fields;
+	struct fields fields = event_outputs(event);
 	const struct output *output;
 
 	while ((output = next_output(trace, &fields)) && output->kind != OUTPUT_PRINTF)
@@ -68,7 +68,7 @@ void text_add_outputs(struct text *text, struct trace *trace, const struct event
 		      const char *indent)
 {
 	struct moment moment = { trace, event->time };
-	struct fields fields = event->fields;
+	struct fields fields = event_outputs(event);
 	const struct fbtrace_field *field;
 	const struct output *output;
 	size_t end = text->length + MAX_EVENT_TEXT;
@@ -106,7 +106,7 @@ void json_outputs(struct text *text, struct trace *trace, const struct event *ev
 {
 	struct moment moment = { trace, event->time };
 	struct text printed = {}, traced = {};
-	struct fields fields = event->fields;
+	struct fields fields = event_outputs(event);
 	const struct fbtrace_field *field;
 	const struct output *output;
 	unsigned int kinds_seen = 0;

@@ -60,6 +60,8 @@ static void count_lone_return(struct tally *tally, const struct step *step)
 {
 	if (step->event->kind == EVENT_MISSED) {
 		tally->omitted[OMITTED_MISSED]++;
+	} else if (step_is_open(step)) {
+		tally->omitted[OMITTED_OPEN]++;
 	} else if (step->function->points == FBTRACE_BOTH_POINTS) {
 		tally->omitted[OMITTED_UNMATCHED] += !step->timed;
 	} else if (!step->entry_filtered) {
@@ -78,6 +80,8 @@ static NOINLINE void count_call(struct tally *tally, const struct step *step)
 		tally->omitted[step->reason == ABANDON_MISSED	? OMITTED_MISSED :
 			       step->reason == ABANDON_FILTERED ? OMITTED_CUT :
 								  OMITTED_OPEN]++;
+	if (step_is_open(step) && tally->longest_open < step->duration)
+		tally->longest_open = step->duration;
 	if (!step->timed)
 		return;
 	cost_add(&tally->total, &step->costs->total);
@@ -103,6 +107,8 @@ static bool visit(void *data, const struct step *step)
 	} else if (step->kind == STEP_LOST) {
 		gathering->profile->lost += step->event->lost;
 		gathering->profile->gaps++;
+	} else if (step->kind == STEP_PAUSE && !step->depth) {
+		gathering->profile->runnable_outside += step->pause->end - step->pause->woken;
 	} else if (step->function) {
 		count_call(gathering->tallies[step->function->index], step);
 	}
@@ -127,6 +133,7 @@ struct profile *profile_gather(struct trace *trace)
 		.profile = profile,
 		.tallies = xzalloc((trace->catalog.functions.count + 1) * sizeof(struct tally *)),
 	};
+	struct walk *walk;
 
 	profile->name = xstrdup(trace->name);
 	profile->has_switches = trace_has_switches(trace);
@@ -139,7 +146,9 @@ struct profile *profile_gather(struct trace *trace)
 			gathering.tallies[(*function)->index] = tally_of(profile, *function);
 	}
 
-	calls_walk(trace, visit, &gathering);
+	walk = calls_begin(trace, visit, &gathering);
+	calls_show_all_pauses(walk);
+	calls_end(walk);
 
 	map_for_each(entry, &profile->by_key) {
 		finish_tally(entry->value);

@@ -37,6 +37,7 @@ struct tally {
 	struct distribution durations;
 	u64 lone_entries, lone_returns, untimed_returns; /* where the probes make no pairs */
 	u64 omitted[OMISSIONS];
+	u64 longest_open;
 	u64 calls, median, p99;
 
 	char *module, *name, *label;
@@ -58,6 +59,7 @@ struct profile {
 	bool has_switches;
 	char *counters[FBTRACE_MAX_COUNTERS];
 	u64 lost, gaps;
+	u64 runnable_outside; /* of every call, as when user code is preempted */
 	VEC(struct instant_count *) instants;
 };
 

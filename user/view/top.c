@@ -50,10 +50,10 @@ void top_update(struct top *top, struct trace *trace, u64 elapsed_ns)
 		struct top_line *line = line_of(top, (*row)->key);
 
 		line->recent_calls = (*row)->count - line->calls;
-		line->recent_time = (*row)->total - line->time;
+		line->recent_time = (u64)(*row)->total - line->time;
 		line->elapsed = elapsed_ns ?: 1;
 		line->calls = (*row)->count;
-		line->time = (*row)->total;
+		line->time = (u64)(*row)->total;
 	}
 	rows_free(&rows);
 }

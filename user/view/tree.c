@@ -146,12 +146,17 @@ static void add_entry(struct block *block, const struct step *step)
 	}
 }
 
+static bool has_duration(const struct step *step)
+{
+	return step->timed || (step_is_open(step) && step->duration);
+}
+
 static void add_end(struct block *block, const struct step *step)
 {
 	struct text *lines = &block->lines;
 	bool leaf = block->call.length;
 
-	begin_line(block, step->depth, step->timed ? step : NULL);
+	begin_line(block, step->depth, has_duration(step) ? step : NULL);
 	if (leaf)
 		move_call_to_line(block);
 	else
@@ -176,7 +181,7 @@ static void add_lone_return(struct block *block, const struct step *step)
 	struct text *lines = &block->lines;
 
 	open_call(block);
-	begin_line(block, step->depth, step->timed ? step : NULL);
+	begin_line(block, step->depth, has_duration(step) ? step : NULL);
 	text_add(lines, step->function->label);
 	if (step->event->entry_time)
 		text_add_arguments(lines, step->event);
@@ -185,6 +190,8 @@ static void add_lone_return(struct block *block, const struct step *step)
 	text_add_result(lines, step->event);
 	if (step->event->kind == EVENT_MISSED)
 		text_add_mark(lines, abandon_mark(ABANDON_MISSED));
+	else if (step_is_open(step))
+		text_add_mark(lines, abandon_mark(ABANDON_OPEN));
 	else if (step->entry_filtered)
 		text_add_mark(lines, "began outside the filter");
 	else if (step->function->points == FBTRACE_BOTH_POINTS)
@@ -212,7 +219,7 @@ static void add_outputs(const struct tree *tree, struct block *block, const stru
 {
 	struct block margin = {};
 
-	if (!step->event || !fields_find(step->event->fields, FBTRACE_FIELD_OUTPUT))
+	if (!step->event || !fields_find(event_outputs(step->event), FBTRACE_FIELD_OUTPUT))
 		return;
 	open_call(block);
 	begin_line(&margin, step->depth + 1, NULL);

@@ -203,6 +203,15 @@ static void add_result(struct showing *showing, const struct event *event)
 		add_raw(showing, event->values[0]);
 }
 
+/* An int leaves the upper half of its register clear. */
+static void add_guessed_error(struct text *text, u64 raw)
+{
+	const char *error = errno_name(raw >> 32 ? (s64)raw : (s32)raw);
+
+	if (error)
+		text_addf(text, " (-%s?)", error);
+}
+
 void text_add_result(struct text *text, const struct event *event)
 {
 	struct showing showing = showing_of(text, event, false);
@@ -215,6 +224,8 @@ void text_add_result(struct text *text, const struct event *event)
 	error = error_in(&showing, result_type(event));
 	if (!error) {
 		add_result(&showing, event);
+		if (!result_type(event))
+			add_guessed_error(text, event->values[0]);
 		return;
 	}
 	is_pointer = result_type(event)->kind == TYPE_POINTER;

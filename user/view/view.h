@@ -10,7 +10,7 @@
 struct viewer {
 	struct trace *trace;
 	struct text out;
-	bool shows_pauses; /* on lines of their own, as the tree always does */
+	bool shows_pauses; /* all of them; the tree always shows those inside calls */
 	visit_fn *visit;
 	void (*hurry)(struct viewer *viewer); /* gives out what it holds back; may be NULL */
 };

@@ -19,6 +19,10 @@ void viewer_free(struct viewer *viewer)
 
 void viewer_run(struct viewer *viewer)
 {
-	calls_walk(viewer->trace, viewer->visit, viewer);
+	struct walk *walk = calls_begin(viewer->trace, viewer->visit, viewer);
+
+	if (viewer->shows_pauses)
+		calls_show_all_pauses(walk);
+	calls_end(walk);
 	viewer_free(viewer);
 }

@@ -56,7 +56,7 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_ENTRY] = "entry",   [EVENT_RETURN] = "return",
 		[EVENT_MISSED] = "missed", [EVENT_TYPED] = "event",
 		[EVENT_BRANCH] = "branch", [EVENT_INSTRUCTION] = "instruction",
-		[EVENT_LOST] = "lost",
+		[EVENT_LOST] = "lost",	   [EVENT_OPEN] = "open",
 	};
 
 	return kinds[kind];

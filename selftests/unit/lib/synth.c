@@ -320,9 +320,10 @@ void put_typed(u64 time, const struct fbtrace_event_type *type)
 	text_free(&data);
 }
 
-void put_row(u64 count, s64 value)
+void put_row(u64 count, __int128 value)
 {
-	struct fbtrace_row row = { sizeof(row) + synth.fields.length, 0, count, value };
+	struct fbtrace_row row = { sizeof(row) + synth.fields.length, 0, count, (u64)value,
+				   (s64)(value >> 64) };
 
 	text_add_bytes(&synth.rows, &row, sizeof(row));
 	move_fields(&synth.rows);
@@ -331,6 +332,7 @@ void put_row(u64 count, s64 value)
 void put_snapshot(void)
 {
 	writer_flush(&synth.writer);
+	writer_begin_rows(&synth.writer);
 	writer_rows(&synth.writer, (const u8 *)synth.rows.data, synth.rows.length);
 	synth.rows.length = 0;
 }
@@ -449,7 +451,7 @@ const struct synth_file *synth_sample(void)
 	writer_info_number(writer, "slower_than", 5);
 	declare_sample_functions();
 	declare_sample_outputs(writer);
-	writer_clock(writer, (struct clock_pair){ 1, 1 });
+	writer_clock(writer, (struct fbtrace_time){ 1, 1 });
 	for (u64 round = 1; round <= SAMPLE_ROUNDS; round++) {
 		for (u32 cpu = 0; cpu < 2; cpu++) {
 			u64 time = (round << 33) + cpu;
@@ -470,7 +472,7 @@ const struct synth_file *synth_sample(void)
 			end_task(time + 60, 7 + cpu);
 		}
 		/* Ticks equal nanoseconds, so a damaged sample changes no time. */
-		writer_clock(writer, (struct clock_pair){ round << 34, round << 34 });
+		writer_clock(writer, (struct fbtrace_time){ round << 34, round << 34 });
 		synth_flush();
 		writer_round(writer, (round << 33) + 100);
 		put_sample_rows(round);

@@ -105,7 +105,7 @@ void add_string(const char *string, u8 flags);
 void put_rich(u64 time, u32 id, const u64 *values, size_t count);
 /* Describes the type too. */
 void put_typed(u64 time, const struct fbtrace_event_type *type);
-void put_row(u64 count, s64 value);
+void put_row(u64 count, __int128 value);
 /* Writes the rows that were put since the last one. */
 void put_snapshot(void);
 

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whose events a recording wants. */
+#ifndef FBT_FIRE_SCOPE_H
+#define FBT_FIRE_SCOPE_H
+
+#include <linux/sched/task_stack.h>
+#include <asm/unistd.h>
+
+#include "fire/sink.h"
+
+static inline bool fbt_sink_is_on(const struct fbt_sink *sink)
+{
+	return smp_load_acquire(&sink->live) && READ_ONCE(sink->exit_status) < 0;
+}
+
+/* No event tells when this ends, so no verdict may be kept meanwhile. */
+static inline bool fbt_is_launching(const struct fbt_sink *sink, const struct task_struct *task)
+{
+	return task->pid == READ_ONCE(sink->launcher) && task->flags & PF_FORKNOEXEC &&
+	       task_pt_regs(task)->orig_ax != __NR_execve;
+}
+
+static inline bool fbt_is_recorder(const struct fbt_sink *sink, pid_t process)
+{
+	int i;
+
+	for (i = 0; i < FBTRACE_MAX_IGNORED && sink->ignored[i]; i++) {
+		if (sink->ignored[i] == process)
+			return true;
+	}
+	return process == sink->recorder;
+}
+
+static inline bool fbt_in_scope(const struct fbt_sink *sink, const struct task_struct *task,
+				u32 context)
+{
+	/* The recorder would feed on itself, but interrupts that hit it are real. */
+	if (!context && fbt_is_recorder(sink, task->tgid))
+		return false;
+	if (!sink->processes)
+		return context || !fbt_is_launching(sink, task);
+	return test_bit(task->tgid, sink->processes) && !fbt_is_launching(sink, task);
+}
+
+static inline bool fbt_in_graph(const struct fbt_sink *sink, const struct task_struct *task,
+				u32 context)
+{
+	const struct fbt_thread *thread;
+
+	if (!sink->has_roots)
+		return true;
+	thread = fbt_thread_find(fbt_sink_threads(sink), task, context);
+	return thread && thread->depth;
+}
+
+static inline bool fbt_wants_task(const struct fbt_sink *sink, const struct task_struct *task,
+				  u32 context)
+{
+	return fbt_in_scope(sink, task, context) && fbt_in_graph(sink, task, context);
+}
+
+#endif

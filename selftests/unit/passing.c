@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where x86-64 puts parameters that are no plain integers. */
+#include "kernel/btf.h"
+#include "lib/harness.h"
+
+enum {
+	LONG = 1,
+	DOUBLE,
+	LONG_DOUBLE,
+	WIDE,
+	MIXED
+};
+
+/* Gives the argument word of each parameter, or -1. The list of types ends with 0. */
+static void check_words(int result, const int *parameters, const int *words)
+{
+	struct types types = {};
+	struct btf_source source = { btf__new_empty(), &types };
+	const struct type *prototype;
+	int id;
+
+	btf__add_int(source.btf, "long", 8, BTF_INT_SIGNED);
+	btf__add_float(source.btf, "double", 8);
+	btf__add_float(source.btf, "long double", 16);
+	btf__add_int(source.btf, "__int128", 16, BTF_INT_SIGNED);
+	btf__add_struct(source.btf, "mixed", 16);
+	btf__add_field(source.btf, "real", DOUBLE, 0, 0);
+	btf__add_field(source.btf, "whole", LONG, 64, 0);
+	id = btf__add_func_proto(source.btf, result);
+	for (; *parameters; parameters++)
+		btf__add_func_param(source.btf, "p", *parameters);
+
+	prototype = btf_convert_prototype(&source, id);
+	vec_for_each(member, &prototype->members) {
+		CHECK_EQUAL(member->bit_offset, *words < 0 ? NOT_RECORDED : *words * 64U);
+		words++;
+	}
+	map_free(&source.converted);
+	types_free(&types);
+	btf__free(source.btf);
+}
+
+#define LIST(...) ((const int[]){ __VA_ARGS__ })
+
+TEST(a_double_takes_no_integer_register)
+{
+	check_words(DOUBLE, LIST(LONG, DOUBLE, LONG, MIXED, LONG, 0), LIST(0, -1, 1, -1, 3));
+}
+
+TEST(the_ninth_double_is_on_the_stack)
+{
+	check_words(0,
+		    LIST(DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE, DOUBLE,
+			 LONG, 0),
+		    LIST(-1, -1, -1, -1, -1, -1, -1, -1, 6, 0));
+}
+
+TEST(sixteen_bytes_are_aligned_on_the_stack)
+{
+	check_words(LONG_DOUBLE, LIST(WIDE, WIDE, WIDE, LONG, LONG_DOUBLE, LONG, WIDE, 0),
+		    LIST(0, 2, 4, 6, 8, 10, 12));
+}
