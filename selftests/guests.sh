@@ -23,6 +23,7 @@ guest_options() {
 PROBES="entries returns paths sharing names modules boundaries"
 INSIDE="flight failures branches instructions lifetimes"
 RECORDINGS="recording graph values clauses stacks live sleeps typed counters errors doctor"
+ANSWERS="meanings scope totals outputs"
 
 MITIGATED="returns:auto returns:int3 returns:lock returns:mitigation returns:backtraces stacks:kernel"
 MITIGATED+=" branches:flow branches:tails branches:path instructions:each_kind"
@@ -32,6 +33,7 @@ CONCURRENT+=" recording:come_and_go branches:every_cpu clauses:every_aggregation
 # Lockdown and a stranded module cannot be undone, so each comes last in its guest.
 GUESTS=(
 	"6.12 $RECORDINGS lockdown"
+	"6.12-answers $ANSWERS"
 	"6.12-probes $PROBES stranded:busy"
 	"6.12-inside $INSIDE cookbook stranded:waits"
 )
@@ -43,10 +45,12 @@ WIDE_GUESTS=(
 	"6.12-all everything subsystems"
 	"7.3-probes $PROBES everything:auto stranded:busy"
 	"6.1-probes $PROBES everything:auto stranded:busy"
+	"7.3-answers meanings scope totals"
+	"6.1-answers meanings scope totals"
 	"7.3-soak soak"
 	"6.12rt $CONCURRENT entries:nmis returns:auto returns:int3 sleeps:count typed:handlers"
 	"6.12-four $CONCURRENT"
-	"6.12-suspend suspend:doubts suspend:auto"
+	"6.12-suspend suspend:times suspend:auto"
 	"6.12-depth $MITIGATED"
 	"7.3-thunks $MITIGATED"
 	"6.1-hpet recording:losses recording:order recording:come_and_go entries:contexts clauses:slower"
@@ -61,6 +65,7 @@ DEBUG_GUESTS=(
 	"debug-inside $INSIDE cookbook debug"
 	"debug $RECORDINGS $LEAKS stranded:waits"
 	"debug-probes $PROBES $LEAKS stranded:busy"
+	"debug-answers meanings scope totals $LEAKS"
 	"debug-lockdown lockdown"
 )
 

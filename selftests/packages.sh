@@ -9,7 +9,7 @@ declare -A groups=(
 		libcapstone-dev zlib1g-dev"
 	[guest]="busybox-static cpio debian-archive-keyring e2fsprogs kmod pahole util-linux xz-utils"
 	[kernel]="bc bison flex libssl-dev"
-	[test]="bpftrace iproute2 procps python3 stress-ng tmux"
+	[test]="bpftrace iproute2 procps python3 stress-ng tmux zstd"
 	[readers]="chromium fonts-dejavu-core graphviz llvm python3 trace-cmd"
 	[node]="nodejs npm"
 	[bench]="clang python3 trace-cmd"

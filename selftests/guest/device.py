@@ -11,28 +11,33 @@ STANDING = 1
 IN, OUT = 1, 2
 
 # Formats of the struct module, in which P marks a pointer.
-REQUEST = "QIIH10BiII"
+REQUEST = "QIIH10Bi4I"
 PROGRAM = "I4B3Q"
 QUERY = "P4I"
+STATUS = "20Q"
 EVENT_TYPE = "64s" + "28sI" * 16 + "2I"
 
 # Each command's number, direction and argument.
 COMMANDS = {
     "version": (0, OUT, "2I"),
-    "symbols": (1, IN | OUT, QUERY),
-    "add": (2, IN | OUT, "P2I2P4I4P6I"),
+    "symbols": (1, IN | OUT, "P2IQ"),
+    "add": (2, IN | OUT, "P2I2P4I4P8I"),
     "del": (3, IN, "P2I"),
     "probes": (4, IN | OUT, QUERY),
-    "watch": (5, IN, "64s512s8B2I"),
-    "start": (6, IN | OUT, "24I"),
-    "stop": (7, OUT, "19Q"),
+    "welcome": (5, IN, "Q"),
+    "start": (6, IN | OUT, "4I2QP4IQ16I"),
+    "stop": (7, OUT, STATUS),
     "notes": (8, IN | OUT, QUERY),
     "rows": (9, IN | OUT, QUERY),
     "counters": (10, IN | OUT, "2I" + "2IQ" * 4),
-    "hold": (11, IN | OUT, "2Q2I19Q"),
+    "hold": (11, IN | OUT, "Q2I" + STATUS),
     "release": (12, 0, ""),
     "type": (13, IN | OUT, EVENT_TYPE),
     "counts": (14, IN | OUT, QUERY),
+    "status": (15, OUT, STATUS),
+    "open_calls": (16, IN | OUT, QUERY),
+    "lookup": (17, IN | OUT, "2Q512s"),
+    "tail_caller": (18, IN | OUT, "3Q"),
 }
 EVENT_COMMANDS = {"register": (0x40, IN | OUT, EVENT_TYPE), "emit": (0x41, IN, "P4I")}
 
@@ -88,7 +93,7 @@ class Device:
         self.command("start", flags, ring_size)
 
     def map(self, cpu, size=4096):
-        return mmap.mmap(self.fd, size, offset=cpu << 31)
+        return mmap.mmap(self.fd, size, offset=cpu << 32)
 
     def load(self, *insns, program=(), literals=b"", table_size=0):
         """Sends a script whose one program is these (op, dst, a, b, imm)."""

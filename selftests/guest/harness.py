@@ -10,6 +10,7 @@ import time
 BUILD = os.environ["BUILD"]
 TOP = os.environ["TOP"]
 WORKLOAD = f"{TOP}/build/helpers/workload"
+OPTIMISED = f"{TOP}/build/helpers/optimised"
 ENGINES = ("int3", "lock", "jump")
 
 # The debug kernel is several times slower, and its returns have no room for a jump.
@@ -79,6 +80,15 @@ def info(path="out.trace"):
 
 def of(events, kind, func=None):
     return [e for e in events if e["kind"] == kind and func in (None, e.get("func"))]
+
+
+def rows(events):
+    return {(row["name"], *row["keys"]): row["value"] for row in of(events, "aggregation")}
+
+
+def printed(*arguments):
+    """The lines that the actions of a live trace put out."""
+    return fbtrace("trace", "-q", *arguments).stdout.splitlines()
 
 
 def number(value):
@@ -205,3 +215,8 @@ def call(shape, count, context=""):
 
 def calls_made():
     return int(read("/sys/kernel/debug/fixture/calls"))
+
+
+def driven(calls):
+    """The end of a command line, whose command has the fixture make these calls."""
+    return "--", "sh", "-c", f"echo {calls} >/sys/kernel/debug/fixture/call"

@@ -14,7 +14,7 @@ NUMBERS = (0, 1, 2, 3, 4, 7, 16, 17, 255, 4096, 65535, 2**31 - 1, 2**31, 2**32 -
 TEXTS = (b"", b"*", b"[", b"\xff", b"a" * 512)
 
 # @[arg0] = count(), as (op, dst, a, b, imm), and then the event is recorded.
-CODE = (1, 0, 0, 0, 4, 32, 0, 0, 0, 0, 9, 1, 0, 0, 0, 33, 0, 1, 0, 8, 40, 0, 1, 0, 0,
+CODE = (1, 0, 0, 0, 4, 35, 0, 0, 0, 0, 9, 1, 0, 0, 0, 36, 0, 1, 0, 8, 42, 0, 1, 0, 0,
         4, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
 
@@ -57,7 +57,7 @@ class Misuse:
         if name == "add":
             request = put(REQUEST, self.function, 0, 8, 0, 3, 0, 0, 6, 1, 0, 0, 0, 0, 0, 0, 1)
             return (*reply, request, put("16s", b"fixture\0fx_push"), 1, 16, 0, 64,
-                    put("4Bi" * 7, *CODE), put(PROGRAM), 0, 0, 7, 1, 0, 0, 1, 4096)
+                    put("4Bi" * 7, *CODE), put(PROGRAM), 0, 0, 7, 1, 0, 0, 1, 4096, 1)
         if name == "del":
             return put("2I", 1, 2), 2
         if name == "emit":
@@ -66,9 +66,11 @@ class Misuse:
             return b"misuse", b"number", 1, b"text", 3
         if name == "type":
             return *padded(layout(name))[:-2], 0x8000
-        if name in ("symbols", "probes", "notes", "rows", "counts"):
+        if name in ("symbols", "probes", "notes", "rows", "counts", "open_calls"):
             return reply
-        return {"watch": (b"*", b"fx_*", 3, 0, 0, 6, 1), "start": (14, 16384),
+        if name in ("lookup", "tail_caller"):
+            return self.function + 5, self.function
+        return {"start": (14, 16384),
                 "counters": (1, 0, 1, 0, 2)}.get(name, ())
 
     def send(self, device, name, chance):

@@ -86,8 +86,9 @@ def bystander():
 
 
 # An order in which each can succeed.
-LIFE = ("version", "register", "type", "counters", "add", "watch", "probes", "start", "emit",
-        "hold", "release", "notes", "rows", "counts", "del", "stop")
+LIFE = ("version", "register", "type", "counters", "add", "probes", "start", "welcome", "emit",
+        "status", "hold", "open_calls", "release", "notes", "rows", "counts", "lookup", "tail_caller",
+        "del", "stop")
 REFUSALS = {0, errno.EINVAL, errno.EFAULT, errno.E2BIG, errno.EMSGSIZE, errno.ENOEXEC, errno.ENOENT,
             errno.ECANCELED, errno.EALREADY, errno.EEXIST, errno.ESRCH, errno.EOPNOTSUPP}
 
@@ -123,7 +124,7 @@ def test_random_wrong_arguments():
 
 
 def test_a_wrong_script_is_refused():
-    end, literal, stack = (0, 0, 0, 0, 0), 35, 37
+    end, literal, stack = (0, 0, 0, 0, 0), 38, 40
     with Device() as device:
         device.load((literal, 0, 0, 0, 1), (stack, 0, 0, 0, 128), end, literals=b"a\0")
         for insn, literals in (((literal, 0, 0, 0, 2), b"a\0"), ((literal, 0, 0, 0, 0), b"ab"),
@@ -131,7 +132,7 @@ def test_a_wrong_script_is_refused():
             same(error_of(device.load, insn, end, literals=literals), errno.ENOEXEC, insn)
         same(error_of(device.load, *[(4, 0, 0, 0, 0)] * 4097, end), errno.ENOEXEC, "a long run")
         # Its start, flags, saved words, screen and reserved byte.
-        for program in ((1,), (0, 8), (0, 0, 17), (0, 0, 0, 9), (0, 0, 0, 0, 1)):
+        for program in ((1,), (0, 64), (0, 0, 17), (0, 0, 0, 9), (0, 0, 0, 0, 1)):
             same(error_of(device.load, end, program=program), errno.EINVAL, program)
         same(error_of(device.add, address("vfs_read"), program=1), errno.EINVAL, "no script")
 
@@ -174,7 +175,7 @@ def test_limits_of_size():
     with Device() as device:
         for size in (8192, 16384 + 4096, 2**31):
             same(error_of(device.start, size), errno.EINVAL, f"a ring of {size}")
-        for size in (2048, 4096 + 2048, 2**29):
+        for size in (2048, 2**29):
             same(error_of(device.load, (0,) * 5, table_size=size), errno.EINVAL, f"table of {size}")
         # At the limit, it goes on to find that the requests are not there.
         for count, error in ((524288, errno.EFAULT), (524289, errno.E2BIG)):

@@ -6,13 +6,9 @@ import re
 import threading
 
 from harness import (ENGINES, WORKLOAD, call, contains, fbtrace, info, objects, of, recording,
-                     report, run, same, write)
+                     report, rows, run, same, write)
 
 DRIVE = "echo {} >/sys/kernel/debug/fixture/call"
-
-
-def rows(events):
-    return {(row["name"], *row["keys"]): row["value"] for row in of(events, "aggregation")}
 
 
 def test_failed_opens():

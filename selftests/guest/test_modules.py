@@ -61,11 +61,11 @@ def test_several_clauses_in_a_module_that_comes_late():
             run("rmmod", "dummy")
         events = report()
         return ({row["name"]: row["value"] for row in of(events, "aggregation")},
-                len(of(events, "entry", "dummy_setup")), "only the last" in recorder.log)
+                len(of(events, "entry", "dummy_setup")), "warning" in recorder.log)
 
     first = "dummy_setu?:entry { @a = count(); }"
     same(record(first, "dummy_setu*:return { @b = count(); }"), (dict(a=1, b=1), 0, False))
     same(record(f"dummy_set?p:entry, {first}"), (dict(a=1), 0, False))
     second = "dummy_setu*:entry { @b = count(); }"
-    same(record(first, second), (dict(b=1), 0, True))
+    same(record(first, second), (dict(a=1, b=1), 0, False))
     same(record(f"dummy:{first}", f"dummy:{second}"), (dict(a=1, b=1), 0, False))

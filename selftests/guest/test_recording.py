@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Rings, clocks, CPUs, and the forms of the record command."""
+import ctypes
 import os
 import pty
 import select
@@ -9,7 +10,7 @@ import subprocess
 import threading
 import time
 
-from device import Device
+from device import Device, buffer
 from harness import (WORKLOAD, arguments, background, call, contains, fbtrace, info, objects, of,
                      on_cpu, read, recording, report, run, same, set_online, wait_until, write)
 from kernel import fixture_text
@@ -54,6 +55,8 @@ def test_a_filling_ring_wakes_a_poll():
     fbtrace("probe", "add", "fx_push:entry")
     with Device() as device, on_cpu(1):
         device.start(ring_size=65536)
+        notes = buffer(bytes(4096))
+        device.command("notes", ctypes.addressof(notes), len(notes))
         waiter = select.epoll()
         # Edge-triggered, so only the module's wake-up can make it ready.
         waiter.register(device.fd, select.EPOLLIN | select.EPOLLET)

@@ -14,7 +14,7 @@ def test_a_dtrace_script():
     with open("reads.d", "w") as file:
         file.write(SCRIPT)
     contains(fbtrace("trace", "-s", "reads.d", "--", WORKLOAD, "read", 1).stdout,
-             "vfs_read+0x0\n", "ksys_read+0x", " read+0x", "cut short")
+             "vfs_read+0x0\n", "ksys_read+0x", " read+0x", " main+0x")
 
 
 def test_kernel_stacks_hold_no_frame_of_ours():
@@ -34,8 +34,8 @@ def test_kernel_stacks_hold_no_frame_of_ours():
 def test_user_stacks_are_named_after_the_process_has_gone():
     fbtrace("record", "-p", "__x64_sys_getppid:entry { ustack(); }", "--", WORKLOAD, "nested", 1)
     event = report()[0]
-    same(names(event["ustack"])[:4], ["innermost", "middle", "do_nested", "main"])
-    same(event["ustack_truncated"], True, "libc has no frame pointers")
+    same(names(event["ustack"])[-7:-3], ["innermost", "middle", "do_nested", "main"])
+    assert "ustack_truncated" not in event
 
 
 def test_stacks_as_keys():

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Suspend to RAM, which restarts each CPU from real mode."""
-from harness import SPARED, call, contains, fbtrace, of, recording, report, same, suspend
+import time
+
+from harness import SPARED, call, fbtrace, of, recording, report, same, suspend
 from kernel import check_text, kernel_text
 
 
@@ -24,11 +26,21 @@ def test_every_function_by_lock():
     check_engine("lock")
 
 
-def test_a_recording_goes_on_and_doubts_its_times():
-    with recording("-p", "fx_tail") as recorder:
-        call("tail", 10)
-        suspend()
-        call("tail", 10)
-    same(len([e for e in of(report(), "return") if "duration" in e]), 20)
-    contains(recorder.log, "suspended", "times may be wrong")
-    contains(fbtrace("info", "out.trace").stdout, "suspended")
+def timed_calls():
+    before = time.monotonic_ns()
+    call("tail", 10)
+    return before, time.monotonic_ns()
+
+
+def test_times_hold_on_both_sides():
+    for options in ((), ("--flight",)):
+        with recording(*options, "-p", "fx_tail") as recorder:
+            spans = [timed_calls()]
+            suspend()
+            spans.append(timed_calls())
+            if options:
+                fbtrace("snapshot", "-o", "later.trace")
+        for path in ("out.trace", "later.trace")[:1 + len(options)]:
+            times = [e["ts"] for e in of(report(path), "return") if "duration" in e]
+            same([sum(start < ts < end for ts in times) for start, end in spans], [10, 10], path)
+        assert "warning" not in recorder.log, recorder.log

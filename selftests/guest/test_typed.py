@@ -50,7 +50,7 @@ def test_from_a_module():
         contains(recorder.log, "1 time, a typed event was dropped", "302 events")
         *samples, bare, biggest = of(report(), "event")
         same([(e["type"], e["origin"], e["depth"], e["fields"]) for e in samples],
-             [("sample", "kernel", 1, dict(index=i, minus=-i, label='a"\n\xff', blob="dead00"))
+             [("sample", "kernel", 1, dict(index=i, minus=-i, label='a"\n\uefff', blob="dead00"))
               for i in range(100)])
         same((bare["fields"], len(biggest["fields"]["blob"])), ({}, 2008))
         contains(fbtrace("report", "--tree").stdout,

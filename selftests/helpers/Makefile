@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs that the guest tests run. From the top: make -f selftests/helpers/Makefile
 
-all: $(patsubst selftests/%.c,build/%,$(wildcard selftests/helpers/*.c)) build/helpers/application++
+all: $(addprefix build/helpers/,workload fentry_counter optimised first.so second.so application \
+	application++)
 
 build/helpers/fentry_counter: LDLIBS := -lbpf
 
@@ -9,6 +10,14 @@ build/helpers/fentry_counter: LDLIBS := -lbpf
 build/helpers/%: selftests/helpers/%.c
 	@mkdir -p $(@D)
 	$(CC) -O0 -g -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -pthread -o $@ $< $(LDLIBS)
+
+build/helpers/optimised: selftests/helpers/optimised.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -fomit-frame-pointer -Wall -pthread -o $@ $<
+
+build/helpers/%.so: selftests/helpers/plugin.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -shared -fPIC -DNAME=$* -o $@ $<
 
 # <fbtrace/emit.h> must suit the strictest of its users.
 STRICT := -O2 -static -Wall -Wextra -Wpedantic -Werror -Iinclude

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A clause runs once for each call that it names, in the tasks that were asked for."""
+import os
+import subprocess
+
+from harness import (BUILD, WORKLOAD, background, call, contains, driven, fbtrace, objects, of,
+                     printed, recording, report, rows, same, wait_for_recorder)
+from kernel import has_symbol
+
+
+def split_function():
+    """One that the compiler has split, and that every open calls; or any that every open calls."""
+    return "getname_flags" if has_symbol("getname_flags") else "do_sys_openat2"
+
+
+def test_a_split_function_counts_once():
+    name = split_function()
+
+    def count(opens, *command):
+        found = objects(*command, "--", WORKLOAD, "open", opens)
+        return sum(e.get("value", e.get("calls", 1)) for e in found)
+
+    for command in (("trace", f"{name} {{ @ = count(); }}"),
+                    ("trace", f'{name}:return {{ printf("x"); }}'), ("top", name)):
+        same(count(30, *command) - count(10, *command), 20, command)
+
+
+def test_a_part_takes_no_level():
+    name = split_function()
+    events = objects("trace", "--graph", name, "--depth", 2, "*getname*, kmem_cache_alloc*", "--", WORKLOAD, "open", 1)
+    inner = [e["func"] for e in of(events, "entry") if e["depth"] == 1]
+    assert inner and not [func for func in inner if func.startswith(name)], inner
+
+
+def test_arguments_are_the_entrys():
+    found = rows(objects("trace", "fx_push { @[arg0, arg1] = count(); @d = max(duration > 0); }",
+                         *driven("push 2")))
+    same(found, {("", 0, 1000): 1, ("", 1, 1000): 1, ("d",): 1})
+
+
+def test_every_system_call_has_regs():
+    done = fbtrace("trace", '__x64_sys_get* /regs->orig_ax == 110/ { @ = count(); }', "--",
+                   WORKLOAD, "getppid", 7)
+    contains(done.stdout, " 7\n")
+    assert "does not fit" not in done.stderr, done.stderr
+
+
+def test_a_root_takes_a_predicate():
+    for options in (("--graph", "fx_recursive /arg0 == 2/", "fx_*"),
+                    ("--graph", "fx_recursive", "fx_recursive /arg0 == 2/")):
+        events = objects("trace", *options, *driven("recursive 5"))
+        same({e["args"]["a"] for e in of(events, "entry")}, {2}, options)
+        same(len(of(events, "entry")), len(of(events, "return")), options)
+
+
+def test_a_plain_probe_beside_a_conditional_one():
+    fbtrace("probe", "add", "fx_push /pid == 1/")
+    fbtrace("probe", "add", "fx_push:entry")
+    with recording():
+        call("push", 3)
+    same(len(of(report(), "entry")), 3)
+
+
+def test_every_clause_runs_in_a_module_that_loads_later():
+    insmod = f"insmod {BUILD}/fixtures/shaped.ko; rmmod shaped; "
+    same(printed("--graph", "__x64_sys_finit_module", 'fx_loo* /seen != 0/ { printf("one\\n"); }',
+                 'fx_l*k:return { printf("two %d\\n", retval); }', 'fx_lo?k { printf("three\\n"); }',
+                 "--", "sh", "-c", insmod * 2), ["one", "three", "two 0"] * 2)
+
+
+def test_a_tracepoints_iterator_is_explained():
+    contains(fbtrace("record", "-p", "__traceiter_sched_switch", "--", "true").stderr,
+             "may stay silent", "two or more listeners")
+
+
+def test_every_pid_is_traced():
+    script = "read go; echo push $0 >/sys/kernel/debug/fixture/call"
+    shells = [subprocess.Popen(["sh", "-c", script, str(calls)], stdin=subprocess.PIPE)
+              for calls in (1, 2, 4, 8)]
+    pids = [shell.pid for shell in shells]
+    with background("fbtrace", "record", "-p", "fx_push:entry", "--pid", pids[0], "--pid",
+                    f"{pids[1]},{pids[2]}") as recorder:
+        wait_for_recorder(recorder, "out.trace")
+        for shell in reversed(shells):
+            same(recorder.poll(), None, "the recorder, with processes left")
+            shell.communicate(b"\n")
+        same(recorder.wait(60), 0)
+    same([sum(e["pid"] == pid for e in report()) for pid in pids], [1, 2, 4, 0])
+
+
+def test_an_option_with_one_value_takes_no_second():
+    for words in (("record", "-d", 1, "-d", 2), ("report", "--time", "1,2", "--time", "3,4"),
+                  ("trace", "--depth", 1, "--depth", 2), ("snapshot", "--pid", 1, "--pid", 2)):
+        contains(fbtrace(*words, status=2).stderr, " one ")
+
+
+def test_the_command_begins_at_its_execve():
+    events = objects("trace", "__x64_sys_rt_sig*:entry, __x64_sys_execve:entry", "--", "true",
+                     env={"PATH": "/no:/such:" + os.environ["PATH"]})
+    same([e["func"] for e in events], ["__x64_sys_execve"])
