@@ -52,7 +52,8 @@ static struct fbtrace_time read_both(void)
 
 static struct fbtrace_time time_of(const struct fbt_clock *clock, struct fbtrace_time both)
 {
-	return (struct fbtrace_time){ (clock->by_tsc ? both.ticks : both.ns) + clock->offset,
+	return (struct fbtrace_time){ (clock->by_tsc ? both.ticks : both.ns) +
+					      clock->offsets[clock->by_tsc],
 				      both.ns + clock->namespace_offset };
 }
 
@@ -80,7 +81,7 @@ void fbt_clock_start(struct fbt_recording *recording)
 	timens_add_monotonic(&offset);
 	*clock = (struct fbt_clock){ .by_tsc = should_use_tsc(recording),
 				     .namespace_offset = timespec64_to_ns(&offset) };
-	clock->offset = clock->by_tsc ? 0 : clock->namespace_offset;
+	clock->offsets[false] = clock->namespace_offset;
 	clock->slope = slope_of(clock->by_tsc);
 }
 
@@ -113,20 +114,21 @@ static int change_source(void *data)
 	const struct change *change = data;
 	struct fbt_clock *clock = &change->sink->clock;
 	struct fbtrace_time both = read_both(), now = time_of(clock, both);
+	bool by_tsc = !clock->by_tsc;
 	int cpu;
 
 	clock->passed = fbt_clock_passed(clock, now.ticks);
 	clock->changed = now.ticks;
-	clock->by_tsc = !clock->by_tsc;
-	clock->offset = now.ticks - (clock->by_tsc ? both.ticks : both.ns);
-	clock->slope = slope_of(clock->by_tsc);
+	clock->offsets[by_tsc] = now.ticks - (by_tsc ? both.ticks : both.ns);
+	clock->slope = slope_of(by_tsc);
+	smp_store_release(&clock->by_tsc, by_tsc);
 	change->note->time = now;
 
 	for_each_possible_cpu(cpu) {
 		struct fbt_cpu *state = per_cpu_ptr(change->sink->cpus, cpu);
 
 		state->task = NULL;
-		fbt_lane_set_bias(&state->streams[FBTRACE_LANE_MAIN].lane, clock->offset);
+		fbt_lane_set_bias(&state->streams[FBTRACE_LANE_MAIN].lane, clock->offsets[by_tsc]);
 	}
 	return 0;
 }

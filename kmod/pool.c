@@ -6,6 +6,7 @@
 
 /* Pools stop growing when less than one part in this many of the memory is free. */
 #define LEAST_FREE_SHARE 16
+#define RETRY_DELAY (HZ / 10)
 
 static struct workqueue_struct *growers;
 
@@ -36,12 +37,17 @@ static bool fill(struct fbt_pool *pool)
 
 static void grow(struct work_struct *work)
 {
-	fill(container_of(work, struct fbt_pool, grow));
+	struct fbt_pool *pool = container_of(to_delayed_work(work), struct fbt_pool, grow);
+
+	if (fill(pool))
+		WRITE_ONCE(pool->asked, 0);
+	else
+		queue_delayed_work(growers, &pool->grow, RETRY_DELAY);
 }
 
 static void on_hunger(struct irq_work *work)
 {
-	queue_work(growers, &container_of(work, struct fbt_pool, hungry)->grow);
+	queue_delayed_work(growers, &container_of(work, struct fbt_pool, hungry)->grow, 0);
 }
 
 struct fbt_pool *fbt_pool_create(size_t spare, size_t limit)
@@ -59,7 +65,7 @@ struct fbt_pool *fbt_pool_create(size_t spare, size_t limit)
 	pool->capacity = capacity;
 	pool->least_spare = DIV_ROUND_UP(spare, FBT_CHUNK_SIZE) + begun;
 	init_irq_work(&pool->hungry, on_hunger);
-	INIT_WORK(&pool->grow, grow);
+	INIT_DELAYED_WORK(&pool->grow, grow);
 	if (fill(pool))
 		return pool;
 	fbt_pool_destroy(pool);
@@ -71,7 +77,7 @@ void fbt_pool_destroy(struct fbt_pool *pool)
 	if (!pool)
 		return;
 	irq_work_sync(&pool->hungry);
-	cancel_work_sync(&pool->grow);
+	cancel_delayed_work_sync(&pool->grow);
 	while (pool->ready) {
 		kvfree(pool->chunks[--pool->ready]);
 		cond_resched();

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -15,6 +16,8 @@
 #define ROW_MARKUP 3
 
 #define PART_SIZE SZ_4M
+
+#define alloc_for_lanes(type) __alloc_percpu(FBTRACE_LANES * sizeof(type), __alignof__(type))
 
 static size_t share_of_memory(unsigned int parts, size_t most)
 {
@@ -33,17 +36,21 @@ static void free_tables(struct fbt_tables *tables)
 int fbt_stores_add_tables(struct fbt_stores *stores, u64 table_size)
 {
 	size_t total = table_size * num_present_cpus();
-	struct fbt_tables *tables;
+	struct fbt_tables *tables = stores->tables;
 
-	if (stores->tables)
+	/* A standing script may come at any time, and must not be held to another's limit. */
+	if (tables) {
+		WRITE_ONCE(tables->max_size, max(tables->max_size, table_size ?: U64_MAX));
 		return 0;
+	}
 	tables = kzalloc(sizeof(*tables), GFP_KERNEL);
 	if (!tables)
 		return -ENOBUFS;
 	tables->max_size = table_size ?: U64_MAX;
-	tables->tables = alloc_percpu(typeof(struct fbt_table[FBTRACE_LANES]));
-	tables->pool = total ? fbt_pool_create(total, ROW_MARKUP * total) :
-			       fbt_pool_create(SPARE_FOR_ROWS, share_of_memory(8, SZ_4G));
+	tables->seed = get_random_u64();
+	tables->tables = alloc_for_lanes(struct fbt_table);
+	tables->pool = fbt_pool_create(total ?: SPARE_FOR_ROWS,
+				       max(ROW_MARKUP * total, share_of_memory(8, SZ_4G)));
 	if (!tables->tables || !tables->pool) {
 		free_tables(tables);
 		return -ENOBUFS;
@@ -70,7 +77,7 @@ int fbt_stores_add_threads(struct fbt_stores *stores)
 	threads = kvzalloc(sizeof(*threads), GFP_KERNEL);
 	if (!threads)
 		return -ENOBUFS;
-	threads->stocks = alloc_percpu(typeof(struct fbt_stock[FBTRACE_LANES]));
+	threads->stocks = alloc_for_lanes(struct fbt_stock);
 	threads->cells.pool = fbt_pool_create(SPARE_FOR_CELLS, share_of_memory(16, SZ_1G));
 	if (!threads->stocks || !threads->cells.pool) {
 		free_threads(threads);

@@ -4,7 +4,7 @@
 #include "fire/scope.h"
 #include "fire/stream.h"
 
-/* __switch_to is called by one task, on the stack of the one that it returns in. */
+/* In the middle of a switch, one task is still current on the stack of the next. */
 static const struct task_struct *owner_of(const struct fbt_cpu *cpu, const struct fbt_event *event)
 {
 	const struct task_struct *next = cpu->gated;
@@ -55,7 +55,7 @@ static void drop_marks_below(struct fbt_threads *threads, struct fbt_thread *thr
 static void mark_head(struct fbt_cpu *cpu, u32 family, const struct fbt_event *event)
 {
 	struct fbt_threads *threads = fbt_sink_threads(cpu->sink);
-	struct fbt_thread *thread = fbt_thread_claim(threads, current, event->context);
+	struct fbt_thread *thread = fbt_thread_claim(threads, owner_of(cpu, event), event->context);
 	struct fbt_mark *mark = NULL;
 
 	if (thread) {
@@ -77,18 +77,21 @@ static void mark_head(struct fbt_cpu *cpu, u32 family, const struct fbt_event *e
 /* If so, the part or its caller returns to where the head would. */
 static bool has_called(const struct fbt_mark *head, const struct fbt_event *part)
 {
-	unsigned long slot = READ_ONCE_NOCHECK(*head->sp);
+	unsigned long slot;
 
 	if (head->sp == part->sp)
 		return fbt_capture_caller(part) == head->caller;
-	return (slot == head->caller || fbt_is_tracers_return(slot)) &&
+	/* The stack of an interrupt is its CPU's, and that may have gone. */
+	return fbt_capture(&slot, (u64)head->sp, sizeof(slot)) &&
+	       (slot == head->caller || fbt_is_tracers_return(slot)) &&
 	       fbt_capture_second_caller(part) == head->caller;
 }
 
 /* A head calls its part once. Any further call of that is a new one, with the head inlined. */
-static bool comes_from_head(struct fbt_threads *threads, u32 family, const struct fbt_event *event)
+static bool comes_from_head(struct fbt_cpu *cpu, u32 family, const struct fbt_event *event)
 {
-	struct fbt_thread *thread = fbt_thread_find(threads, current, event->context);
+	struct fbt_threads *threads = fbt_sink_threads(cpu->sink);
+	struct fbt_thread *thread = fbt_thread_find(threads, owner_of(cpu, event), event->context);
 	struct fbt_mark **link;
 
 	if (!thread)
@@ -121,7 +124,7 @@ static void find_frame(struct fbt_call *call, struct fbt_cpu *cpu, const struct 
 {
 	struct fbt_threads *threads = fbt_sink_threads(cpu->sink);
 
-	call->thread = fbt_thread_find(threads, current, event->context);
+	call->thread = fbt_thread_find(threads, owner_of(cpu, event), event->context);
 	if (call->thread)
 		call->frame = fbt_frame_find(threads, call->thread,
 					     fbt_call_id(event->taps->addr, event->sp),
@@ -140,7 +143,7 @@ void fbt_call_find(struct fbt_call *call, struct fbt_cpu *cpu, const struct fbt_
 	} else if (extras->flags & FBTRACE_PROBE_HEAD) {
 		mark_head(cpu, extras->family, event);
 	} else if (extras->flags & FBTRACE_PROBE_PART) {
-		call->is_new = !comes_from_head(fbt_sink_threads(cpu->sink), extras->family, event);
+		call->is_new = !comes_from_head(cpu, extras->family, event);
 		if (!call->is_new && will_see_return(cpu, tap, event))
 			fbt_call_add_frame(call, cpu, event);
 	}

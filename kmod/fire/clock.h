@@ -12,10 +12,10 @@
 
 #define FBT_SLOPE_SHIFT 32
 
-/* It changes only while the machine is stopped. */
+/* It changes only while the machine is stopped, which does not keep NMIs from reading it. */
 struct fbt_clock {
 	bool by_tsc;
-	u64 offset; /* of the ticks from their source */
+	u64 offsets[2]; /* of the ticks from their source, by @by_tsc */
 	u64 namespace_offset; /* of the recorder's CLOCK_MONOTONIC from the kernel's */
 
 	/* The last change, the nanoseconds that had passed by then, and those in a tick since. */
@@ -26,7 +26,9 @@ struct fbt_clock {
 
 static inline u64 fbt_clock_read(const struct fbt_clock *clock)
 {
-	return (clock->by_tsc ? rdtsc() : ktime_get_mono_fast_ns()) + clock->offset;
+	bool by_tsc = smp_load_acquire(&clock->by_tsc);
+
+	return (by_tsc ? rdtsc() : ktime_get_mono_fast_ns()) + clock->offsets[by_tsc];
 }
 
 /* In nanoseconds from no particular start, for durations. */
@@ -39,7 +41,7 @@ static inline u64 fbt_clock_passed(const struct fbt_clock *clock, u64 ticks)
 /* What a trace will say of @ticks. Of the TSC's, that is known only to its reader. */
 static inline u64 fbt_clock_timestamp(const struct fbt_clock *clock, u64 ticks)
 {
-	return (clock->by_tsc ? ktime_get_mono_fast_ns() : ticks - clock->offset) +
+	return (clock->by_tsc ? ktime_get_mono_fast_ns() : ticks - clock->offsets[false]) +
 	       clock->namespace_offset;
 }
 

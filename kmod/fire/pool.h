@@ -19,8 +19,9 @@ struct fbt_pool {
 	u32 ready; /* those that were taken included */
 	u32 least_spare;
 	u32 capacity;
+	int asked; /* until the worker has done it, since asking runs code that may be probed */
 	struct irq_work hungry;
-	struct work_struct grow;
+	struct delayed_work grow;
 	void *chunks[];
 };
 
@@ -42,7 +43,8 @@ static inline void *fbt_pool_take(struct fbt_pool *pool)
 		found = taken < smp_load_acquire(&pool->ready);
 	while (found && !try_cmpxchg(&pool->taken, &taken, taken + 1));
 
-	if (READ_ONCE(pool->ready) < fbt_pool_goal(pool) && fbt_may_queue_work())
+	if (READ_ONCE(pool->ready) < fbt_pool_goal(pool) && fbt_may_queue_work() &&
+	    !xchg(&pool->asked, 1))
 		irq_work_queue(&pool->hungry);
 	return found ? pool->chunks[taken] : NULL;
 }

@@ -365,7 +365,9 @@ void fbt_sink_task_gone(struct fbt_sink *sink, struct task_struct *task)
 
 	if (!smp_load_acquire(&sink->live))
 		return;
-	fbt_threads_release(fbt_sink_threads(sink), task);
+	/* After exit(), its open calls are still to be read. */
+	if (fbt_sink_is_on(sink))
+		fbt_threads_release(fbt_sink_threads(sink), task);
 	if (sink->processes ? !test_bit(task->tgid, sink->processes) :
 			      fbt_is_recorder(sink, task->tgid))
 		return;

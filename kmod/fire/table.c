@@ -4,6 +4,8 @@
 #include "fire/table.h"
 
 #define CHUNK_ROOM (FBT_CHUNK_SIZE - sizeof(struct fbt_row_chunk))
+/* Only keys that were chosen to collide go deeper, and they must not make a probe slow. */
+#define MAX_LEVELS 64
 
 static bool has_key(const struct fbtrace_row *row, const u64 *key, unsigned int words)
 {
@@ -44,7 +46,7 @@ static struct fbt_row *add_row(struct fbt_tables *tables, struct fbt_table *tabl
 	struct fbt_row_chunk *chunk = table->chunk;
 	struct fbt_row *row;
 
-	if (table->size + price > tables->max_size)
+	if (table->size + price > READ_ONCE(tables->max_size))
 		return NULL;
 	if (chunk->end + size > CHUNK_ROOM) {
 		chunk = fbt_pool_take(tables->pool);
@@ -66,10 +68,10 @@ struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, enum fbtrace_lan
 				     const u64 *key, unsigned int words,
 				     enum fbtrace_aggregation function, __int128 value)
 {
-	struct fbt_table *table = &(*raw_cpu_ptr(tables->tables))[lane];
+	struct fbt_table *table = raw_cpu_ptr(tables->tables) + lane;
 	struct fbt_row **link;
 	unsigned int i;
-	u64 hash = 0;
+	u64 hash = tables->seed;
 
 	if (unlikely(!table->roots) && !add_roots(tables, table))
 		return NULL;
@@ -77,7 +79,9 @@ struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, enum fbtrace_lan
 		hash = (hash + key[i] + (hash >> 32)) * GOLDEN_RATIO_64;
 
 	link = &table->roots[hash >> (64 - FBT_ROOT_BITS)];
-	for (hash <<= FBT_ROOT_BITS; *link; hash <<= FBT_CHILD_BITS) {
+	for (i = 0, hash <<= FBT_ROOT_BITS; *link; i++, hash <<= FBT_CHILD_BITS) {
+		if (unlikely(i == MAX_LEVELS))
+			return NULL;
 		if (has_key(&(*link)->data, key, words)) {
 			accumulate(&(*link)->data, function, value);
 			return &(*link)->data;

@@ -34,7 +34,8 @@ struct fbt_table {
 struct fbt_tables {
 	struct fbt_pool *pool;
 	u64 max_size; /* of each */
-	struct fbt_table __percpu (*tables)[FBTRACE_LANES];
+	u64 seed;
+	struct fbt_table __percpu *tables; /* one for each lane */
 };
 
 /* Returns the row, or NULL if there is no room for it. The caller has the lane's machine. */

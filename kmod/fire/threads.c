@@ -3,6 +3,9 @@
 
 #include "fire/threads.h"
 
+/* More than any stack can hold, so only calls whose returns are not probed come to this. */
+#define MAX_FRAMES 4096
+
 static_assert(sizeof(struct fbt_frame) <= FBT_CELL_SIZE);
 
 static unsigned long key_of(const struct task_struct *task, u32 context)
@@ -52,7 +55,7 @@ struct fbt_thread *fbt_thread_claim(struct fbt_threads *threads, const struct ta
 	if (!thread)
 		return NULL;
 	thread->key = key;
-	thread->depth = 0;
+	thread->depth = thread->nr_frames = 0;
 	thread->frames = NULL;
 	thread->marks = NULL;
 	thread->next = READ_ONCE(*bucket);
@@ -91,7 +94,7 @@ struct fbt_frame *fbt_frame_push(struct fbt_threads *threads, struct fbt_thread 
 	/* Calls whose returns are never seen must not pile up. */
 	if (frame && frame->call == call)
 		fbt_frame_pop(threads, thread, context);
-	frame = fbt_threads_take(threads, context);
+	frame = thread->nr_frames < MAX_FRAMES ? fbt_threads_take(threads, context) : NULL;
 	if (!frame)
 		return NULL;
 	frame->outer = thread->frames;
@@ -99,6 +102,7 @@ struct fbt_frame *fbt_frame_push(struct fbt_threads *threads, struct fbt_thread 
 	frame->nr_args = frame->nr_counters = 0;
 	frame->held = (struct fbt_held){};
 	thread->frames = frame;
+	thread->nr_frames++;
 	return frame;
 }
 
@@ -121,5 +125,6 @@ void fbt_frame_pop(struct fbt_threads *threads, struct fbt_thread *thread, u32 c
 	WRITE_ONCE(frame->cell.stamp, round_up(frame->cell.stamp, 2));
 	smp_wmb(); /* whoever copies it sees that, or none of its next use */
 	thread->frames = frame->outer;
+	thread->nr_frames--;
 	fbt_threads_give(threads, &frame->cell, context);
 }

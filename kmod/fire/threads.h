@@ -73,19 +73,20 @@ struct fbt_thread {
 	struct fbt_thread *next; /* in the bucket, which it never leaves */
 	unsigned long key; /* 0 while it is free for another task */
 	unsigned int depth; /* in the graph; 0 outside */
+	unsigned int nr_frames;
 	struct fbt_frame *frames; /* these two start with the innermost */
 	struct fbt_mark *marks;
 };
 
 struct fbt_threads {
 	struct fbt_cells cells;
-	struct fbt_stock __percpu (*stocks)[FBTRACE_LANES];
+	struct fbt_stock __percpu *stocks; /* one for each lane */
 	struct fbt_thread *buckets[1 << FBT_THREAD_BUCKET_BITS];
 };
 
 static inline struct fbt_stock *fbt_stock_of(struct fbt_threads *threads, u32 context)
 {
-	return &(*raw_cpu_ptr(threads->stocks))[fbt_lane_of(context)];
+	return raw_cpu_ptr(threads->stocks) + fbt_lane_of(context);
 }
 
 static inline void *fbt_threads_take(struct fbt_threads *threads, u32 context)

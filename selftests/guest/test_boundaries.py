@@ -87,8 +87,8 @@ def bystander():
 
 # An order in which each can succeed.
 LIFE = ("version", "register", "type", "counters", "add", "probes", "start", "welcome", "emit",
-        "status", "hold", "open_calls", "release", "notes", "rows", "counts", "lookup", "tail_caller",
-        "del", "stop")
+        "status", "hold", "open_calls", "release", "notes", "rows", "counts", "lookup",
+        "tail_caller", "del", "stop")
 REFUSALS = {0, errno.EINVAL, errno.EFAULT, errno.E2BIG, errno.EMSGSIZE, errno.ENOEXEC, errno.ENOENT,
             errno.ECANCELED, errno.EALREADY, errno.EEXIST, errno.ESRCH, errno.EOPNOTSUPP}
 

@@ -21,7 +21,8 @@ def test_equal_values_are_one_key():
 
 
 def test_aggregations_respect_signs_and_do_not_wrap():
-    events = objects("trace", """fx_push:entry { @max = max(0xffffffffffffffffULL); @max = max(1ULL);
+    events = objects("trace", """fx_push:entry {
+        @max = max(0xffffffffffffffffULL); @max = max(1ULL);
         @min = min(0xffffffffffffffffULL); @min = min(1ULL); @mixed = min(-1); @mixed = min(~0UL);
         @avg = avg(0x7fffffffffffffffL); @sum = sum(~0UL); @q = quantize(~0UL); }""",
                      *driven("push 3"))
@@ -57,7 +58,8 @@ def test_different_bytes_stay_different():
     paths = ("--", "sh", "-c", 'cat "$@" 2>&-; true', "sh", *map(os.fsdecode, names))
     keys = [key for _, key in rows(objects(*command, *paths)) if len(key) < 6]
     same(len(keys), len(names), keys)
-    lines = [line.split()[0] for line in fbtrace(*command, *paths).stdout.splitlines() if "/" in line]
+    table = fbtrace(*command, *paths).stdout
+    lines = [line.split()[0] for line in table.splitlines() if "/" in line]
     same(len(set(lines)), len(lines), lines)
 
 
@@ -147,7 +149,8 @@ def test_data_is_named():
     run("modprobe", "loop")
     with open("/proc/kallsyms") as file:
         fops, = (line.split()[0] for line in file if " loop_ctl_fops" in line)
-    same(printed(f'fx_push:entry {{ printf("%a %a\\n", 0x{fops}, {address("init_task") + 8:#x}); }}',
+    within = address("init_task") + 8
+    same(printed(f'fx_push:entry {{ printf("%a %a\\n", 0x{fops}, {within:#x}); }}',
                  *driven("push 1")), ["loop_ctl_fops+0x0 init_task+0x8"])
 
 
@@ -168,8 +171,8 @@ def test_a_user_stack_has_the_caller_of_libc():
 def test_user_keys_outlast_dlclose_and_exec():
     first, second = (f"{TOP}/build/helpers/{name}.so" for name in ("first", "second"))
     script = f"{OPTIMISED} load {first} {second} {first}; exec {WORKLOAD} nested 4"
-    events = objects("trace", "__x64_sys_getppid:entry { ustack(2); @[ustack(2)] = count(); }", "--",
-                     "setarch", "-R", "sh", "-c", script)
+    events = objects("trace", "__x64_sys_getppid:entry { ustack(2); @[ustack(2)] = count(); }",
+                     "--", "setarch", "-R", "sh", "-c", script)
     counts = {functions(row["keys"][0])[-1]: row["value"] for row in of(events, "aggregation")}
     same([counts.get(name) for name in ("first", "second", "middle")], [2, 1, 4], counts)
     same([name for e in of(events, "entry") for name in functions(e["ustack"])

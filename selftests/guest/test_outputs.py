@@ -59,7 +59,8 @@ def test_a_flight_recorder_saves_elsewhere_at_last():
 def test_a_running_recording_is_not_displaced():
     with recording(*PUSH):
         for _ in range(2):
-            contains(fbtrace("record", *PUSH, "--", "touch", "ran", status=1).stderr, "still writing")
+            contains(fbtrace("record", *PUSH, "--", "touch", "ran", status=1).stderr,
+                     "still writing")
         call("push", 3)
     same((info()["events"], os.listdir()), (3, ["out.trace"]))
 
@@ -75,7 +76,8 @@ def test_two_flight_recorders_share_no_name():
 
 
 def test_standard_output_has_only_the_trace():
-    for name, redirection in (("/dev/stdout", ">t"), ("/dev/stdout", "| cat >t"), ("t", "<&- >&- 2>&-")):
+    for name, redirection in (("/dev/stdout", ">t"), ("/dev/stdout", "| cat >t"),
+                              ("t", "<&- >&- 2>&-")):
         run("sh", "-c", f"fbtrace record -o {name} -p 'vfs_write {{ @ = count(); }}' -p vfs_write "
             f"-- echo noise {redirection}", status=None)
         same((info("t")["damage"], info("t")["complete"]), (0, True), redirection)
@@ -95,11 +97,12 @@ def test_a_link_is_followed():
 def test_refusals_come_before_the_command():
     run("sh", "-c", "echo new >t; mkdir t.old")
     for flight in ((), ("--flight",)):
-        contains(fbtrace("record", *flight, "-o", "t", *PUSH, "--", "touch", "ran", status=1).stderr,
-                 "Is a directory")
+        contains(fbtrace("record", *flight, "-o", "t", *PUSH, "--", "touch", "ran",
+                         status=1).stderr, "Is a directory")
     run("sh", "-c", "rmdir t.old; echo old >t.old; echo nonsense >program; chmod +x program")
     fbtrace("record", "-o", "t", *PUSH, "--", "./program", status=126)
-    same((read("t"), read("t.old"), sorted(os.listdir())), ("new\n", "old\n", ["program", "t", "t.old"]))
+    same((read("t"), read("t.old"), sorted(os.listdir())),
+         ("new\n", "old\n", ["program", "t", "t.old"]))
 
 
 def test_user_signals_kill_no_recorder():
@@ -155,8 +158,8 @@ def test_the_command_is_ended_when_the_output_is():
 
 
 def test_a_command_that_will_not_end_is_left():
-    with open("log", "w") as log, background("fbtrace", "record", "-d", "2", *PUSH, "--", "sh", "-c",
-                                             "trap '' TERM; exec sleep 1000", stderr=log) as recorder:
+    command = ("fbtrace", "record", "-d", 2, *PUSH, "--", "sh", "-c", "trap '' TERM; exec sleep 99")
+    with open("log", "w") as log, background(*command, stderr=log) as recorder:
         same(recorder.wait(SOON), 0)
     os.kill(int(read("log").split("as process ")[1]), signal.SIGKILL)
 

@@ -27,7 +27,8 @@ def test_a_split_function_counts_once():
 
 def test_a_part_takes_no_level():
     name = split_function()
-    events = objects("trace", "--graph", name, "--depth", 2, "*getname*, kmem_cache_alloc*", "--", WORKLOAD, "open", 1)
+    events = objects("trace", "--graph", name, "--depth", 2, "*getname*, kmem_cache_alloc*",
+                     "--", WORKLOAD, "open", 1)
     inner = [e["func"] for e in of(events, "entry") if e["depth"] == 1]
     assert inner and not [func for func in inner if func.startswith(name)], inner
 
@@ -64,8 +65,9 @@ def test_a_plain_probe_beside_a_conditional_one():
 def test_every_clause_runs_in_a_module_that_loads_later():
     insmod = f"insmod {BUILD}/fixtures/shaped.ko; rmmod shaped; "
     same(printed("--graph", "__x64_sys_finit_module", 'fx_loo* /seen != 0/ { printf("one\\n"); }',
-                 'fx_l*k:return { printf("two %d\\n", retval); }', 'fx_lo?k { printf("three\\n"); }',
-                 "--", "sh", "-c", insmod * 2), ["one", "three", "two 0"] * 2)
+                 'fx_l*k:return { printf("two %d\\n", retval); }',
+                 'fx_lo?k { printf("three\\n"); }', "--", "sh", "-c", insmod * 2),
+         ["one", "three", "two 0"] * 2)
 
 
 def test_a_tracepoints_iterator_is_explained():

@@ -43,6 +43,12 @@ def test_dead_threads_push_out_no_call():
     assert "forgotten" not in recorder.log.replace("or was forgotten", ""), recorder.log
 
 
+def test_a_call_in_the_middle_of_a_switch_finds_its_entry():
+    with recording("-p", "save_fpregs_to_fpstate { @ = count(); @d = max(duration); }") as recorder:
+        run("sh", "-c", "for i in 1 2 3 4 5; do sleep 0.01; done")
+    assert rows(report())["",] >= 5 and "passed over" not in recorder.log, recorder.log
+
+
 def test_runnable_time_is_the_kernels():
     with on_cpu(1), background("sh", "-c", "while :; do :; done"):
         done = fbtrace("record", "-p", "schedule", "--", OPTIMISED, "spin")
@@ -70,8 +76,8 @@ def test_exit_ends_the_recording_on_every_cpu():
     script = "while echo push 1000 >/sys/kernel/debug/fixture/call; do :; done"
     with background("sh", "-c", script), background("sh", "-c", script):
         for _ in range(2):
-            fbtrace("record", "-p", "fx_push:entry", "-p", "fx_push:entry /arg0 == 999/ { exit(3); }",
-                    status=3)
+            fbtrace("record", "-p", "fx_push:entry", "-p",
+                    "fx_push:entry /arg0 == 999/ { exit(3); }", status=3)
             assert info()["events"] <= 2002, info()
 
 
