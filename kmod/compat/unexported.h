@@ -75,6 +75,7 @@
 	D(char, rethook_trampoline, "arch_rethook_trampoline")			\
 	D(char, text, "_stext")							\
 	D(char, text_end, "_etext")						\
+	D(char, task_switch, "__switch_to")					\
 	D(char, noinstr_text, "__noinstr_text_start")				\
 	D(char, noinstr_text_end, "__noinstr_text_end")				\
 	D(char, entry_text, "__entry_text_start")				\

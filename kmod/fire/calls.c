@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fire/calls.h"
+#include "compat/unexported.h"
 #include "fire/capture.h"
 #include "fire/scope.h"
 #include "fire/stream.h"
 
-/* In the middle of a switch, one task is still current on the stack of the next. */
+/* __switch_to alone is called by one task and returns in another. */
 static const struct task_struct *owner_of(const struct fbt_cpu *cpu, const struct fbt_event *event)
 {
-	const struct task_struct *next = cpu->gated;
-
-	if (likely(next == current) || !next || event->context ||
-	    (unsigned long)event->sp - (unsigned long)task_stack_page(next) >= THREAD_SIZE)
-		return current;
-	return next;
+	if (unlikely(event->taps->addr == (unsigned long)fbt_kernel.task_switch) && cpu->gated)
+		return cpu->gated;
+	return current;
 }
 
 void fbt_call_add_frame(struct fbt_call *call, struct fbt_cpu *cpu, const struct fbt_event *event)
@@ -55,7 +53,7 @@ static void drop_marks_below(struct fbt_threads *threads, struct fbt_thread *thr
 static void mark_head(struct fbt_cpu *cpu, u32 family, const struct fbt_event *event)
 {
 	struct fbt_threads *threads = fbt_sink_threads(cpu->sink);
-	struct fbt_thread *thread = fbt_thread_claim(threads, owner_of(cpu, event), event->context);
+	struct fbt_thread *thread = fbt_thread_claim(threads, current, event->context);
 	struct fbt_mark *mark = NULL;
 
 	if (thread) {
@@ -81,7 +79,7 @@ static bool has_called(const struct fbt_mark *head, const struct fbt_event *part
 
 	if (head->sp == part->sp)
 		return fbt_capture_caller(part) == head->caller;
-	/* The stack of an interrupt is its CPU's, and that may have gone. */
+	/* In the middle of a switch the stack is another task's, and may have gone since. */
 	return fbt_capture(&slot, (u64)head->sp, sizeof(slot)) &&
 	       (slot == head->caller || fbt_is_tracers_return(slot)) &&
 	       fbt_capture_second_caller(part) == head->caller;
@@ -91,7 +89,7 @@ static bool has_called(const struct fbt_mark *head, const struct fbt_event *part
 static bool comes_from_head(struct fbt_cpu *cpu, u32 family, const struct fbt_event *event)
 {
 	struct fbt_threads *threads = fbt_sink_threads(cpu->sink);
-	struct fbt_thread *thread = fbt_thread_find(threads, owner_of(cpu, event), event->context);
+	struct fbt_thread *thread = fbt_thread_find(threads, current, event->context);
 	struct fbt_mark **link;
 
 	if (!thread)
@@ -124,7 +122,7 @@ static void find_frame(struct fbt_call *call, struct fbt_cpu *cpu, const struct 
 {
 	struct fbt_threads *threads = fbt_sink_threads(cpu->sink);
 
-	call->thread = fbt_thread_find(threads, owner_of(cpu, event), event->context);
+	call->thread = fbt_thread_find(threads, current, event->context);
 	if (call->thread)
 		call->frame = fbt_frame_find(threads, call->thread,
 					     fbt_call_id(event->taps->addr, event->sp),

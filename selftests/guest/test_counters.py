@@ -4,7 +4,8 @@ import mmap
 import os
 import resource
 
-from harness import Skip, background, call, contains, fbtrace, objects, recording, same
+from harness import (Skip, background, call, contains, fbtrace, objects, on_cpu, recording, same,
+                     set_online)
 
 PAGES = 100
 READS = 5
@@ -38,6 +39,15 @@ def test_a_sleeper_is_not_charged_for_others():
     row = summary()["fx_sleeper"]
     same(row["counters"]["page-faults"]["total"], 0)
     assert 0 < row["counters"]["cpu-clock"]["total"] < row["total"] - row["asleep"] / 2, row
+
+
+def test_a_cpu_that_has_been_offline_gives_no_reading():
+    with recording("--counter", "cpu-clock", "-p", "fx_push") as recorder:
+        set_online(1, False)
+        set_online(1, True)
+        with on_cpu(1):
+            call("push", 3)
+    contains(recorder.log, "the counters could not be read")
 
 
 def test_mistakes():

@@ -2,10 +2,11 @@
 """Numbers keep their values, strings compare as they read, and names mean the right thing."""
 import contextlib
 import os
+import struct
 import time
 
-from harness import (BUILD, OPTIMISED, TOP, WORKLOAD, contains, driven, fbtrace, objects, of,
-                     printed, rows, run, same)
+from harness import (BUILD, OPTIMISED, TOP, WORKLOAD, contains, driven, fbtrace, need_fixture_types,
+                     objects, of, printed, rows, run, same)
 from kernel import address
 
 SHAPED = f"{BUILD}/fixtures/shaped.ko"
@@ -72,6 +73,7 @@ def test_strings_compare_as_they_read():
 
 def look(action, *options):
     """What the action prints when shaped.ko loads."""
+    need_fixture_types()
     try:
         return printed("--graph", "__x64_sys_finit_module", *options, f"fx_loo* {action}", "--",
                        "insmod", SHAPED)
@@ -92,57 +94,75 @@ def test_a_slow_entry_reads_memory_as_it_was():
 
 
 @contextlib.contextmanager
-def installed(*packer):
-    run("sh", "-ec", f"mkdir modules; cp {MODULES}/modules.* {SHAPED} modules; "
-        f"mount --bind modules {MODULES}")
+def installed(script):
+    """The only modules are then those that the script puts into its directory."""
+    run("sh", "-ec", f"mkdir modules; cd modules; cp {MODULES}/modules.* .; {script}; "
+        f"mount --bind . {MODULES}; depmod")
     try:
-        if packer:
-            run(*packer, f"{MODULES}/shaped.ko")
-        run("depmod")
         yield
     finally:
         run("umount", MODULES)
 
 
-def test_arrays_have_their_dimensions():
-    with installed():
-        same(look('{ printf("%d %d\\n", seen->cells[2][1], *seen->cells[1]); }'), ["21 10"])
+def test_the_kernels_arrays_have_their_dimensions():
     same(printed('fx_push:entry { printf("%ld\\n", (char *)&((struct psi_group *)0)->avg[1][2] - '
                  '(char *)&((struct psi_group *)0)->avg); }', *driven("push 1")), ["40"])
 
 
+def test_a_modules_arrays_have_their_dimensions():
+    with installed(f"cp {SHAPED} ."):
+        same(look('{ printf("%d %d\\n", seen->cells[2][1], *seen->cells[1]); }'), ["21 10"])
+
+
+UNPACK_DUMMY = f"xz -dcf {MODULES}/dummy.ko* >dummy.ko"
+
+
 def test_a_packed_module_has_types():
-    with installed("zstd", "-q", "--rm"):
-        contains(fbtrace("list", "-v", "shaped:fx_look").stdout, "struct fx_grid *seen")
+    with installed(f"{UNPACK_DUMMY}; zstd -q --rm dummy.ko"):
+        contains(fbtrace("list", "-v", "dummy:dummy_setup").stdout, "struct net_device *dev")
 
 
 def test_btf_of_another_kernel_is_not_used():
     """Its names then start at other offsets."""
-    run("objcopy", "--dump-section", ".BTF=btf", SHAPED, "unused")
+    run("sh", "-ec", f"{UNPACK_DUMMY}; objcopy --dump-section .BTF=btf dummy.ko")
     with open("btf", "r+b") as file:
         content = file.read()
-        header, _, types, _, strings = (int.from_bytes(content[at:at + 4], "little")
-                                        for at in range(4, 24, 4))
-        start = header + types
-        file.seek(start)
-        file.write(b"\0" + content[start:start + strings - 2] + b"\0")
-    with installed("objcopy", "--update-section", ".BTF=btf"):
-        same(fbtrace("trace", "--dry-run", "shaped:fx_look /((struct fx_grid *)arg0)->full[0]/",
-                     status=None).returncode, 1)
-        contains(fbtrace("list", "-v", "shaped:fx_look").stdout, "fx_look(?)")
+        header, _, types, _, strings = struct.unpack_from("5I", content, 4)
+        file.seek(header + types)
+        file.write(content[header + types + 1:header + types + strings] + b"\0")
+    with installed("objcopy --update-section .BTF=../btf ../dummy.ko dummy.ko"):
+        same(fbtrace("list", "-v", "dummy:*").stdout.count("(?)"),
+             len(objects("list", "dummy:*")))
+
+
+def test_a_loaded_module_has_only_the_btf_that_the_kernel_took():
+    with installed(f"{UNPACK_DUMMY}; objcopy -R .BTF dummy.ko ../bare.ko"):
+        run("insmod", "bare.ko")
+        listed = fbtrace("list", "-v", "dummy:dummy_setup").stdout
+        run("rmmod", "dummy")
+    contains(listed, "dummy_setup(?)")
 
 
 def test_namesakes_go_by_the_function():
     os.mkdir("mnt")
-    same(printed('ramfs_parse_param:entry { printf("%d\\n", Opt_mode); }', "--",
-                 "sh", "-c", "mount -t ramfs -o mode=700 none mnt && umount mnt")[-1], "0")
-    contains(fbtrace("trace", "vfs_read:entry { trace(Opt_mode); }", "--", "true", status=1).stderr,
-             "2 in enum shmem_param", "0 in enum ramfs_param")
+    done = fbtrace("trace", 'ramfs_parse_param:entry { printf("%d\\n", Opt_mode); }', "--",
+                   "sh", "-c", "mount -t ramfs -o mode=700 none mnt && umount mnt", status=None)
+    # From Linux 7 on, BTF is sorted by name and keeps no trace of source files.
+    if os.uname().release < "7":
+        same(done.stdout.split()[-1:], ["0"], done.stderr)
+        done = fbtrace("trace", "vfs_read:entry { trace(Opt_mode); }", "--", "true", status=1)
+    contains(done.stderr, "2 in enum shmem_param", "0 in enum ramfs_param")
 
 
 def test_a_cast_to_a_type_of_another_module():
     same(printed('vfs_write:entry { printf("%d\\n", &((struct p9_client *)0)->msize != 0); }', "--",
                  "sh", "-c", "echo >/dev/null"), ["1"])
+
+
+def test_bytes_are_not_taken_for_text():
+    clause = "vfs_read:entry { @[%s(file->f_inode->i_sb->s_uuid.b)] = count(); }"
+    contains(fbtrace("trace", "--dry-run", clause % "", status=1).stderr, "its first 0")
+    fbtrace("trace", "--dry-run", clause % "*(u64 *)")
 
 
 def test_data_is_named():

@@ -85,6 +85,21 @@ def test_standard_output_has_only_the_trace():
              "standard error too")
 
 
+def test_standard_error_takes_no_trace():
+    run("sh", "-c", "echo kept >log; fbtrace record -o /dev/fd/2 -p fx_push -- true 2>>log",
+        status=1)
+    contains(read("log"), "kept\n", "standard error too")
+    contains(fbtrace("record", "-o", "/dev/fd/2", *PUSH, "--", "true", status=1).stderr,
+             "error too")
+
+
+def test_a_redirected_recording_is_not_displaced():
+    with open("t", "w") as file, background("fbtrace", "record", "-o", "-", *PUSH, stdout=file):
+        wait_until(lambda: os.path.getsize("t"), "the recorder")
+        contains(fbtrace("record", "-o", "t", *PUSH, "--", "true", status=1).stderr,
+                 "still writing")
+
+
 def test_a_link_is_followed():
     os.mkdir("elsewhere")
     os.symlink("elsewhere/t", "link")

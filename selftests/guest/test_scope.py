@@ -3,21 +3,22 @@
 import os
 import subprocess
 
-from harness import (BUILD, WORKLOAD, background, call, contains, driven, fbtrace, objects, of,
-                     printed, recording, report, rows, same, wait_for_recorder)
+from harness import (BUILD, WORKLOAD, arguments, background, call, contains, driven, fbtrace,
+                     need_fixture_types, objects, of, printed, recording, report, rows, same,
+                     wait_for_recorder)
 from kernel import has_symbol
 
 
 def split_function():
-    """One that the compiler has split, and that every open calls; or any that every open calls."""
-    return "getname_flags" if has_symbol("getname_flags") else "do_sys_openat2"
+    """One that the compiler has split, and whose head every access() calls; or any that it calls."""
+    return "getname_flags" if has_symbol("getname_flags") else "do_faccessat"
 
 
 def test_a_split_function_counts_once():
     name = split_function()
 
-    def count(opens, *command):
-        found = objects(*command, "--", WORKLOAD, "open", opens)
+    def count(calls, *command):
+        found = objects(*command, "--", WORKLOAD, "access", calls)
         return sum(e.get("value", e.get("calls", 1)) for e in found)
 
     for command in (("trace", f"{name} {{ @ = count(); }}"),
@@ -28,9 +29,16 @@ def test_a_split_function_counts_once():
 def test_a_part_takes_no_level():
     name = split_function()
     events = objects("trace", "--graph", name, "--depth", 2, "*getname*, kmem_cache_alloc*",
-                     "--", WORKLOAD, "open", 1)
+                     "--", WORKLOAD, "access", 1)
     inner = [e["func"] for e in of(events, "entry") if e["depth"] == 1]
     assert inner and not [func for func in inner if func.startswith(name)], inner
+
+
+def test_nor_does_a_part_that_a_glob_has_found():
+    events = objects("trace", "--graph", "do_faccessat", "--depth", 4, "*getname*", "--",
+                     WORKLOAD, "access", 1)
+    depths = {e["depth"] for e in of(events, "entry") if e["func"].startswith("getname_flags")}
+    assert len(depths) <= 1 and of(events, "entry"), depths
 
 
 def test_arguments_are_the_entrys():
@@ -50,7 +58,7 @@ def test_a_root_takes_a_predicate():
     for options in (("--graph", "fx_recursive /arg0 == 2/", "fx_*"),
                     ("--graph", "fx_recursive", "fx_recursive /arg0 == 2/")):
         events = objects("trace", *options, *driven("recursive 5"))
-        same({e["args"]["a"] for e in of(events, "entry")}, {2}, options)
+        same({arguments(e)[0] for e in of(events, "entry")}, {2}, options)
         same(len(of(events, "entry")), len(of(events, "return")), options)
 
 
@@ -63,6 +71,7 @@ def test_a_plain_probe_beside_a_conditional_one():
 
 
 def test_every_clause_runs_in_a_module_that_loads_later():
+    need_fixture_types()
     insmod = f"insmod {BUILD}/fixtures/shaped.ko; rmmod shaped; "
     same(printed("--graph", "__x64_sys_finit_module", 'fx_loo* /seen != 0/ { printf("one\\n"); }',
                  'fx_l*k:return { printf("two %d\\n", retval); }',

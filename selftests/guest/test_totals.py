@@ -44,9 +44,10 @@ def test_dead_threads_push_out_no_call():
 
 
 def test_a_call_in_the_middle_of_a_switch_finds_its_entry():
-    with recording("-p", "save_fpregs_to_fpstate { @ = count(); @d = max(duration); }") as recorder:
-        run("sh", "-c", "for i in 1 2 3 4 5; do sleep 0.01; done")
-    assert rows(report())["",] >= 5 and "passed over" not in recorder.log, recorder.log
+    done = fbtrace("record", "-p", "save_fpregs_to_fpstate { @ = max(duration); }",
+                   "--", "sh", "-c", "for i in 1 2 3 4 5; do sleep 0.01; done")
+    assert rows(report())["",] > 0
+    assert "passed over" not in done.stderr, done.stderr
 
 
 def test_runnable_time_is_the_kernels():

@@ -42,6 +42,7 @@ int main(void)
 	expect_value("item->negative", "-9");
 	expect_value("item[1].pair.parts[item->small - 4]", "-3");
 	expect_value("(item + 1)->number + (1 + item - item)", "-1");
+	expect_value("item->next[-1].number", "17185");
 	expect_value("*&item->pair.high", "4");
 	expect_value("((struct item *)arg0)->number == ((item_t *)arg0)->number", "1");
 	expect_value("**(char **)(arg0 + 16)", "108");

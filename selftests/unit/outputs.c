@@ -186,3 +186,42 @@ TEST(held_entries_merge_across_runs)
 	profile_free(profile);
 	CHECK(!trace_close(trace));
 }
+
+TEST(half_a_snapshot_replaces_none)
+{
+	struct writer *writer = synth_begin();
+	u16 output = declare_output(OUTPUT_AGGREGATION, FBTRACE_AGGREGATE_COUNT, "n");
+	const u64 part[] = { 5 * sizeof(u64), 1, 0, 0, (u64)output << 16 };
+	const struct synth_file *file;
+	struct trace *trace;
+
+	add_output(output);
+	put_row(7, 0);
+	put_snapshot();
+	writer_begin_rows(writer);
+	writer_rows(writer, (const u8 *)part, sizeof(part));
+	file = synth_save();
+	synth_replace(file->bytes.data, file->chunks.items[file->chunks.count - 1].start);
+	trace = synth_open();
+	view_aggregations(trace, true);
+	CHECK_CONTAINS(take_stdout(), "\"value\":7,");
+	CHECK(trace_close(trace));
+	CHECK_CONTAINS(take_stderr(), "incomplete");
+}
+
+/* The entry may have been on another CPU, whose counters have nothing to do with this one's. */
+TEST(a_return_does_not_take_its_entrys_counters)
+{
+	struct events *events;
+	struct trace *trace;
+
+	synth_begin();
+	add_words(FBTRACE_FIELD_FRAME, 0, WORDS(1000, 1));
+	add_words(FBTRACE_FIELD_COUNTERS, 0, WORDS(5000));
+	leave_rich(2000, "f");
+	trace = synth_open();
+	events = events_open(trace);
+	CHECK_EQUAL(events_next(events)->nr_counters, 0);
+	events_close(events);
+	CHECK(!trace_close(trace));
+}

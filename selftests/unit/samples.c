@@ -28,6 +28,17 @@ TEST(version_1_still_opens)
 	check_shown(trace, "selftests/samples/v1.json");
 }
 
+TEST(version_3_still_opens)
+{
+	struct trace *trace = trace_open("selftests/samples/v3.trace");
+
+	CHECK(trace);
+	CHECK_EQUAL(trace->version, 3);
+	view_events_json(trace);
+	view_aggregations(trace, true);
+	check_shown(trace, "selftests/samples/v3.json");
+}
+
 TEST(version_2_still_opens)
 {
 	struct trace *trace = trace_open("selftests/samples/v2.trace");

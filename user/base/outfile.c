@@ -140,25 +140,42 @@ static int check_displacing(const char *target)
 	return result;
 }
 
-static int check_stream(const char *name, int fd)
+/* Comes before the open, which would empty a log. */
+static int check_not_stderr(const char *path)
 {
 	struct stat status;
 
-	if (isatty(fd))
-		return fail("%s is a terminal, and a trace is binary; redirect it", name);
-	if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
-		return fail("%s is not open for writing", name);
-	if (!fstat(fd, &status) && !is_null_device(&status) && is_same_file(&status, STDERR_FILENO))
-		return fail("%s is standard error too, and messages would corrupt the trace", name);
+	if ((strcmp(path, "-") ? stat(path, &status) : fstat(STDOUT_FILENO, &status)) ||
+	    S_ISCHR(status.st_mode) || !is_same_file(&status, STDERR_FILENO))
+		return 0;
+	return fail("%s is standard error too, and messages would corrupt the trace",
+		    strcmp(path, "-") ? path : "standard output");
+}
+
+static int check_stream(struct outfile *file)
+{
+	char again[32];
+	struct stat status;
+
+	if (isatty(file->fd))
+		return fail("%s is a terminal, and a trace is binary; redirect it", file->name);
+	if ((fcntl(file->fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return fail("%s is not open for writing", file->name);
+	if (fstat(file->fd, &status) || !S_ISREG(status.st_mode))
+		return 0;
+	/* Opened afresh, so that a shell which shares the descriptor does not keep the lock. */
+	snprintf(again, sizeof(again), "/proc/self/fd/%d", file->fd);
+	file->lock = open(again, O_RDONLY | O_CLOEXEC);
+	flock(file->lock, LOCK_EX | LOCK_NB);
 	return 0;
 }
 
 int outfile_open(struct outfile *file, const char *path)
 {
 	*file = (struct outfile){ .fd = -1, .name = path, .target = find_target(path) };
+	if (file->target ? check_displacing(file->target) : check_not_stderr(path))
+		return -1;
 	if (file->target) {
-		if (check_displacing(file->target))
-			return -1;
 		file->temporary = xasprintf("%s.XXXXXX", file->target);
 		file->fd = mkostemp(file->temporary, O_CLOEXEC);
 	} else if (outfile_is_stdout(path)) {
@@ -170,7 +187,7 @@ int outfile_open(struct outfile *file, const char *path)
 	if (file->fd < 0)
 		return fail("cannot create %s: %s", file->name, strerror(errno));
 	if (!file->target)
-		return check_stream(file->name, file->fd);
+		return check_stream(file);
 	flock(file->fd, LOCK_EX | LOCK_NB);
 	return 0;
 }
@@ -178,10 +195,12 @@ int outfile_open(struct outfile *file, const char *path)
 int outfile_check(const char *path)
 {
 	struct outfile file;
+	int result;
 
 	if (!outfile_is_ordinary(path) && !outfile_is_stdout(path))
-		return 0;
-	return outfile_open(&file, path) ? outfile_close(&file) | -1 : outfile_close(&file);
+		return check_not_stderr(path);
+	result = outfile_open(&file, path);
+	return outfile_close(&file) | result;
 }
 
 int outfile_claim(struct outfile *file, const char *path)
@@ -280,6 +299,8 @@ int outfile_close(struct outfile *file)
 	/* A network file system may report a full disk only now. */
 	if (file->fd >= 0 && close(file->fd))
 		result = fail("cannot write %s: %s", file->name, strerror(errno));
+	if (file->lock > 0)
+		close(file->lock);
 	free(file->target);
 	free(file->temporary);
 	free(file->oldest);

@@ -13,6 +13,7 @@ struct outfile {
 	const char *name;
 	char *target; /* where links lead; NULL for a device or a pipe */
 	char *temporary; /* its name until it is published */
+	int lock; /* if it is positive: on a file that a shell has opened */
 
 	/* For taking the publication back. */
 	bool is_provisional, displaced_one;

@@ -17,6 +17,7 @@ struct flight {
 	struct session *session;
 	struct shelf shelf;
 	int listener;
+	bool has_begun;
 	unsigned int triggered;
 	u64 next_signal; /* when SIGUSR1 may be served again */
 	u64 next_retry;
@@ -39,11 +40,11 @@ static int take(struct flight *flight, const char *cause, struct shelved *item, 
 	struct recorder *recorder = &session->recorder;
 	bool is_last = flight->triggered + 1 >= session->max_snapshots;
 	struct snapshot snapshot = { .hold.quiet = is_last ? ~0ULL : session->snapshot_interval };
-	int result, fd = memfd_create("snapshot", MFD_CLOEXEC);
+	int result = recorder_take_snapshot(recorder, &snapshot);
+	int fd = memfd_create("snapshot", MFD_CLOEXEC);
 
 	if (fd < 0)
-		return fail("cannot take a snapshot: %s", strerror(errno));
-	result = recorder_take_snapshot(recorder, &snapshot);
+		result = fail("cannot take a snapshot: %s", strerror(errno));
 	*triggered = snapshot.hold.triggered;
 	snapshot.cause = *triggered ? "snapshot()" : cause;
 	note_trigger(flight, &snapshot.hold, is_last);
@@ -55,6 +56,7 @@ static int take(struct flight *flight, const char *cause, struct shelved *item, 
 
 		*item = (struct shelved){ fd, recorder->writer.totals, recorder->writer.bytes,
 					  xasprintf("%s: %s", snapshot.cause, totals) };
+		item->takes_number = true;
 		free(totals);
 	}
 	snapshot_free(&snapshot);
@@ -85,11 +87,13 @@ static int serve(struct flight *flight, const char *cause)
 	if (take(flight, cause, &item, &triggered))
 		return -1;
 	item.is_last = flight->session->recorder.stopped;
+	item.takes_number = !item.is_last;
 	save(flight, item, NULL);
 	return 0;
 }
 
-static int answer(struct flight *flight, int channel)
+/* If no snapshot can be taken, the recorder says why, and the client finds it has hung up. */
+static void answer(struct flight *flight, int channel)
 {
 	struct message request, reply = { .fd = -1 };
 	struct shelved item;
@@ -97,11 +101,11 @@ static int answer(struct flight *flight, int channel)
 
 	/* Somebody was only looking for recorders. */
 	if (channel_receive(channel, &request))
-		return 0;
+		return;
 	if (request.fd >= 0)
 		close(request.fd);
 	if (take(flight, "fbtrace snapshot", &item, &triggered))
-		return -1;
+		return;
 	reply.numbers[REPLY_EVENTS] = item.totals.events;
 	reply.numbers[REPLY_LOST] = item.totals.lost;
 	reply.numbers[REPLY_BYTES] = item.bytes;
@@ -112,41 +116,42 @@ static int answer(struct flight *flight, int channel)
 			save(flight, item, NULL);
 		else
 			shelved_free(&item);
-		return 0;
+		return;
 	}
 	save(flight, item, &reply);
 	channel_send(channel, &reply);
-	return 0;
 }
 
-static int answer_any(struct flight *flight)
+static void answer_any(struct flight *flight)
 {
-	int channel = flight->listener < 0 ? -1 : channel_accept(flight->listener), result;
+	int channel = flight->listener < 0 ? -1 : channel_accept(flight->listener);
 
 	if (flight->shelf.list.count && (channel >= 0 || monotonic_ns() >= flight->next_retry)) {
 		shelf_retry(&flight->shelf);
 		flight->next_retry = monotonic_ns() + RETRY_MS * NSEC_PER_MSEC;
 	}
 	if (channel < 0)
-		return 0;
-	result = answer(flight, channel);
+		return;
+	answer(flight, channel);
 	close(channel);
-	return result;
 }
 
+/* A snapshot that fails has been reported, and the recording goes on. */
 static int serve_all(struct flight *flight)
 {
 	struct session *session = flight->session;
-	int result = recorder_attend(&session->recorder) ?: answer_any(flight);
 
+	if (recorder_attend(&session->recorder))
+		return -1;
+	answer_any(flight);
 	if (session->workload.asked && monotonic_ns() >= flight->next_signal) {
 		session->workload.asked = false;
-		result = result ?: serve(flight, "SIGUSR1");
+		serve(flight, "SIGUSR1");
 		flight->next_signal = monotonic_ns() + session->snapshot_interval;
 	}
 	if (device_wants_snapshot(session->recorder.device))
-		result = result ?: serve(flight, "snapshot()");
-	return result;
+		serve(flight, "snapshot()");
+	return 0;
 }
 
 static int timeout_ms(const struct flight *flight)
@@ -169,6 +174,7 @@ static int fly(struct flight *flight)
 	note("in flight; 'fbtrace snapshot' or 'kill -USR1 %d' saves %s.N", getpid(),
 	     session->path);
 	result = workload_begin(&session->workload, false);
+	flight->has_begun = !result;
 	while (!result &&
 	       workload_wait(&session->workload, session->recorder.device->fd, timeout_ms(flight)))
 		result = serve_all(flight);
@@ -197,7 +203,8 @@ int flight_run(struct session *session, bool failed)
 	struct flight flight = { session, { session->path }, .listener = -1 };
 	int result = failed ? -1 : fly(&flight);
 
-	result = recorder_stop(&session->recorder) ?: result ?: serve(&flight, "the end");
+	if (recorder_stop(&session->recorder) || (flight.has_begun && serve(&flight, "the end")))
+		result = -1;
 	wait_for_room(&flight);
 	channel_close(flight.listener);
 	writer_free(&session->recorder.writer);

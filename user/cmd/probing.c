@@ -58,8 +58,8 @@ void probing_option(struct probing *probing, const struct verb *verb, int option
 
 static struct selection new_selection(struct probing *probing, const struct object *only)
 {
-	return (struct selection){ &probing->symbols, only, probing_has_graph(probing),
-				   clause_suits_symbol, probing };
+	return (struct selection){ &probing->symbols,	only,	 probing_has_graph(probing),
+				   clause_suits_symbol, probing, probing->counts_levels };
 }
 
 int probing_open(struct probing *probing, bool standing)

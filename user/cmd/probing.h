@@ -14,7 +14,7 @@ struct probing {
 	struct script script;
 	struct specs exclusions;
 	enum fbtrace_engine engine;
-	bool no_args, path;
+	bool no_args, path, counts_levels;
 	u32 table_size;
 	struct compiler compiler; /* with the string size and --slower-than */
 

@@ -38,6 +38,7 @@ void session_option(struct session *session, int option)
 		break;
 	case OPTION_DEPTH:
 		start->depth = number_option(verb, "--depth", optarg, FBTRACE_MAX_DEPTH);
+		session->probing.counts_levels = true;
 		break;
 	case OPTION_SLOWER_THAN:
 		start->slower_than = time_option(verb, "--slower-than", optarg);

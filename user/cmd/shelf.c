@@ -57,13 +57,13 @@ static char *save_last(struct shelf *shelf, struct shelved *item)
 		item->error = EIO;
 	if (!refused)
 		return item->error ? NULL : xstrdup(shelf->path);
-	item->is_last = false;
+	item->takes_number = true;
 	return save_numbered(shelf, item);
 }
 
 char *shelf_save(struct shelf *shelf, struct shelved *item)
 {
-	char *name = (item->is_last ? save_last : save_numbered)(shelf, item);
+	char *name = (item->takes_number ? save_numbered : save_last)(shelf, item);
 
 	if (name)
 		note("%s, %llu bytes in %s", item->description, item->bytes, name);
@@ -79,7 +79,7 @@ void shelf_keep(struct shelf *shelf, struct shelved item)
 		return;
 	}
 	warning("cannot save a snapshot as %s%s: %s; it is kept in memory, and saved once that works",
-		shelf->path, item.is_last ? "" : ".N", strerror(item.error));
+		shelf->path, item.takes_number ? ".N" : "", strerror(item.error));
 	*vec_add(&shelf->list) = item;
 }
 

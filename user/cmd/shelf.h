@@ -12,7 +12,8 @@ struct shelved {
 	struct totals totals;
 	u64 bytes;
 	char *description;
-	bool is_last; /* so it gets the name itself, and no number */
+	bool is_last; /* so it is never dropped */
+	bool takes_number; /* and not the name itself */
 	int error; /* of the last try, which has been reported */
 };
 

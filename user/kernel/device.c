@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/patience.h"
 #include "kernel/device.h"
 #include "kernel/modules.h"
 #include "kernel/setting.h"
@@ -286,8 +287,12 @@ int device_add(struct device *device, struct batch *batch, struct probes *dry_ru
 		.script = batch->script,
 		.flags = device->recording | (dry_run ? FBTRACE_ADD_DRY_RUN : 0),
 	};
-	int error = ask(device, FBTRACE_IOC_ADD, &add.reply);
+	int error;
 
+	/* Any signal has the module start afresh, so with a timer a large batch would never end. */
+	patience_rest(true);
+	error = ask(device, FBTRACE_IOC_ADD, &add.reply);
+	patience_rest(false);
 	if (error == ECANCELED)
 		return 1;
 	if (error)

@@ -10,6 +10,7 @@
 #include "kernel/prototypes.h"
 
 #define BTF_DIRECTORY "/sys/kernel/btf/"
+#define SYSTEM_CALL_PREFIX "__x64_sys_"
 
 /* Symbols further apart than this are taken to come from different source files. */
 #define SAME_FILE_DISTANCE (128 << 10)
@@ -216,11 +217,24 @@ static u32 find_certain_id(const struct prototypes *prototypes, const struct sou
 	return 0;
 }
 
+static bool is_system_call(const struct symbol *symbol)
+{
+	for (symbol = symbol->first_alias; symbol; symbol = symbol->next_alias) {
+		if (!strncmp(symbol->name, SYSTEM_CALL_PREFIX, strlen(SYSTEM_CALL_PREFIX)) &&
+		    !strchr(symbol->name, '.'))
+			return true;
+	}
+	return false;
+}
+
 const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol)
 {
 	struct source *source = source_of(prototypes, symbol->object);
 	u32 id = find_certain_id(prototypes, source, symbol);
 
+	/* BTF lacks some that override a weak stub, but all have one prototype. */
+	if (!id && is_system_call(symbol))
+		id = find_function_id(source, SYSTEM_CALL_PREFIX "read");
 	return id ? btf_convert_prototype(&source->btf,
 					  btf__type_by_id(source->btf.btf, id)->type) :
 		    NULL;

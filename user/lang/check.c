@@ -108,14 +108,24 @@ static bool is_never_below(const struct expr *value, const struct expr *bound)
 	       !ctype_is_signed(value->type);
 }
 
+static const struct expr *reject_binary(struct checker *checker, const char *at)
+{
+	return reject(
+		checker, at,
+		"an array of bytes would end at its first 0; take words of it, as in *(u64 *)a, or write str(a) if it is text");
+}
+
 static const struct expr *check_binary(struct checker *checker, const struct node *node)
 {
 	const struct expr *left = check_value(checker, node->operands[0]);
 	const struct expr *right = check_value(checker, node->operands[1]);
 	int op = node->op;
+	bool compares_arrays = left->is_array && right->is_array &&
+			       (op == TOKEN_EQUAL || op == TOKEN_NOT_EQUAL);
 
-	if (is_string(left) || is_string(right) ||
-	    (left->is_array && right->is_array && (op == TOKEN_EQUAL || op == TOKEN_NOT_EQUAL)))
+	if (compares_arrays && (left->is_binary || right->is_binary))
+		return reject_binary(checker, node->at);
+	if (is_string(left) || is_string(right) || compares_arrays)
 		return compare_strings(checker, node, left, right);
 
 	if ((op == '<' && is_never_below(left, right)) ||
@@ -225,6 +235,8 @@ static const struct expr *check_field(struct checker *checker, const struct oper
 	if (conversion && conversion != 's' && is_string(value))
 		return reject(checker, node->at, "%%%c needs a number, not a string; use %%s",
 			      conversion);
+	if (!conversion && value->is_array && value->is_binary)
+		return reject_binary(checker, node->at);
 	if (conversion ? conversion == 's' : value->is_array)
 		return to_string(checker, value, 0);
 	if (conversion == 'a' ||

@@ -44,6 +44,7 @@ static const struct expr *decay(struct checker *checker, const struct expr *arra
 	pointer.type.pointers++;
 	/* An array of no size goes on past the end of its struct. */
 	pointer.is_array = is_text(&pointer);
+	pointer.is_binary = ctype_holds_bytes(array->type);
 	pointer.number = array->type.size;
 	return new_expr(checker, pointer);
 }
@@ -87,6 +88,27 @@ static void restore_dimensions(const struct checker *checker, struct ctype owner
 		memcpy(array->inner, lengths + 1, (count - 1) * sizeof(*lengths));
 }
 
+struct ctype complete_type(struct checker *checker, struct ctype declared, const char *at)
+{
+	const struct btf_type *type = ctype_is(declared, CTYPE_STRUCT) ?
+					      btf__type_by_id(declared.btf, declared.id) :
+					      NULL;
+	const struct meaning *meaning;
+	struct lookup lookup;
+
+	if (!type || !btf_is_fwd(type))
+		return declared;
+	lookup = (struct lookup){ btf__name_by_offset(declared.btf, type->name_off) ?: "",
+				  btf_kflag(type) ? BTF_KIND_UNION : BTF_KIND_STRUCT,
+				  checker->target };
+	meaning = find_meaning(checker, &lookup, at);
+	if (meaning)
+		return meaning->type;
+	reject(checker, at, "BTF does not have the members of %s %s",
+	       btf_kflag(type) ? "union" : "struct", lookup.name);
+	return declared;
+}
+
 static const struct expr *select_member(struct checker *checker, struct expr place,
 					const struct node *node)
 {
@@ -95,20 +117,12 @@ static const struct expr *select_member(struct checker *checker, struct expr pla
 	bool is_union = btf_is_fwd(type) ? btf_kflag(type) : btf_is_union(type);
 	const char *keyword = is_union ? "union" : "struct";
 	struct suggestions near = { .typed = node->text };
-	struct ctype owner = place.type;
+	struct ctype owner = complete_type(checker, place.type, node->at);
 	struct text hint = {};
 	struct field field;
 
-	if (btf_is_fwd(type)) {
-		struct lookup lookup = { name, is_union ? BTF_KIND_UNION : BTF_KIND_STRUCT,
-					 checker->target };
-		const struct meaning *meaning = find_meaning(checker, &lookup, node->at);
-
-		if (!meaning)
-			return reject(checker, node->at, "BTF does not have the members of %s %s",
-				      keyword, name);
-		owner = meaning->type;
-	}
+	if (checker->failed)
+		return constant(checker, INT_TYPE, 0);
 	if (!find_field(owner.btf, owner.id, &near, &field)) {
 		reject(checker, node->at, "%s %s has no member '%.60s'%s", keyword,
 		       *name ? name : "{...}", node->text, did_you_mean(&hint, &near));

@@ -94,9 +94,10 @@ static const struct expr *on_integers(struct checker *checker, int op, const str
 
 /* Multiplies or divides by the size of what @pointer points to. */
 static const struct expr *scale(struct checker *checker, int op, const struct expr *value,
-				struct ctype pointer)
+				struct ctype pointer, const char *at)
 {
 	pointer.pointers--;
+	pointer = complete_type(checker, pointer, at);
 	value = convert(checker, value, LONG_TYPE);
 	if (ctype_size(pointer) <= 1)
 		return value;
@@ -115,11 +116,11 @@ const struct expr *calculate(struct checker *checker, int op, const struct expr 
 		return reject(checker, at, "a pointer cannot be %s; cast it to long",
 			      op == '+' ? "added to a pointer" : "taken from an integer");
 	if (left->type.pointers && right->type.pointers)
-		return scale(checker, '/', on_integers(checker, op, left, right), pointer);
+		return scale(checker, '/', on_integers(checker, op, left, right), pointer, at);
 	if (left->type.pointers)
-		right = scale(checker, '*', right, pointer);
+		right = scale(checker, '*', right, pointer, at);
 	else
-		left = scale(checker, '*', left, pointer);
+		left = scale(checker, '*', left, pointer, at);
 	return convert(checker, on_integers(checker, op, left, right), pointer);
 }
 

@@ -23,6 +23,8 @@ const struct expr *check_name(struct checker *checker, const struct node *node);
 const struct meaning *find_meaning(struct checker *checker, struct lookup *lookup, const char *at);
 
 /* check_access.c */
+/* Finds the definition of a struct that BTF only declares here. */
+struct ctype complete_type(struct checker *checker, struct ctype declared, const char *at);
 const struct expr *check_member(struct checker *checker, const struct node *node);
 const struct expr *check_element(struct checker *checker, const struct node *node);
 const struct expr *dereference(struct checker *checker, const struct expr *pointer, const char *at);

@@ -123,6 +123,17 @@ struct ctype ctype_element(struct ctype array)
 	return array;
 }
 
+/* The kernel spells text with char, and bytes with a typedef. */
+bool ctype_holds_bytes(struct ctype array)
+{
+	const struct btf_type *type =
+		btf__type_by_id(array.btf, btf_array(btf__type_by_id(array.btf, array.id))->type);
+
+	for (int links = 0; type && btf_is_mod(type) && links < MAX_LINKS; links++)
+		type = btf__type_by_id(array.btf, type->type);
+	return type && btf_is_typedef(type);
+}
+
 const char *ctype_describe(struct ctype type)
 {
 	static const char *const names[] = {

@@ -73,6 +73,7 @@ bool ctype_holds_all_of(struct ctype wide, struct ctype narrow);
 bool ctype_from_name(const char *name, size_t length, struct ctype *type);
 struct ctype ctype_from_btf(const struct btf *btf, u32 id);
 struct ctype ctype_element(struct ctype array);
+bool ctype_holds_bytes(struct ctype array);
 const char *ctype_describe(struct ctype type);
 
 struct field {

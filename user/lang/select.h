@@ -47,6 +47,7 @@ struct selection {
 	bool (*suits)(void *data, const struct use *use, const struct spec *spec,
 		      const struct symbol *symbol);
 	void *data;
+	bool folds_all_parts; /* as when levels are counted */
 
 	VEC(struct match) matches;
 	VEC(struct choice *) choices;

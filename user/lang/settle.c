@@ -47,8 +47,8 @@ static bool is_part(const struct symbol *symbol)
 	return strstr(symbol->name, ".part.") && !symbol_is_cold(symbol);
 }
 
-/* A glob with no clause shows a part as what it is, a call of another symbol. */
-static bool fold_into(struct choice *part, const struct choice *head)
+/* Unless @always, a glob with no clause shows a part as what it is, a call of another symbol. */
+static bool fold_into(struct choice *part, const struct choice *head, bool always)
 {
 	bool any = false;
 
@@ -56,7 +56,7 @@ static bool fold_into(struct choice *part, const struct choice *head)
 		vec_for_each(same, &head->demand.uses.list) {
 			if (same->clause == use->clause && use->points &&
 			    !(use->points & ~same->points) &&
-			    (use->clause->body || part->flags & FBTRACE_PROBE_PLAIN_NAME))
+			    (always || use->clause->body || part->flags & FBTRACE_PROBE_PLAIN_NAME))
 				any = use->new_calls_only = true;
 		}
 	}
@@ -71,7 +71,7 @@ static void settle_part(const struct selection *selection, struct choice *part)
 		struct choice *head = selection_choice(selection, &(struct spec){}, symbol);
 
 		if (symbol->object != part->symbol->object || is_part(symbol) || !head ||
-		    !fold_into(part, head))
+		    !fold_into(part, head, selection->folds_all_parts))
 			continue;
 		head->flags |= FBTRACE_PROBE_HEAD;
 		head->family = part->family = part->symbol->hash;

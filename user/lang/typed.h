@@ -45,6 +45,7 @@ struct expr {
 	u32 bit_size; /* 0 unless it is a bitfield */
 
 	bool is_code; /* an address, to be shown by name */
+	bool is_binary; /* an array of u8, which may have a NUL anywhere */
 	bool is_array; /* a pointer that stands for a char array of @number bytes, or of no size */
 	bool is_sized; /* a string whose length the user chose, so that strsize does not cut it */
 };

@@ -160,9 +160,8 @@ const char *elf_symbols_find(const struct elf_symbols *symbols, u64 offset, u64 
 	return address_at(symbols, offset, &addr) ? function_at(symbols, addr, distance) : NULL;
 }
 
-Dwarf_Frame *elf_symbols_frame(struct elf_symbols *symbols, u64 offset)
+const struct frame_rules *elf_symbols_frame(struct elf_symbols *symbols, u64 offset)
 {
-	Dwarf_Frame *frame;
 	void *known;
 	u64 addr;
 
@@ -170,7 +169,7 @@ Dwarf_Frame *elf_symbols_frame(struct elf_symbols *symbols, u64 offset)
 		return NULL;
 	known = map_get(&symbols->frames, addr);
 	if (!known) {
-		known = dwarf_cfi_addrframe(symbols->cfi, addr, &frame) ? (void *)&no_frame : frame;
+		known = (void *)frame_rules_read(symbols->cfi, addr) ?: &no_frame;
 		map_set(&symbols->frames, addr, known);
 	}
 	return known == &no_frame ? NULL : known;
@@ -182,7 +181,7 @@ void elf_symbols_free(struct elf_symbols *symbols)
 		return;
 	map_for_each(entry, &symbols->frames) {
 		if (entry->value != &no_frame)
-			free(entry->value);
+			frame_rules_free(entry->value);
 	}
 	map_free(&symbols->frames);
 	dwarf_cfi_end(symbols->cfi);

@@ -12,7 +12,7 @@ enum {
 	RBP = 6,
 	RSP = 7,
 	R12 = 12,
-	RIP = 16
+	RIP = RETURN_ADDRESS_COLUMN
 };
 
 #define CALLEE_SAVED (1U << RBX | 1U << RBP | 0xfU << R12)
@@ -123,46 +123,45 @@ static bool operate(struct evaluation *state, const Dwarf_Op *op)
 	}
 }
 
-static bool evaluate(struct evaluation *state, const Dwarf_Op *ops, size_t count, u64 *result)
+static bool evaluate(struct evaluation *state, const struct rule *rule, u64 *result)
 {
 	state->count = 0;
 	state->is_value = false;
-	for (size_t i = 0; i < count; i++) {
-		if (!operate(state, &ops[i]))
+	for (size_t i = 0; i < rule->count; i++) {
+		if (!operate(state, &rule->ops[i]))
 			return false;
 	}
 	*result = state->count ? state->operands[state->count - 1] : 0;
 	return state->count;
 }
 
-static enum outcome follow_rules(const struct fbtrace_field *sample, Dwarf_Frame *rules,
-				 const struct registers *own, struct registers *caller)
+static enum outcome follow_rules(const struct fbtrace_field *sample,
+				 const struct frame_rules *rules, const struct registers *own,
+				 struct registers *caller)
 {
-	struct evaluation state = { sample, own };
-	Dwarf_Op room[3], *ops;
-	size_t count;
+	const struct rule *rule = rules->registers;
+	struct evaluation state;
 
-	*caller = (struct registers){ .known = 1U << RSP };
-	if (dwarf_frame_info(rules, NULL, NULL, &caller->was_interrupted) != RIP ||
-	    dwarf_frame_cfa(rules, &ops, &count) || !evaluate(&state, ops, count, &state.cfa))
+	state.sample = sample;
+	state.registers = own;
+	state.cfa = 0;
+	if (!(rules->ruled & 1U << RIP))
+		return OUTERMOST;
+	if (!evaluate(&state, &rules->cfa, &state.cfa))
 		return STUCK;
-	caller->values[RSP] = state.cfa;
+	*caller = *own;
+	caller->known &= CALLEE_SAVED & ~rules->ruled;
+	caller->was_interrupted = rules->is_signal;
 
-	for (int number = 0; number <= RIP; number++) {
-		u64 *value = &caller->values[number];
+	for (u32 rest = rules->ruled; rest; rest &= rest - 1) {
+		u64 *value = &caller->values[__builtin_ctz(rest)];
 
-		if (number == RSP || dwarf_frame_register(rules, number, room, &ops, &count))
-			continue;
-		if (!count && number == RIP)
-			return OUTERMOST;
-		if (!count) {
-			*value = own->values[number];
-			caller->known |= own->known & CALLEE_SAVED & 1U << number;
-		} else if (evaluate(&state, ops, count, value) &&
-			   (state.is_value || read_word(sample, *value, value))) {
-			caller->known |= 1U << number;
-		}
+		if (evaluate(&state, rule++, value) &&
+		    (state.is_value || read_word(sample, *value, value)))
+			caller->known |= rest & -rest;
 	}
+	caller->values[RSP] = state.cfa;
+	caller->known |= 1U << RSP;
 	return caller->known & 1U << RIP ? FOUND_CALLER : STUCK;
 }
 

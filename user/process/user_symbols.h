@@ -3,14 +3,13 @@
 #ifndef PROCESS_USER_SYMBOLS_H
 #define PROCESS_USER_SYMBOLS_H
 
-#include <elfutils/libdw.h>
-
 #include "base/text.h"
+#include "process/frame_rules.h"
 
 struct user_code {
 	u64 file; /* the same in every process that maps it; 0 if nothing is known to be mapped */
 	u64 offset;
-	Dwarf_Frame *rules; /* for unwinding, or NULL; they last until the next poll */
+	const struct frame_rules *rules; /* for unwinding, or NULL; they last until the next poll */
 };
 
 /* Starts keeping track of every process's code. Warns if it can do only part of that. */

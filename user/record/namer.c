@@ -3,6 +3,7 @@
 
 /* Under call depth tracking, a call lands in the padding before its function. */
 #define PADDING_SIZE 16
+#define AFTER_ALL_EVENTS (1ULL << 62) /* in ticks */
 
 struct module_code {
 	const struct object *object;
@@ -66,20 +67,44 @@ static bool was_loaded(const struct object *object, u64 ticks)
 	       (object->since <= ticks && (!object->until || ticks <= object->until));
 }
 
+static const struct symbol *find_in_module(const struct module_code *code, u64 addr)
+{
+	const struct symbol *symbol =
+		last_up_to(code->functions.items, code->functions.count, addr);
+
+	return symbol && addr - symbol->addr < symbol->length ? symbol : NULL;
+}
+
 static const struct symbol *find_function(struct namer *namer, u64 addr, u64 ticks)
 {
 	const struct symbol *symbol = find_in_kernel(namer, addr);
 
 	index_new_modules(namer);
 	for (size_t i = namer->modules.count; !symbol && i--;) {
-		const struct module_code *code = &namer->modules.items[i];
-
-		if (was_loaded(code->object, ticks))
-			symbol = last_up_to(code->functions.items, code->functions.count, addr);
-		if (symbol && addr - symbol->addr >= symbol->length)
-			symbol = NULL;
+		if (was_loaded(namer->modules.items[i].object, ticks))
+			symbol = find_in_module(&namer->modules.items[i], addr);
 	}
 	return symbol;
+}
+
+/* A key counts the code of every module that has had its address, so it gets all their names. */
+static bool name_shared_key(struct namer *namer, const struct place *place)
+{
+	size_t count = 0;
+
+	index_new_modules(namer);
+	vec_for_each(code, &namer->modules) {
+		const struct symbol *symbol = find_in_module(code, place->addr - place->is_return);
+		char *name = symbol ? xasprintf("%s+0x%llx", symbol_best_alias(symbol)->name,
+						place->addr - symbol->addr) :
+				      NULL;
+
+		if (name && !strstr(text_string(&namer->name), name))
+			text_addf(&namer->name, "%s%s", count++ ? " or " : "", name);
+		free(name);
+	}
+	namer->name.length = count > 1 ? namer->name.length : 0;
+	return count > 1;
 }
 
 /* For data, and for code that the kernel has generated. */
@@ -164,6 +189,12 @@ void namer_take_place(struct namer *namer, struct place place, u64 ticks)
 	if (known && name_is_final(namer, known))
 		return;
 	namer->name.length = 0;
+	if (!place.is_user && ticks == TIME_OF_KEYS && name_shared_key(namer, &place)) {
+		if (!known || strcmp(known->text, text_string(&namer->name)) != 0)
+			writer_name(namer->writer, &place, AFTER_ALL_EVENTS,
+				    text_string(&namer->name));
+		return;
+	}
 	if (place.is_user) {
 		mapped = user_stacks_name(namer->users, &place, ticks, &namer->name);
 	} else {
@@ -206,7 +237,7 @@ void namer_take_targets(struct namer *namer, const struct probe *probe)
 		if (next && next != symbol)
 			writer_name(namer->writer, &place, 0, symbol_best_alias(next)->name);
 		else if (symbol && symbol->addr != probe->addr)
-			namer_take_place(namer, place, TIME_OF_KEYS);
+			namer_take_place(namer, place, symbol->object->since);
 	}
 }
 

@@ -283,7 +283,10 @@ int recorder_take_rows(struct recorder *recorder)
 		return 0;
 	writer_begin_rows(&recorder->writer);
 	user_stacks_each_row(&recorder->user_stacks, write_rows, recorder);
-	return device_rows(recorder->device, write_rows, recorder);
+	if (device_rows(recorder->device, write_rows, recorder))
+		return -1;
+	writer_end_rows(&recorder->writer);
+	return 0;
 }
 
 int recorder_stop(struct recorder *recorder)

@@ -227,13 +227,24 @@ static int load_descriptions(struct trace *trace, off_t offset, const struct chu
 	return 0;
 }
 
+static void adopt_rows(struct trace *trace)
+{
+	if (!trace->next_rows.length)
+		return;
+	text_free(&trace->rows);
+	trace->rows = trace->next_rows;
+	trace->next_rows = (struct text){};
+}
+
+/* Half a snapshot would give wrong totals, so the one before stands until this one is whole. */
 static void load_rows(struct trace *trace, off_t offset, const struct chunk_head *head)
 {
 	u32 snapshot = ((const struct rows_summary *)head->summary)->snapshot;
 	size_t size = head->header.raw_size;
+	struct text *rows = &trace->next_rows;
 
-	if (snapshot != trace->snapshot)
-		trace->rows.length = 0;
+	if (snapshot != trace->snapshot || !size)
+		adopt_rows(trace);
 	trace->snapshot = snapshot;
 	if (!size)
 		return;
@@ -241,15 +252,17 @@ static void load_rows(struct trace *trace, off_t offset, const struct chunk_head
 		trace_damaged(trace, offset, "the aggregations are past the limits of the format");
 		return;
 	}
-	if (!has_room(trace, trace->rows.length + size)) {
+	if (!has_room(trace, trace->rows.length + rows->length + size))
+		text_free(&trace->rows);
+	if (!has_room(trace, rows->length + size)) {
 		trace->outgrown = OUTGROWN_ROWS;
 		return;
 	}
 	/* By no more than it needs, which doubling could make twice the room. */
-	trace->rows.capacity = trace->rows.length + size;
-	trace->rows.data = xrealloc(trace->rows.data, trace->rows.capacity, 1);
-	if (trace_read_payload(trace, offset, head, trace->rows.data + trace->rows.length))
-		trace->rows.length += size;
+	rows->capacity = rows->length + size;
+	rows->data = xrealloc(rows->data, rows->capacity, 1);
+	if (trace_read_payload(trace, offset, head, rows->data + rows->length))
+		rows->length += size;
 	else
 		trace_damaged(trace, offset, "a chunk of aggregations fails its checksum");
 }
@@ -361,6 +374,8 @@ static int scan_chunks(struct trace *trace)
 		if (next < trace->size || trace->complete || next - offset >= (off_t)sizeof(head))
 			trace_damaged(trace, offset, "there is no valid chunk header");
 	}
+	if (trace->complete || trace->version < 3)
+		adopt_rows(trace);
 	return result;
 }
 
@@ -457,6 +472,7 @@ static void trace_free(struct trace *trace)
 	map_free(&trace->lane_numbers);
 	names_free(&trace->names);
 	text_free(&trace->rows);
+	text_free(&trace->next_rows);
 	free(trace->info.items);
 	free(trace->lanes.items);
 	free(trace->clock.pairs.items);

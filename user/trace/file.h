@@ -49,7 +49,8 @@ struct trace {
 	struct map outputs; /* by number */
 	struct map event_types; /* by id */
 	struct names names;
-	struct text rows; /* the latest snapshot of the aggregations */
+	struct text rows,
+		next_rows; /* the latest whole snapshot of the aggregations, and one to come */
 	u32 snapshot;
 	u64 settled; /* every event up to this clock reading is there; 0 if not known */
 	size_t descriptions; /* bytes */

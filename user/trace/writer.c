@@ -273,6 +273,13 @@ void writer_rows(struct writer *writer, const u8 *rows, size_t size)
 	pad_for_rows(writer);
 }
 
+void writer_end_rows(struct writer *writer)
+{
+	struct rows_summary summary = { writer->snapshots };
+
+	writer_chunk(writer, CHUNK_ROWS, &summary, sizeof(summary), NULL, 0);
+}
+
 void writer_flush(struct writer *writer)
 {
 	struct text items = {};

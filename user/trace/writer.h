@@ -92,6 +92,7 @@ void writer_counts(struct writer *writer, const u8 *counts, size_t size);
 void writer_begin_rows(struct writer *writer);
 /* A run of struct fbtrace_row. */
 void writer_rows(struct writer *writer, const u8 *rows, size_t size);
+void writer_end_rows(struct writer *writer);
 
 /* Starts another trace, with the descriptions that were kept. */
 void writer_begin_file(struct writer *writer, int fd, const char *name);

@@ -334,6 +334,7 @@ void put_snapshot(void)
 	writer_flush(&synth.writer);
 	writer_begin_rows(&synth.writer);
 	writer_rows(&synth.writer, (const u8 *)synth.rows.data, synth.rows.length);
+	writer_end_rows(&synth.writer);
 	synth.rows.length = 0;
 }
 
