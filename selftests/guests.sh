@@ -23,7 +23,7 @@ guest_options() {
 PROBES="entries returns paths sharing names modules boundaries"
 INSIDE="flight failures branches instructions lifetimes"
 RECORDINGS="recording graph values clauses stacks live sleeps typed counters errors doctor"
-ANSWERS="meanings scope totals outputs"
+ANSWERS="meanings scope totals"
 
 MITIGATED="returns:auto returns:int3 returns:lock returns:mitigation returns:backtraces stacks:kernel"
 MITIGATED+=" branches:flow branches:tails branches:path instructions:each_kind"
@@ -45,8 +45,9 @@ WIDE_GUESTS=(
 	"6.12-all everything subsystems"
 	"7.3-probes $PROBES everything:auto stranded:busy"
 	"6.1-probes $PROBES everything:auto stranded:busy"
-	"7.3-answers meanings scope totals"
-	"6.1-answers meanings scope totals"
+	"7.3-answers $ANSWERS"
+	"6.1-answers $ANSWERS"
+	"6.12-outputs outputs"
 	"7.3-soak soak"
 	"6.12rt $CONCURRENT entries:nmis returns:auto returns:int3 sleeps:count typed:handlers"
 	"6.12-four $CONCURRENT"
@@ -65,7 +66,7 @@ DEBUG_GUESTS=(
 	"debug-inside $INSIDE cookbook debug"
 	"debug $RECORDINGS $LEAKS stranded:waits"
 	"debug-probes $PROBES $LEAKS stranded:busy"
-	"debug-answers meanings scope totals $LEAKS"
+	"debug-answers $ANSWERS $LEAKS"
 	"debug-lockdown lockdown"
 )
 

@@ -10,7 +10,7 @@ from kernel import has_symbol
 
 
 def split_function():
-    """One that the compiler has split, and whose head every access() calls; or any that it calls."""
+    """One that is split, and whose head every access() calls; or else any that it calls."""
     return "getname_flags" if has_symbol("getname_flags") else "do_faccessat"
 
 
@@ -27,11 +27,10 @@ def test_a_split_function_counts_once():
 
 
 def test_a_part_takes_no_level():
-    name = split_function()
-    events = objects("trace", "--graph", name, "--depth", 2, "*getname*, kmem_cache_alloc*",
-                     "--", WORKLOAD, "access", 1)
-    inner = [e["func"] for e in of(events, "entry") if e["depth"] == 1]
-    assert inner and not [func for func in inner if func.startswith(name)], inner
+    events = objects("trace", "--graph", "do_faccessat", "--depth", 3,
+                     "kmem_cache_alloc*, " + split_function(), "--", WORKLOAD, "access", 1)
+    depths = {e["depth"] for e in of(events, "entry") if e["func"].startswith("kmem")}
+    assert 1 + has_symbol("getname_flags") in depths, depths
 
 
 def test_nor_does_a_part_that_a_glob_has_found():

@@ -15,7 +15,7 @@
 
 static volatile long sink;
 
-static __attribute__((noipa)) void save(int unused)
+static __attribute__((noinline)) void save(int unused)
 {
 	sink += fsync(STDIN_FILENO);
 }

@@ -2,7 +2,7 @@
 /* Built twice, into libraries that differ only in the name of this function. */
 #include <unistd.h>
 
-static __attribute__((noipa)) int NAME(void)
+static __attribute__((noinline)) int NAME(void)
 {
 	return getppid() + 1;
 }

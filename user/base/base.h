@@ -56,7 +56,7 @@ void *vec_grow(void *items, size_t *capacity, size_t size);
 
 /* Returns the new item, uninitialised. Pointers to the others go stale. */
 #define vec_add(vec)                                                                  \
-	((vec)->count == (vec)->capacity ?                                            \
+	((vec)->count == (vec)->capacity || !(vec)->items ?                           \
 		 (void)((vec)->items = vec_grow((vec)->items, &(vec)->capacity,       \
 						sizeof(__typeof__(*(vec)->items)))) : \
 		 (void)0,                                                             \

@@ -258,9 +258,11 @@ static void load_rows(struct trace *trace, off_t offset, const struct chunk_head
 		trace->outgrown = OUTGROWN_ROWS;
 		return;
 	}
-	/* By no more than it needs, which doubling could make twice the room. */
-	rows->capacity = rows->length + size;
-	rows->data = xrealloc(rows->data, rows->capacity, 1);
+	/* By a quarter, since doubling could take twice the room. */
+	if (rows->capacity < rows->length + size) {
+		rows->capacity = rows->length + rows->length / 4 + size;
+		rows->data = xrealloc(rows->data, rows->capacity, 1);
+	}
 	if (trace_read_payload(trace, offset, head, rows->data + rows->length))
 		rows->length += size;
 	else
