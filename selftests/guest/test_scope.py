@@ -11,7 +11,7 @@ from kernel import has_symbol
 
 def split_function():
     """One that is split, and whose head every access() calls; or else any that it calls."""
-    return "getname_flags" if has_symbol("getname_flags") else "do_faccessat"
+    return "getname_flags" if has_symbol("getname_flags.part.0") else "do_faccessat"
 
 
 def test_a_split_function_counts_once():
@@ -30,7 +30,7 @@ def test_a_part_takes_no_level():
     events = objects("trace", "--graph", "do_faccessat", "--depth", 3,
                      "kmem_cache_alloc*, " + split_function(), "--", WORKLOAD, "access", 1)
     depths = {e["depth"] for e in of(events, "entry") if e["func"].startswith("kmem")}
-    assert 1 + has_symbol("getname_flags") in depths, depths
+    assert 1 + has_symbol("getname_flags.part.0") in depths, depths
 
 
 def test_nor_does_a_part_that_a_glob_has_found():

@@ -67,10 +67,9 @@ static bool takes_many(int option)
 	return false;
 }
 
-static void reject_second_value(const struct verb *verb, int option, const struct option *options)
+static void reject_second_value(const struct verb *verb, int option, const struct option *options,
+				const char **values)
 {
-	static const char *values[OPTIONS_END];
-
 	while (options->name && options->val != option)
 		options++;
 	if (options->has_arg != required_argument || takes_many(option))
@@ -85,8 +84,11 @@ static void reject_second_value(const struct verb *verb, int option, const struc
 int next_option(const struct verb *verb, int argc, char **argv, const char *letters,
 		const struct option *options)
 {
+	static const char *values[OPTIONS_END];
 	int option;
 
+	if (optind <= 1)
+		memset(values, 0, sizeof(values));
 	opterr = 0;
 	option = getopt_long(argc, argv, letters, options, NULL);
 	if (option == 'h') {
@@ -99,7 +101,7 @@ int next_option(const struct verb *verb, int argc, char **argv, const char *lett
 		usage_error(verb, "unknown option -%c", optopt);
 	if (option == '?')
 		reject_long_option(verb, argv[optind - 1], options);
-	reject_second_value(verb, option, options);
+	reject_second_value(verb, option, options, values);
 	return option;
 }
 
