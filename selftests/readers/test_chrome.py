@@ -60,7 +60,7 @@ def test_has_what_speedscope_ignores():
     same([when(e) for e in having("i", "entry")],
          [e["ts"] for e in of(events(), "entry", "fx_mov")], "lone entries")
 
-    pauses = of(events("--sched"), "pause")
+    pauses = [pause for pause in of(events("--sched"), "pause") if pause["depth"]]
     same(sum(map(when, having("e", "pause"))) - sum(map(when, having("b", "pause"))),
          sum(pause["asleep"] + pause["runnable"] for pause in pauses), "time off the CPU")
     assert any("woken by" in pause["args"] for pause in having("b", "pause"))

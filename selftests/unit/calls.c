@@ -29,7 +29,7 @@ static bool print_step(void *data, const struct step *step)
 	printf("%*s%s %s", 2 * step->depth, "",
 	       step->kind == STEP_ABANDON ? reasons[step->reason] : kinds[step->kind],
 	       step->function->name);
-	if (step->kind == STEP_RETURN || step->timed)
+	if (step->kind == STEP_RETURN || step->duration)
 		printf(" %llu", step->duration);
 	putchar('\n');
 	return true;

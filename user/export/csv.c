@@ -105,7 +105,7 @@ static void add_call(struct csv *csv, const struct step *step)
 		add_number(csv, step->costs->asleep);
 		add_number(csv, step->costs->waiting);
 	} else if (step_is_open(step)) {
-		add_number(csv, step->duration);
+		add_number(csv, step->so_far);
 		add_blanks(csv, 2);
 	} else {
 		add_blanks(csv, 3);

@@ -194,7 +194,7 @@ struct scout {
 static bool note_slow_call(void *data, const struct step *step)
 {
 	struct scout *scout = data;
-	u64 duration = step->duration;
+	u64 duration = step->timed ? step->duration : step->so_far;
 
 	if (step->kind == STEP_ABANDON && step->reason != ABANDON_OPEN) {
 		const struct stack *stack = (const struct stack *)step->thread;

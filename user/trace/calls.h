@@ -70,7 +70,8 @@ struct step {
 	bool timed; /* a STEP_RETURN, or a lone one that knows its entry */
 	bool hidden; /* only in calls_walk_all: the filter would have left it out */
 	bool entry_filtered; /* is why this return is a lone one */
-	u64 duration; /* if it is timed; or so far, if it is open */
+	u64 duration; /* if it is timed */
+	u64 so_far; /* if it is open */
 	const struct costs *costs; /* if it is timed */
 	const struct pause *pause;
 };

@@ -151,7 +151,7 @@ static void close_frame(struct walk *walk, struct stack *stack, const struct eve
 		step.costs = &costs;
 		step.duration = whole.time;
 	} else if (reason == ABANDON_OPEN && walk->now > frame->start.time) {
-		step.duration = walk->now - frame->start.time;
+		step.so_far = walk->now - frame->start.time;
 	}
 	settle_costs(walk, stack, frame, returned ? &whole : NULL, step.timed && !step.hidden);
 	walk_emit(walk, &step);
@@ -280,7 +280,7 @@ static struct step lone_return(struct walk *walk, struct stack *stack, const str
 	begin_call(walk, stack, &step);
 	if (event->entry_time && event->entry_time <= event->time) {
 		step.timed = event->kind == EVENT_RETURN;
-		step.duration = event->time - event->entry_time;
+		*(step.timed ? &step.duration : &step.so_far) = event->time - event->entry_time;
 	}
 	return step;
 }

@@ -94,7 +94,7 @@ static void add_open(struct text *text, const struct step *step)
 	if (step->kind == STEP_LONE_RETURN)
 		text_add_arguments(text, step->event);
 	text_add(text, "  ");
-	text_add_duration(text, step->duration, 0);
+	text_add_duration(text, step->so_far, 0);
 	text_add_mark(text, abandon_mark(ABANDON_OPEN));
 }
 

@@ -61,7 +61,7 @@ static void add_call(struct text *text, const struct step *step)
 		json_arguments(text, event);
 	} else if (event->kind == EVENT_OPEN) {
 		json_arguments(text, event);
-		json_unsigned(text, "duration", step->duration);
+		json_unsigned(text, "duration", step->so_far);
 	} else {
 		if (event->entry_time)
 			json_arguments(text, event);

@@ -80,8 +80,8 @@ static NOINLINE void count_call(struct tally *tally, const struct step *step)
 		tally->omitted[step->reason == ABANDON_MISSED	? OMITTED_MISSED :
 			       step->reason == ABANDON_FILTERED ? OMITTED_CUT :
 								  OMITTED_OPEN]++;
-	if (step_is_open(step) && tally->longest_open < step->duration)
-		tally->longest_open = step->duration;
+	if (tally->longest_open < step->so_far)
+		tally->longest_open = step->so_far;
 	if (!step->timed)
 		return;
 	cost_add(&tally->total, &step->costs->total);

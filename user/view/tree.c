@@ -44,12 +44,12 @@ struct tree {
 	struct fbtrace_task task;
 };
 
-static void begin_line(struct block *block, unsigned int depth, const struct step *returned)
+static void begin_line(struct block *block, unsigned int depth, const struct step *end)
 {
 	struct text *lines = &block->lines;
 
-	if (returned)
-		text_add_duration(lines, returned->duration, DURATION_WIDTH);
+	if (end && (end->timed || end->so_far))
+		text_add_duration(lines, end->timed ? end->duration : end->so_far, DURATION_WIDTH);
 	else
 		text_add_spaces(lines, DURATION_WIDTH);
 	text_add(lines, " | ");
@@ -146,17 +146,12 @@ static void add_entry(struct block *block, const struct step *step)
 	}
 }
 
-static bool has_duration(const struct step *step)
-{
-	return step->timed || (step_is_open(step) && step->duration);
-}
-
 static void add_end(struct block *block, const struct step *step)
 {
 	struct text *lines = &block->lines;
 	bool leaf = block->call.length;
 
-	begin_line(block, step->depth, has_duration(step) ? step : NULL);
+	begin_line(block, step->depth, step);
 	if (leaf)
 		move_call_to_line(block);
 	else
@@ -181,7 +176,7 @@ static void add_lone_return(struct block *block, const struct step *step)
 	struct text *lines = &block->lines;
 
 	open_call(block);
-	begin_line(block, step->depth, has_duration(step) ? step : NULL);
+	begin_line(block, step->depth, step);
 	text_add(lines, step->function->label);
 	if (step->event->entry_time)
 		text_add_arguments(lines, step->event);
