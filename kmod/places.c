@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mutex.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 
 #include "compat/compat.h"
 #include "fire/context.h"
@@ -40,8 +40,8 @@ struct reach {
 	/* Each of these is FBTRACE_SOMEWHERE if there are several. */
 	unsigned long caller; /* that jumps to it */
 	unsigned long indirect; /* that jumps through a pointer */
-	unsigned long functions[MAX_REACHED];
 	unsigned int count;
+	unsigned long functions[MAX_REACHED];
 	char name[KSYM_NAME_LEN];
 	u8 code[MAX_FUNCTION_SIZE];
 };
@@ -148,23 +148,14 @@ static unsigned long target_of_call(unsigned long return_address)
 	return return_address + call.distance;
 }
 
-int fbt_place_find_tail_caller(struct fbtrace_tail_caller *request)
+static unsigned long search(struct reach *reach, unsigned long target, unsigned long callee)
 {
-	unsigned long target = target_of_call(request->return_address);
-	struct reach *reach;
 	unsigned int i, end;
 
-	request->caller = 0;
-	if (!target || target == request->callee || fbt_thunk_register(target) >= 0)
-		return 0;
-	reach = kvmalloc(sizeof(*reach), GFP_KERNEL);
-	if (!reach)
-		return -ENOMEM;
-	memset(reach, 0, offsetof(struct reach, name));
-	reach->callee = request->callee;
-
+	memset(reach, 0, offsetof(struct reach, functions));
+	reach->callee = callee;
 	target = skip_padding(reach, target);
-	if (target != reach->callee)
+	if (target != callee)
 		add_function(reach, target);
 	/* One jump further each time, so that the shortest way wins. */
 	for (i = 0; i < reach->count && !reach->caller;) {
@@ -172,7 +163,21 @@ int fbt_place_find_tail_caller(struct fbtrace_tail_caller *request)
 			follow_jumps(reach, reach->functions[i]);
 		cond_resched();
 	}
-	request->caller = reach->caller ?: reach->indirect;
-	kvfree(reach);
+	return reach->caller ?: reach->indirect;
+}
+
+int fbt_place_find_tail_caller(struct fbtrace_tail_caller *request)
+{
+	/* A recorder asks thousands of times as it starts, and this is slow to allocate. */
+	static struct reach reach;
+	static DEFINE_MUTEX(reach_lock);
+	unsigned long target = target_of_call(request->return_address);
+
+	request->caller = 0;
+	if (!target || target == request->callee || fbt_thunk_register(target) >= 0)
+		return 0;
+	mutex_lock(&reach_lock);
+	request->caller = search(&reach, target, request->callee);
+	mutex_unlock(&reach_lock);
 	return 0;
 }

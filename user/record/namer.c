@@ -195,24 +195,25 @@ void namer_take_place(struct namer *namer, struct place place, u64 ticks)
 				    text_string(&namer->name));
 		return;
 	}
-	if (place.is_user) {
+	if (place.is_user)
 		mapped = user_stacks_name(namer->users, &place, ticks, &namer->name);
-	} else {
+	else
 		name_kernel_place(namer, &place, ticks);
-		namer->may_go_stale |= !find_in_kernel(namer, place.addr);
-	}
 	give_name(namer, &place, known, ticks, mapped);
 }
 
 void namer_take_call(struct namer *namer, u64 call_site, u64 callee, u64 ticks)
 {
 	const struct place place = tail_caller_place(call_site, callee);
-	const struct name *known = names_find(&namer->writer->live->names, &place);
+	const u64 pair = call_site << 32 | (u32)callee;
 	const struct symbol *symbol;
 	u64 caller;
 
-	if ((known && name_is_final(namer, known)) ||
-	    stands_for_caller(find_in_kernel(namer, call_site), call_site))
+	/* Code does not change, so once is enough until a module takes another's place. */
+	if (map_get(&namer->calls, pair))
+		return;
+	map_set(&namer->calls, pair, namer);
+	if (stands_for_caller(find_in_kernel(namer, call_site), call_site))
 		return;
 	caller = device_tail_caller(namer->device, call_site, callee);
 	if (!caller)
@@ -220,7 +221,7 @@ void namer_take_call(struct namer *namer, u64 call_site, u64 callee, u64 ticks)
 	symbol = find_function(namer, caller, ticks);
 	namer->name.length = 0;
 	text_add(&namer->name, symbol ? symbol_best_alias(symbol)->name : UNKNOWN_TAIL_CALLER);
-	give_name(namer, &place, known, ticks, 0);
+	give_name(namer, &place, names_find(&namer->writer->live->names, &place), ticks, 0);
 }
 
 void namer_take_targets(struct namer *namer, const struct probe *probe)
@@ -241,11 +242,19 @@ void namer_take_targets(struct namer *namer, const struct probe *probe)
 	}
 }
 
+/* This round may have events from both sides of the change, so the next starts afresh too. */
+void namer_note_module(struct namer *namer)
+{
+	writer_forget_places(namer->writer);
+	map_free(&namer->calls);
+	namer->may_be_stale = true;
+}
+
 void namer_round(struct namer *namer)
 {
-	if (namer->may_go_stale)
-		writer_forget_places(namer->writer);
-	namer->may_go_stale = false;
+	if (namer->may_be_stale)
+		namer_note_module(namer);
+	namer->may_be_stale = false;
 	forget_lookups(namer);
 	if (namer->users->symbols)
 		user_symbols_poll(namer->users->symbols);
@@ -266,6 +275,7 @@ void namer_free(struct namer *namer)
 	vec_for_each(code, &namer->modules)
 		free(code->functions.items);
 	free(namer->modules.items);
+	map_free(&namer->calls);
 	forget_lookups(namer);
 	text_free(&namer->name);
 }

@@ -18,11 +18,13 @@ struct namer {
 
 	VEC(struct module_code) modules; /* oldest first */
 	size_t objects_seen;
+	struct map calls; /* the pairs of call site and callee that have been looked into */
 	struct map looked_up; /* in this round, by address */
-	bool may_go_stale; /* some place outside the kernel proper has been named in this round */
+	bool may_be_stale; /* a module has come or gone in this round */
 	struct text name;
 };
 
+void namer_note_module(struct namer *namer);
 void namer_round(struct namer *namer);
 void namer_take(struct namer *namer, struct fields fields, u64 ticks);
 void namer_take_place(struct namer *namer, struct place place, u64 ticks);

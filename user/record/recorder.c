@@ -67,6 +67,7 @@ static struct object *take_module(struct recorder *recorder, const struct fbtrac
 	struct symbols *symbols = recorder->prototypes->symbols;
 	struct object *object;
 
+	namer_note_module(&recorder->namer);
 	if (note->note == FBTRACE_NOTE_ARRIVAL)
 		device_symbols(recorder->device, symbols, note->load);
 	object = symbols_object(symbols, note->name);
