@@ -45,7 +45,11 @@ def test_printf_converts():
 
 def test_a_firing_has_one_time():
     clause = "fx_push:entry { trace(timestamp); trace(timestamp - timestamp); }"
-    for prefix, offset in (((), 0), (("unshare", "--time", "--fork", "--monotonic", 9000), 9000)):
+    cases = [((), 0)]
+    # The debug kernel is built without time namespaces.
+    if os.path.exists("/proc/self/ns/time"):
+        cases.append((("unshare", "--time", "--fork", "--monotonic", 9000), 9000))
+    for prefix, offset in cases:
         before = time.monotonic_ns() + offset * 10**9
         done = run(*prefix, "fbtrace", "record", "-p", clause, *driven("push 20"))
         events = objects("report")
