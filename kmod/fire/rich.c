@@ -137,6 +137,17 @@ static void hold_entry(struct fbt_firing *firing, const struct fbtrace_program *
 	fbt_machine_reset(machine);
 }
 
+/* Runs any program, and returns whether the event is recorded. If so, it gets its counters. */
+static bool decide(struct fbt_firing *firing, const struct fbtrace_program *program)
+{
+	if (program)
+		fbt_firing_run(firing, program);
+	firing->machine->record |= fbt_tap_always_records(firing->tap);
+	if (firing->machine->record)
+		put_counters(firing);
+	return firing->machine->record;
+}
+
 static void fire_entry(struct fbt_firing *firing, const struct fbtrace_program *program, u64 *args)
 {
 	const struct fbt_tap *tap = firing->tap;
@@ -148,12 +159,8 @@ static void fire_entry(struct fbt_firing *firing, const struct fbtrace_program *
 			hold_entry(firing, program);
 		return;
 	}
-	if (program)
-		fbt_firing_run(firing, program);
-	firing->machine->record |= fbt_tap_always_records(tap);
-	if (!firing->machine->record)
+	if (!decide(firing, program))
 		return;
-	put_counters(firing);
 	gather_arguments(firing, args, tap->extras->entry_words);
 	put_strings(firing, tap->strings, args, tap->extras->entry_words);
 }
@@ -204,12 +211,8 @@ static void fire_return(struct fbt_firing *firing, const struct fbtrace_program 
 	if (flags & FBTRACE_PROGRAM_HOLDS && !release_entry(firing))
 		return;
 	entry_words = firing->machine->length;
-	if (program)
-		fbt_firing_run(firing, program);
-	firing->machine->record |= fbt_tap_always_records(tap);
-	if (!firing->machine->record)
+	if (!decide(firing, program))
 		return;
-	put_counters(firing);
 	if (!frame || !(flags & FBTRACE_PROGRAM_FRAME))
 		return;
 
