@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/json.h"
 #include "base/terminal.h"
-#include "cmd/cmd.h"
-#include "cmd/probing.h"
+#include "cmd/probe_options.h"
 #include "kernel/refusal.h"
 #include "view/probes.h"
 
@@ -93,7 +92,8 @@ static void add_function(struct listing *listing, const struct symbol *symbol,
 			 const struct choice *choice)
 {
 	const struct type *type =
-		listing->verbose ? prototype_of(&listing->probing.prototypes, symbol) : NULL;
+		listing->verbose ? prototype_of(&listing->probing.requests.prototypes, symbol) :
+				   NULL;
 	struct text label = {}, prototype = {};
 
 	text_add_label(&label, symbol->object->name, symbol->name, strlen(symbol->name),

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/terminal.h"
 #include "base/units.h"
-#include "cmd/cmd.h"
-#include "cmd/probing.h"
+#include "cmd/probe_options.h"
 #include "kernel/interference.h"
 #include "kernel/refusal.h"
 #include "view/probes.h"

@@ -42,7 +42,7 @@ void session_option(struct session *session, int option)
 		break;
 	case OPTION_SLOWER_THAN:
 		start->slower_than = time_option(verb, "--slower-than", optarg);
-		session->probing.compiler.holds = true;
+		session->probing.requests.compiler.holds = true;
 		break;
 	case OPTION_INTERVAL:
 		session->interval = time_option(verb, "--interval", optarg);
@@ -170,6 +170,11 @@ static void settle_flags(struct session *session)
 		start->flags |= FBTRACE_START_TYPED;
 }
 
+static void extend(void *probing, const struct object *module)
+{
+	probing_extend(probing, module);
+}
+
 static void settle_options(struct session *session)
 {
 	struct fbtrace_start *start = &session->recorder.start;
@@ -182,9 +187,10 @@ static void settle_options(struct session *session)
 	if (session->all && start->nr_pids)
 		usage_error(session->verb, "-a and --pid contradict each other");
 	if (!has_own_probes(session) &&
-	    (probing->engine || probing->no_args || probing->path ||
+	    (probing->engine || probing->requests.no_args || probing->path ||
 	     probing->exclusions.list.count || start->depth || session->dry_run ||
-	     start->slower_than || probing->compiler.string_size || probing->table_size))
+	     start->slower_than || probing->requests.compiler.string_size ||
+	     probing->requests.table_size))
 		usage_error(
 			session->verb,
 			"options that shape probes need probes of their own; standing ones stay as they were added");
@@ -196,8 +202,8 @@ static void settle_options(struct session *session)
 	settle_flags(session);
 	start->ring_size = start->ring_size ?: default_ring_size();
 	session->recorder.device = &probing->device;
-	session->recorder.prototypes = &probing->prototypes;
-	session->recorder.on_arrival = probing_has_graph(probing) ? probing_extend : NULL;
+	session->recorder.prototypes = &probing->requests.prototypes;
+	session->recorder.on_arrival = probing_has_graph(probing) ? extend : NULL;
 	session->recorder.data = probing;
 	session->owns_stdout = session->path && outfile_is_stdout(session->path);
 	if (session->owns_stdout && session->prints)
@@ -213,7 +219,7 @@ static int check_standing_probes(struct session *session, struct probes *probes)
 		return fail(
 			"there are no probes; name some with -p, add them with 'fbtrace probe add', or give --events for typed events alone");
 	vec_for_each(probe, &probes->list)
-		prototype_of_probe(&session->probing.prototypes, probe);
+		prototype_of_probe(&session->probing.requests.prototypes, probe);
 	return 0;
 }
 

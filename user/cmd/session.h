@@ -4,7 +4,7 @@
 #define CMD_SESSION_H
 
 #include "process/workload.h"
-#include "cmd/probing.h"
+#include "cmd/probe_options.h"
 #include "record/recorder.h"
 
 struct session {

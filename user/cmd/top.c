@@ -146,7 +146,7 @@ static int run(int argc, char **argv)
 
 	session->only_aggregates = true;
 	session->recorder.start.ring_size = FBTRACE_RING_MIN;
-	session->probing.compiler.is_quiet = true;
+	session->probing.requests.compiler.is_quiet = true;
 	colour_begin();
 	return session_run(session, command);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Telling the user what became of the functions that their specs meant. */
-#include "cmd/probing.h"
+#include "arm/explain.h"
+#include "arm/nearest.h"
 #include "kernel/refusal.h"
 #include "lang/words.h"
 #include "view/words.h"
@@ -57,11 +57,12 @@ static void explain(const struct choice *choice, bool fatal)
 	free(label);
 }
 
-/* Explains the refusals that leave the spec with nothing, and fails. */
-int explain_refusals(const struct selection *selection, const struct match *match)
+int explain_refusals(struct device *device, const struct selection *selection,
+		     const struct match *match)
 {
-	size_t explained = 0, refused = 0, accepted = 0;
+	size_t refused = 0, accepted = 0;
 
+	find_nearest_instructions(device, selection);
 	vec_for_each(symbol, &match->symbols) {
 		const struct choice *choice = selection_choice(selection, match->spec, *symbol);
 
@@ -73,13 +74,11 @@ int explain_refusals(const struct selection *selection, const struct match *matc
 		if (!choice->refusal || choice->symbol != *symbol ||
 		    (accepted && choice->flags & FBTRACE_PROBE_OPTIONAL))
 			continue;
-		if (refused++ < MAX_EXPLAINED) {
+		if (refused++ < MAX_EXPLAINED)
 			explain(choice, true);
-			explained++;
-		}
 	}
-	if (refused > explained)
-		fail("nor %zu more; see \"fbtrace list --refused '%s'\"", refused - explained,
+	if (refused > MAX_EXPLAINED)
+		fail("nor %zu more; see \"fbtrace list --refused '%s'\"", refused - MAX_EXPLAINED,
 		     match->spec->text);
 	return -1;
 }

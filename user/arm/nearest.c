@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding the instructions that can be probed on either side of one that cannot. */
-#include "cmd/probing.h"
+#include "arm/nearest.h"
 
 #define MAX_SEARCHES 8
 
@@ -9,7 +8,7 @@ static bool is_about_the_place(enum fbtrace_refusal refusal)
 	return refusal >= FBTRACE_REFUSE_NOT_INSTRUCTION && refusal <= FBTRACE_REFUSE_BYTES_TAKEN;
 }
 
-static void search_around(struct probing *probing, struct choice *choice)
+static void search_around(struct device *device, struct choice *choice)
 {
 	struct probes unread = {};
 	struct batch batch = {};
@@ -21,7 +20,7 @@ static void search_around(struct probing *probing, struct choice *choice)
 						    .flags = FBTRACE_PROBE_OPTIONAL,
 						    .place = FBTRACE_PLACE_INSTRUCTION,
 						    .offset = (s32)offset });
-	choice->searched = !device_add(&probing->device, &batch, &unread);
+	choice->searched = !device_add(device, &batch, &unread);
 	vec_for_each(answer, &batch.requests) {
 		if (answer->refusal || answer->offset == choice->key.offset)
 			continue;
@@ -34,15 +33,15 @@ static void search_around(struct probing *probing, struct choice *choice)
 	batch_free(&batch);
 }
 
-void find_nearest_instructions(struct probing *probing)
+void find_nearest_instructions(struct device *device, const struct selection *selection)
 {
 	size_t searches = 0;
 
-	vec_for_each(entry, &probing->selection.choices) {
+	vec_for_each(entry, &selection->choices) {
 		struct choice *choice = *entry;
 
 		if (choice->key.place == FBTRACE_PLACE_INSTRUCTION && !choice->searched &&
 		    is_about_the_place(choice->refusal) && searches++ < MAX_SEARCHES)
-			search_around(probing, choice);
+			search_around(device, choice);
 	}
 }

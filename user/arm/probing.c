@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/probing.h"
+#include "arm/explain.h"
+#include "arm/probing.h"
 #include "kernel/modules.h"
 #include "lang/words.h"
 
@@ -12,59 +13,16 @@ struct choices {
 	VEC(struct choice *) list;
 };
 
-void probing_parse(struct specs *specs, const char *text)
-{
-	if (specs_parse(specs, text))
-		exit(EXIT_USAGE);
-}
-
-void probing_parse_clauses(struct probing *probing, const char *text)
-{
-	if (script_parse(&probing->script, text))
-		exit(EXIT_USAGE);
-}
-
-void probing_option(struct probing *probing, const struct verb *verb, int option)
-{
-	switch (option) {
-	case 's':
-		if (script_parse_file(&probing->script, optarg))
-			exit(EXIT_USAGE);
-		break;
-	case 'x':
-		probing_parse(&probing->exclusions, optarg);
-		break;
-	case OPTION_ENGINE:
-		probing->engine = engine_option(verb, optarg);
-		break;
-	case OPTION_NO_ARGS:
-		probing->no_args = true;
-		break;
-	case OPTION_PATH:
-		probing->path = true;
-		break;
-	case OPTION_STRSIZE:
-		probing->compiler.string_size =
-			number_option(verb, "--strsize", optarg, FBTRACE_MAX_STRING);
-		break;
-	case OPTION_AGGSIZE:
-		probing->table_size = size_option(verb, "--aggsize", optarg, FBTRACE_MIN_TABLE,
-						  FBTRACE_MAX_TABLE);
-		break;
-	default:
-		break;
-	}
-}
-
 static struct selection new_selection(struct probing *probing, const struct object *only)
 {
-	return (struct selection){ &probing->symbols,	only,	 probing_has_graph(probing),
-				   clause_suits_symbol, probing, probing->counts_levels };
+	return (struct selection){ &probing->symbols,	       only,
+				   probing_has_graph(probing), clause_suits_symbol,
+				   &probing->requests,	       probing->counts_levels };
 }
 
 int probing_open(struct probing *probing, bool standing)
 {
-	requests_begin(probing);
+	requests_begin(&probing->requests, &probing->script, &probing->symbols);
 	probing->selection = new_selection(probing, NULL);
 	return device_open(&probing->device, standing) ?:
 		       device_symbols(&probing->device, &probing->symbols, 0);
@@ -74,7 +32,7 @@ int probing_open(struct probing *probing, bool standing)
 void probing_close(struct probing *probing)
 {
 	device_close(&probing->device);
-	compiler_reset(&probing->compiler);
+	compiler_reset(&probing->requests.compiler);
 	script_free(&probing->script);
 	specs_free(&probing->exclusions);
 	free(probing->around_paths.list.items);
@@ -111,7 +69,7 @@ static int select_spec(struct probing *probing, const struct clause *clause,
 	/* Under a graph, a glob may be meant for a module that is yet to come. */
 	if (clause->is_root || !probing_has_graph(probing) || spec->place || !spec_is_glob(spec) ||
 	    match->nr_unsuited > MAX_CHANCE_MATCHES)
-		return match->unsuited ? explain_unsuited(probing, clause, match) :
+		return match->unsuited ? explain_unsuited(&probing->requests, clause, match) :
 					 explain_no_match(&probing->symbols, spec);
 	if (match->unsuited)
 		warning("the clause fits no function of '%s' yet, such as %s, but will cover modules that load",
@@ -138,7 +96,7 @@ static int select_around_paths(struct probing *probing)
 	}
 	if (!probing->around_paths.list.count)
 		return fail("--path needs a probe such as vfs_read:branch");
-	if (probing->compiler.holds)
+	if (probing->requests.compiler.holds)
 		return fail(
 			"--path cannot wait to see whether a call is slow; give --slower-than to report");
 	vec_for_each(spec, &probing->around_paths.list)
@@ -184,7 +142,7 @@ static bool trial_needs_types(const struct probing *probing, const struct choice
 		if (use->clause->body)
 			return true;
 	}
-	return probing->compiler.holds || choice->demand.silent_points;
+	return probing->requests.compiler.holds || choice->demand.silent_points;
 }
 
 /* Sends the choices that have points, and stores the answers in them. */
@@ -213,10 +171,10 @@ static int submit(struct probing *probing, struct choice **choices, size_t count
 		if (!choice->points)
 			continue;
 		if (!dry_run || trial_needs_types(probing, choice))
-			result = request_choice(probing, choice, &request);
+			result = request_choice(&probing->requests, choice, &request);
 		batch_add(&batch, choice->symbol, request);
 	}
-	request_script(probing, &batch, &description);
+	request_script(&probing->requests, &batch, &description);
 	result = result ?: device_add(&probing->device, &batch, dry_run);
 	text_free(&description);
 
@@ -287,12 +245,6 @@ static int require_one_of(struct probing *probing, struct choice **choices, size
 	return result;
 }
 
-static int explain_with_remedies(struct probing *probing, const struct match *match)
-{
-	find_nearest_instructions(probing);
-	return explain_refusals(&probing->selection, match);
-}
-
 /*
  * A spec must yield at least one probe. The module fails a request only for a
  * function that is marked as required, so find one for each spec.
@@ -310,7 +262,7 @@ static int mark_required(struct probing *probing)
 		if (found < 0)
 			result = -1;
 		else if (found && choices.list.count)
-			result = explain_with_remedies(probing, match);
+			result = explain_refusals(&probing->device, &probing->selection, match);
 		free(choices.list.items);
 	}
 	return any ? result : fail("-x leaves no function to probe");
@@ -323,7 +275,7 @@ int probing_add(struct probing *probing, struct probes *dry_run)
 
 	if (result > 0) {
 		vec_for_each(match, &selection->matches)
-			explain_with_remedies(probing, match);
+			explain_refusals(&probing->device, selection, match);
 	}
 	if (!result)
 		note_surprises(selection);
@@ -331,14 +283,12 @@ int probing_add(struct probing *probing, struct probes *dry_run)
 }
 
 /* What was chosen for an earlier load follows the module by itself, and stays as it is. */
-void probing_extend(void *data, const struct object *module)
+void probing_extend(struct probing *probing, const struct object *module)
 {
-	struct probing *probing = data;
-
 	selection_free(&probing->selection);
 	probing->selection = new_selection(probing, module);
-	probing->is_sequel = true;
-	compiler_reset(&probing->compiler);
+	probing->requests.is_sequel = true;
+	compiler_reset(&probing->requests.compiler);
 	vec_for_each(clause, &probing->script.clauses) {
 		vec_for_each(spec, &(*clause)->specs.list) {
 			const struct match *match =
@@ -347,7 +297,7 @@ void probing_extend(void *data, const struct object *module)
 					selection_add(&probing->selection, spec, *clause);
 
 			if (match && match->unsuited && !match->symbols.count)
-				explain_unsuited(probing, *clause, match);
+				explain_unsuited(&probing->requests, *clause, match);
 		}
 	}
 	finish_selection(probing);

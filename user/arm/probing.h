@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From specs and clauses to probes in the module. */
+#ifndef ARM_PROBING_H
+#define ARM_PROBING_H
+
+#include "arm/requests.h"
+
+/* Set the first part, and that of @requests, and zero the rest. */
+struct probing {
+	struct script script;
+	struct specs exclusions;
+	enum fbtrace_engine engine;
+	bool path, counts_levels;
+
+	struct requests requests;
+	struct device device;
+	struct symbols symbols;
+	struct selection selection;
+	struct specs around_paths; /* the functions themselves */
+};
+
+static inline bool probing_has_graph(const struct probing *probing)
+{
+	return script_count(&probing->script, true);
+}
+
+int probing_open(struct probing *probing, bool standing);
+int probing_select(struct probing *probing);
+/* Has the module give its verdict on every choice, and changes nothing. */
+int probing_survey(struct probing *probing, struct probes *probes);
+/* Adds what every spec can have, or nothing. With @dry_run, only describes that. */
+int probing_add(struct probing *probing, struct probes *dry_run);
+/* Gives a module that is loading what the globs mean in it. */
+void probing_extend(struct probing *probing, const struct object *module);
+void probing_close(struct probing *probing);
+
+#endif

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arm/requests.h"
+
+static struct requests *requests_of(struct world *world)
+{
+	return (struct requests *)((char *)world - offsetof(struct requests, world));
+}
+
+static const struct btf *module_btf(struct world *world, size_t index, const char **name)
+{
+	struct requests *requests = requests_of(world);
+
+	vec_for_each(entry, &requests->prototypes.symbols->objects) {
+		const struct object *object = *entry;
+		const struct btf *btf = object->load && !object->until && !object->is_replaced ?
+						prototypes_btf(&requests->prototypes, object) :
+						NULL;
+
+		*name = object->name;
+		if (btf && !index--)
+			return btf;
+	}
+	return NULL;
+}
+
+static unsigned int dimensions(struct world *world, const struct btf *btf, u32 struct_id,
+			       const char *member, u32 lengths[MAX_DIMENSIONS])
+{
+	struct requests *requests = requests_of(world);
+	const struct array_name name = {
+		prototypes_home(&requests->prototypes, btf, struct_id),
+		btf__name_by_offset(btf, btf__type_by_id(btf, struct_id)->name_off) ?: "",
+		member,
+	};
+
+	return shapes_find(&requests->shapes, &name, lengths, MAX_DIMENSIONS);
+}
+
+void requests_begin(struct requests *requests, struct script *script, struct symbols *symbols)
+{
+	requests->world = (struct world){ module_btf, dimensions };
+	requests->prototypes.symbols = symbols;
+	requests->compiler.script = script;
+}
+
+static struct target target_of(struct requests *requests, const struct symbol *symbol,
+			       enum fbtrace_place place, bool by_glob)
+{
+	struct prototypes *prototypes = &requests->prototypes;
+	const struct btf *btf = prototypes_btf(prototypes, symbol->object);
+
+	return (struct target){
+		.name = symbol->name,
+		.btf = btf   ?:
+			       prototypes_btf(prototypes,
+					      symbols_object(prototypes->symbols, KERNEL_NAME)),
+		.btf_id = prototypes_function_id(prototypes, symbol),
+		.prototype = place ? NULL : prototype_of(prototypes, symbol),
+		.is_instruction = place,
+		.by_glob = by_glob,
+		.world = &requests->world,
+	};
+}
+
+static bool suits(struct requests *requests, const struct use *use, const struct spec *spec,
+		  const struct symbol *symbol, bool explain)
+{
+	struct target target;
+
+	if (!use->clause->body)
+		return true;
+	target = target_of(requests, symbol, spec->place, !use->is_named);
+	return clause_suits(&requests->compiler, use, &target, explain);
+}
+
+bool clause_suits_symbol(void *requests, const struct use *use, const struct spec *spec,
+			 const struct symbol *symbol)
+{
+	return suits(requests, use, spec, symbol, false);
+}
+
+int explain_unsuited(struct requests *requests, const struct clause *clause,
+		     const struct match *match)
+{
+	const struct use use = use_of(clause, match->spec);
+
+	suits(requests, &use, match->spec, match->unsuited, true);
+	if (match->nr_unsuited > 1)
+		note("nor does the clause fit the %zu other functions of '%s'",
+		     match->nr_unsuited - 1, match->spec->text);
+	return -1;
+}
+
+static void set_registers(const struct requests *requests, const struct type *prototype,
+			  u8 *registers)
+{
+	registers[FBTRACE_ENTRY] =
+		requests->no_args ? 0 : prototype_registers(prototype, FBTRACE_ENTRY);
+	registers[FBTRACE_RETURN] = prototype_registers(prototype, FBTRACE_RETURN);
+}
+
+int request_choice(struct requests *requests, const struct choice *choice,
+		   struct fbtrace_request *request)
+{
+	struct target target =
+		target_of(requests, choice->symbol, choice->key.place, !choice->named);
+	struct compiled compiled;
+
+	if (place_has_branches(choice->key.place))
+		return 0;
+	if (compile_function(&requests->compiler, &target, &choice->demand, &compiled))
+		return -1;
+	request->points = compiled.points;
+	request->root_program = compiled.root_program;
+	memcpy(request->programs, compiled.programs, sizeof(request->programs));
+	set_registers(requests, target.prototype, request->registers);
+	if (requests->no_args)
+		return 0;
+	if (choice->key.place) {
+		request->registers[FBTRACE_ENTRY] = FBTRACE_MAX_ARG_WORDS;
+		return 0;
+	}
+	request->strings = prototype_strings(target.prototype);
+	request->flags |= FBTRACE_PROBE_CALL_SITE;
+	return 0;
+}
+
+void request_script(const struct requests *requests, struct batch *batch, struct text *description)
+{
+	const struct compiler *compiler = &requests->compiler;
+	u32 flags = compiler->script->flags;
+
+	vec_for_each(output, &compiler->script->outputs)
+		output_encode(output, description);
+	batch->string_size = compiler_string_size(compiler);
+	batch->script = (struct fbtrace_script){
+		.code = (size_t)compiler->code.items,
+		.programs = (size_t)compiler->programs.items,
+		.literals = (size_t)compiler->literals.bytes.data,
+		.description = (size_t)description->data,
+		.nr_insns = compiler->code.count,
+		.nr_programs = compiler->programs.count,
+		.literals_size = compiler->literals.bytes.length,
+		.description_size = description->length,
+		.nr_outputs = compiler->script->outputs.count,
+		.table_size = requests->is_sequel || !(flags & FBTRACE_SCRIPT_AGGREGATES) ?
+				      0 :
+				      requests->table_size,
+		.flags = requests->is_sequel ? FBTRACE_SCRIPT_SEQUEL : flags,
+	};
+}

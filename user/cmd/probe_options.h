@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options that say what to probe, for the verbs that have them. */
+#ifndef CMD_PROBE_OPTIONS_H
+#define CMD_PROBE_OPTIONS_H
+
+#include "arm/probing.h"
+#include "cmd/cmd.h"
+
+/* clang-format off */
+#define PROBING_LETTERS "s:x:"
+#define PROBING_OPTIONS						\
+	{ "script", required_argument, NULL, 's' },		\
+	{ "exclude", required_argument, NULL, 'x' },		\
+	{ "engine", required_argument, NULL, OPTION_ENGINE },	\
+	{ "no-args", no_argument, NULL, OPTION_NO_ARGS },	\
+	{ "path", no_argument, NULL, OPTION_PATH },		\
+	{ "strsize", required_argument, NULL, OPTION_STRSIZE },	\
+	{ "aggsize", required_argument, NULL, OPTION_AGGSIZE }
+
+#define PROBING_HELP									\
+	"  -s, --script FILE     read clauses from FILE\n"				\
+	"  -x, --exclude SPEC    leave these functions out\n"				\
+	"  --engine E            auto (the default), int3, lock or jump\n"		\
+	"  --no-args             do not record arguments and call sites\n"		\
+	"  --path                record each edge of :branch probes, and the calls\n"	\
+	"                        around them, as well as counting\n"			\
+	"  --strsize N           read strings up to N bytes, at most 4096 (256)\n"	\
+	"  --aggsize SIZE        set this much aside for aggregations on each CPU,\n"	\
+	"                        and never grow past it\n"
+/* clang-format on */
+
+/* These exit if the text is wrong. The last ignores an option that is not its own. */
+void probing_parse(struct specs *specs, const char *text);
+void probing_parse_clauses(struct probing *probing, const char *text);
+void probing_option(struct probing *probing, const struct verb *verb, int option);
+
+#endif
