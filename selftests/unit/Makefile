@@ -15,8 +15,8 @@ override CFLAGS := -Og -g1 -pthread -fsanitize=address,undefined -fno-sanitize-r
 include user/Makefile
 
 SOURCES := $(wildcard selftests/unit/*.c selftests/unit/lib/*.c) \
-	$(wildcard $(patsubst %,user/%/*.c,base trace view export lang)) \
-	$(patsubst %,user/record/%.c,rings windows user_stacks) $(wildcard user/process/*.c) user/kernel/btf.c \
+	$(wildcard $(patsubst %,user/%/*.c,base trace view export lang record)) \
+	$(wildcard user/process/*.c) user/kernel/btf.c \
 	user/kernel/checkup.c user/kernel/refusal.c \
 	$(patsubst %,user/cmd/%.c,cmd reading report diff export)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

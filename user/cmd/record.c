@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "base/terminal.h"
-#include "cmd/session.h"
+#include "cmd/recording.h"
 #include "view/view.h"
 
 /* A quiet ring sends no wake-up, and what is still in it when the tool is killed is lost. */
@@ -22,7 +22,7 @@ static const char help[] =
 	"  -p, --probe CLAUSE    probe this, for this recording only; with no -p or -s,\n"
 	"                        the probes from 'fbtrace probe add' are used\n"
 	"  --no-compress         spend no time on making the trace smaller\n"
-	SESSION_HELP
+	RECORDING_HELP
 	"\n"
 	"  --flight              overwrite the oldest events, and save them only at the end\n"
 	"                        or, as FILE.N, on 'fbtrace snapshot', SIGUSR1 or snapshot()\n"
@@ -40,7 +40,7 @@ static bool show_progress(struct session *session)
 {
 	/* A command's own output would run into the line. */
 	if (!session->workload.command && progress_due()) {
-		char *totals = describe_totals(&session->recorder, session->recorder.writer.name);
+		char *totals = recorder_describe(&session->recorder, session->recorder.writer.name);
 		struct text line = {};
 
 		text_add_printable(&line, totals, strlen(totals));
@@ -67,35 +67,37 @@ static bool on_interval(struct session *session)
 	return true;
 }
 
-static void take_option(struct session *session, int option)
+static void take_option(struct recording *recording, int option)
 {
+	struct session *session = &recording->session;
+
 	if (option == 'o')
 		session->path = optarg;
 	else if (option == 'p')
-		probing_parse_clauses(&session->probing, optarg);
+		probing_parse_clauses(&recording->kernel.probing, optarg);
 	else if (option == OPTION_NO_COMPRESS)
 		session->recorder.no_compress = true;
 	else if (option == OPTION_FLIGHT)
-		session->flight = true;
+		session->recorder.in_flight = true;
 	else if (option == OPTION_SNAPSHOT_INTERVAL)
-		session->snapshot_interval =
-			time_option(&verb_record, "--snapshot-interval", optarg);
+		session->limits.interval = time_option(&verb_record, "--snapshot-interval", optarg);
 	else if (option == OPTION_MAX_SNAPSHOTS)
-		session->max_snapshots =
+		session->limits.max_snapshots =
 			number_option(&verb_record, "--max-snapshots", optarg, INT_MAX);
 	else
-		session_option(session, option);
+		recording_option(recording, option);
 }
 
 static void settle_flight(struct session *session)
 {
-	if (!session->flight && (session->snapshot_interval || session->max_snapshots))
+	if (!session->recorder.in_flight &&
+	    (session->limits.interval || session->limits.max_snapshots))
 		usage_error(&verb_record, "options about snapshots need --flight");
-	if (session->flight && session->interval)
+	if (session->recorder.in_flight && session->interval)
 		usage_error(&verb_record,
 			    "--flight does nothing until it is asked, so no --interval");
-	session->snapshot_interval = session->snapshot_interval ?: NSEC_PER_SEC;
-	session->max_snapshots = session->max_snapshots ?: DEFAULT_MAX_SNAPSHOTS;
+	session->limits.interval = session->limits.interval ?: NSEC_PER_SEC;
+	session->limits.max_snapshots = session->limits.max_snapshots ?: DEFAULT_MAX_SNAPSHOTS;
 }
 
 static int run(int argc, char **argv)
@@ -107,29 +109,28 @@ static int run(int argc, char **argv)
 		{ "flight", no_argument, NULL, OPTION_FLIGHT },
 		{ "snapshot-interval", required_argument, NULL, OPTION_SNAPSHOT_INTERVAL },
 		{ "max-snapshots", required_argument, NULL, OPTION_MAX_SNAPSHOTS },
-		SESSION_OPTIONS,
+		RECORDING_OPTIONS,
 		HELP_OPTION,
 		{},
 	};
-	struct session session = {
+	struct recording recording = {
+		.session = { .path = DEFAULT_TRACE,
+			     .round_ms = ROUND_MS,
+			     .on_round = show_progress,
+			     .on_interval = on_interval,
+			     .on_end = print_aggregations },
 		.verb = &verb_record,
-		.path = DEFAULT_TRACE,
-		.round_ms = ROUND_MS,
-		.on_round = show_progress,
-		.on_interval = on_interval,
-		.on_end = print_aggregations,
 	};
 	char *command = join_command(argc, argv);
 	int option;
 
-	while ((option = next_option(&verb_record, argc, argv, "+:ho:p:" SESSION_LETTERS,
-				     options)) != -1) {
-		take_option(&session, option);
-	}
-	settle_flight(&session);
+	while ((option = next_option(&verb_record, argc, argv, "+:ho:p:" RECORDING_LETTERS,
+				     options)) != -1)
+		take_option(&recording, option);
+	settle_flight(&recording.session);
 	if (optind < argc)
-		session.workload.command = argv + optind;
-	return session_run(&session, command);
+		recording.session.workload.command = argv + optind;
+	return recording_run(&recording, command);
 }
 
 const struct verb verb_record = { "record", "Record events to a trace", help, run };

@@ -6,7 +6,8 @@
 #include "base/json.h"
 #include "base/outfile.h"
 #include "base/terminal.h"
-#include "cmd/flight.h"
+#include "cmd/cmd.h"
+#include "record/flight.h"
 
 static const char help[] =
 	"usage: fbtrace snapshot [-o FILE] [--pid PID] [--json]\n"

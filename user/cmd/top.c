@@ -2,7 +2,7 @@
 #include "base/screen.h"
 #include "base/terminal.h"
 #include "base/units.h"
-#include "cmd/session.h"
+#include "cmd/recording.h"
 #include "view/top.h"
 
 #define ROUND_MS 50
@@ -28,7 +28,7 @@ static const char help[] =
 /* clang-format on */
 
 struct table {
-	struct session session;
+	struct recording recording;
 	struct top top;
 	bool json, started, on_screen;
 	u64 last_update;
@@ -100,14 +100,14 @@ static void on_end(struct session *session)
 	top_free(&table->top);
 }
 
-static void add_clause(struct session *session, const char *globs)
+static void add_clause(struct probing *probing, const char *globs)
 {
 	char *clause = xasprintf("%s " TOP_ACTIONS, globs);
 	struct specs check = {};
 
 	probing_parse(&check, globs);
 	specs_free(&check);
-	probing_parse_clauses(&session->probing, clause);
+	probing_parse_clauses(probing, clause);
 	free(clause);
 }
 
@@ -115,40 +115,46 @@ static int run(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, OPTION_JSON },
-		SESSION_OPTIONS,
+		RECORDING_OPTIONS,
 		HELP_OPTION,
 		{},
 	};
 	struct table table = {
-		.session = { .verb = &verb_top, .prints = true, .interval = NSEC_PER_SEC, .round_ms = ROUND_MS,
-			     .on_round = on_round, .on_interval = on_interval, .on_end = on_end, },
+		.recording.session = { .prints = true,
+				       .only_aggregates = true,
+				       .interval = NSEC_PER_SEC,
+				       .round_ms = ROUND_MS,
+				       .on_round = on_round,
+				       .on_interval = on_interval,
+				       .on_end = on_end },
+		.recording.verb = &verb_top,
 	};
-	struct session *session = &table.session;
+	struct recording *recording = &table.recording;
+	struct probing *probing = &recording->kernel.probing;
 	char *command = join_command(argc, argv);
 	struct text globs = {};
 	int option;
 
-	argc = session_take_command(session, argc, argv);
-	while ((option = next_option(&verb_top, argc, argv, "-:h" SESSION_LETTERS, options)) !=
+	argc = recording_take_command(recording, argc, argv);
+	while ((option = next_option(&verb_top, argc, argv, "-:h" RECORDING_LETTERS, options)) !=
 	       -1) {
 		table.json |= option == OPTION_JSON;
 		if (option == OPERAND)
 			text_addf(&globs, "%s%s", globs.length ? ", " : "", optarg);
 		else
-			session_option(session, option);
+			recording_option(recording, option);
 	}
-	if (!globs.length || script_count(&session->probing.script, false))
+	if (!globs.length || script_count(&probing->script, false))
 		usage_error(&verb_top,
 			    "say which functions, as in \"fbtrace top 'vfs_*'\", and no script");
 	/* One clause, so that a function that two globs match is counted once. */
-	add_clause(session, text_string(&globs));
+	add_clause(probing, text_string(&globs));
 	text_free(&globs);
 
-	session->only_aggregates = true;
-	session->recorder.start.ring_size = FBTRACE_RING_MIN;
-	session->probing.requests.compiler.is_quiet = true;
+	recording->kernel.start.ring_size = FBTRACE_RING_MIN;
+	probing->requests.compiler.is_quiet = true;
 	colour_begin();
-	return session_run(session, command);
+	return recording_run(recording, command);
 }
 
 const struct verb verb_top = { "top", "Show calls and time for each function, live", help, run };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/terminal.h"
-#include "cmd/session.h"
+#include "cmd/recording.h"
 #include "view/view.h"
 
 /* An event is printed in the second round after it, when no earlier one can still come. */
@@ -19,7 +19,7 @@ static const char help[] =
 	"  --json                one JSON object a line\n"
 	"  -q, --quiet           print only what the actions put out\n"
 	"  -o, --output FILE     also keep the trace\n"
-	SESSION_HELP
+	RECORDING_HELP
 	"\n"
 	"Examples:\n"
 	"  fbtrace trace 'do_sys_openat2:return /retval < 0/ { printf(\"%s\\n\", str(filename)); }'\n"
@@ -27,7 +27,7 @@ static const char help[] =
 /* clang-format on */
 
 struct live {
-	struct session session;
+	struct recording recording;
 	bool tree, json, quiet;
 	struct viewer *viewer;
 	struct walk *walk;
@@ -35,8 +35,8 @@ struct live {
 
 static void begin_view(struct live *live)
 {
-	struct trace *trace = live->session.recorder.live;
-	bool quiet = live->quiet || live->session.probing.script.quiet;
+	struct trace *trace = live->recording.session.recorder.live;
+	bool quiet = live->quiet || live->recording.kernel.probing.script.quiet;
 
 	if (live->viewer)
 		return;
@@ -85,34 +85,39 @@ static int run(int argc, char **argv)
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "output", required_argument, NULL, 'o' },
 		{ "probe", required_argument, NULL, 'p' },
-		SESSION_OPTIONS,
+		RECORDING_OPTIONS,
 		HELP_OPTION,
 		{},
 	};
 	struct live live = {
-		.session = { .verb = &verb_trace, .recorder.live_events = true, .prints = true, .round_ms = ROUND_MS,
-			     .on_round = on_round, .on_interval = on_interval, .on_end = on_end, },
+		.recording.session = { .recorder.live_events = true,
+				       .prints = true,
+				       .round_ms = ROUND_MS,
+				       .on_round = on_round,
+				       .on_interval = on_interval,
+				       .on_end = on_end },
+		.recording.verb = &verb_trace,
 	};
-	struct session *session = &live.session;
+	struct recording *recording = &live.recording;
 	char *command = join_command(argc, argv);
 	int option;
 
-	argc = session_take_command(session, argc, argv);
+	argc = recording_take_command(recording, argc, argv);
 	/* The dash makes getopt hand over operands in their turn, so clauses keep their order. */
-	while ((option = next_option(&verb_trace, argc, argv, "-:hqo:p:" SESSION_LETTERS,
+	while ((option = next_option(&verb_trace, argc, argv, "-:hqo:p:" RECORDING_LETTERS,
 				     options)) != -1) {
 		live.tree |= option == OPTION_TREE;
 		live.json |= option == OPTION_JSON;
 		live.quiet |= option == 'q';
 		if (option == 'o')
-			session->path = optarg;
+			recording->session.path = optarg;
 		else if (option == 'p' || option == OPERAND)
-			probing_parse_clauses(&session->probing, optarg);
+			probing_parse_clauses(&recording->kernel.probing, optarg);
 		else
-			session_option(session, option);
+			recording_option(recording, option);
 	}
 	colour_begin();
-	return session_run(session, command);
+	return recording_run(recording, command);
 }
 
 const struct verb verb_trace = { "trace", "Print events and aggregations live", help, run };

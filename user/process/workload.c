@@ -192,16 +192,17 @@ static int sleep_on(struct pollfd *fds, size_t count, int timeout_ms)
 	return ready;
 }
 
-bool workload_wait(struct workload *workload, int fd, int timeout_ms)
+bool workload_wait(struct workload *workload, int timeout_ms)
 {
-	struct pollfd fds[] = {
-		{ .fd = fd, .events = POLLIN | POLLPRI },
-		{ .fd = workload->signals, .events = POLLIN },
-		{ .fd = workload->process_fd, .events = POLLIN },
-		{ .fd = workload->output_fd ?: -1 },
-		{ .fd = workload->other_fd ?: -1, .events = POLLIN },
+	enum {
+		SIGNALS,
+		PROCESS,
+		OUTPUT,
+		OTHERS
 	};
+	struct pollfd fds[OTHERS + workload->fds.count];
 	u64 now = monotonic_ns();
+	bool over;
 
 	if (workload->deadline && now >= workload->deadline)
 		return false;
@@ -211,14 +212,22 @@ bool workload_wait(struct workload *workload, int fd, int timeout_ms)
 		timeout_ms = (int)((workload->deadline - now) / NSEC_PER_MSEC) + 1;
 	if (workload->processes_ended && workload->processes_ended == workload->processes.count)
 		return false;
+
+	fds[SIGNALS] = (struct pollfd){ workload->signals, POLLIN };
+	fds[PROCESS] = (struct pollfd){ workload->process_fd, POLLIN };
+	fds[OUTPUT] = (struct pollfd){ workload->output_fd ?: -1 };
+	for (size_t i = OTHERS; i < ARRAY_SIZE(fds); i++)
+		fds[i] = (struct pollfd){ workload->fds.items[i - OTHERS], POLLIN | POLLPRI };
 	if (sleep_on(fds, ARRAY_SIZE(fds), timeout_ms) <= 0)
 		return true;
-	if (fds[2].revents) {
+	if (fds[PROCESS].revents) {
 		workload->processes_ended++;
 		watch_next_process(workload);
 	}
-	return !(fds[1].revents && take_signals(workload)) && !fds[3].revents &&
-	       !(fds[0].revents & POLLHUP);
+	over = (fds[SIGNALS].revents && take_signals(workload)) || fds[OUTPUT].revents;
+	for (size_t i = OTHERS; i < ARRAY_SIZE(fds); i++)
+		over |= fds[i].revents & POLLHUP;
+	return !over;
 }
 
 bool workload_linger(struct workload *workload, int fd, int timeout_ms)
@@ -264,6 +273,7 @@ int workload_end(struct workload *workload)
 	if (workload->process_fd >= 0)
 		close(workload->process_fd);
 	free(workload->processes.items);
+	free(workload->fds.items);
 	free(workload->program);
 	return workload->status;
 }

@@ -12,7 +12,7 @@ struct workload {
 	char **command; /* or NULL */
 	VEC(u32) processes;
 	u64 duration; /* or 0 */
-	int other_fd; /* also ends a wait when it can be read; ignored unless positive */
+	VEC(int) fds; /* to wait on as well; negative ones are ignored */
 	int output_fd; /* it is over when this has no reader; ignored unless positive */
 
 	char *program; /* the command's file */
@@ -33,10 +33,10 @@ int workload_prepare(struct workload *workload);
 /* Counts the duration afresh. Sets the status if the command cannot be run. */
 int workload_begin(struct workload *workload, bool keep_off_stdout);
 /*
- * Sleeps until @fd can be read, or for at most @timeout_ms unless that is negative.
- * Returns false once it is over, or @fd hangs up.
+ * Sleeps until one of @fds can be read, or for at most @timeout_ms unless that is negative.
+ * Returns false once it is over, or one of them hangs up.
  */
-bool workload_wait(struct workload *workload, int fd, int timeout_ms);
+bool workload_wait(struct workload *workload, int timeout_ms);
 /* Sleeps until @fd can be read, or for @timeout_ms. Returns false if the user says to stop. */
 bool workload_linger(struct workload *workload, int fd, int timeout_ms);
 /* Asks the command to end, if it has not, and returns its status. */

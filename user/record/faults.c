@@ -26,6 +26,20 @@ static const struct {
 				       true },
 };
 
+void faults_warn(void *writer, const char *message)
+{
+	warning("%s", message);
+	writer_info(writer, "warning", message);
+}
+
+void faults_add(struct fbtrace_status *sum, const struct fbtrace_status *status)
+{
+	for (int fault = 0; fault < FBTRACE_FAULTS; fault++)
+		sum->faults[fault] += status->faults[fault];
+	sum->stray_calls += status->stray_calls;
+	sum->tsc_failed |= status->tsc_failed;
+}
+
 void faults_announce(const struct fbtrace_status *before, const struct fbtrace_status *now)
 {
 	for (int fault = 0; fault < FBTRACE_FAULTS; fault++) {
@@ -34,8 +48,7 @@ void faults_announce(const struct fbtrace_status *before, const struct fbtrace_s
 	}
 }
 
-void faults_sum_up(const struct fbtrace_status *status,
-		   void (*warn)(void *data, const char *message), void *data)
+void faults_sum_up(const struct fbtrace_status *status, struct writer *writer)
 {
 	char message[256];
 
@@ -45,14 +58,15 @@ void faults_sum_up(const struct fbtrace_status *status,
 		snprintf(message, sizeof(message), "%llu time%s, %s", count, plural(count),
 			 faults[fault].text);
 		if (count)
-			warn(data, message);
+			faults_warn(writer, message);
 	}
 	snprintf(message, sizeof(message),
 		 "%llu calls went to a livepatch's replacement of a probed function",
 		 status->stray_calls);
 	if (status->stray_calls)
-		warn(data, message);
+		faults_warn(writer, message);
 	if (status->tsc_failed)
-		warn(data,
-		     "the kernel stopped trusting the TSC, so times from before that may be wrong; record again");
+		faults_warn(
+			writer,
+			"the kernel stopped trusting the TSC, so times from before that may be wrong; record again");
 }

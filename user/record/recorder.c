@@ -4,142 +4,83 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "record/recorder.h"
-#include "kernel/refusal.h"
 #include "record/faults.h"
-#include "record/open_calls.h"
-#include "trace/rows.h"
+#include "record/recorder.h"
 
-#define CHECK_INTERVAL (500 * NSEC_PER_MSEC)
-
-/* The user hears of it now, and whoever reads the trace later. */
-static void warn(void *data, const char *message)
+int recorder_arm(struct recorder *recorder)
 {
-	struct recorder *recorder = data;
-
-	warning("%s", message);
-	writer_info(&recorder->writer, "warning", message);
-}
-
-/* A refused function is described once for each of its points. */
-static bool repeats_previous(const struct recorder *recorder, const struct probe *probe)
-{
-	return probe != recorder->notes.list.items && !strcmp(probe[-1].symbol, probe->symbol);
-}
-
-static void take_probe(struct recorder *recorder, const struct probe *probe)
-{
-	if (probe->addr) {
-		writer_probe(&recorder->writer, probe,
-			     prototype_of_probe(recorder->prototypes, probe));
-		interference_watch(&recorder->interference, probe);
-		if (place_has_branches(probe->place))
-			namer_take_targets(&recorder->namer, probe);
-	} else if (probe->refusal && !repeats_previous(recorder, probe)) {
-		char *message = xasprintf("%s:%s was not probed: %s", probe->module, probe->symbol,
-					  refusal_text(probe->refusal));
-
-		warn(recorder, message);
-		free(message);
+	vec_for_each(source, &recorder->sources) {
+		if ((*source)->ops->arm(*source))
+			return -1;
 	}
+	return 0;
 }
 
-static size_t unwind(void *data, struct fields fields, u64 *to)
+static int stop_sources(struct recorder *recorder, size_t count)
 {
-	return user_stacks_unwind(&((struct recorder *)data)->user_stacks, fields, to);
+	int result = 0;
+
+	for (size_t i = 0; i < count; i++)
+		result |= recorder->sources.items[i]->ops->stop(recorder->sources.items[i]);
+	recorder->stopped = true;
+	return result;
 }
 
-static void take_script(struct recorder *recorder, const struct fbtrace_script_note *script)
+int recorder_start(struct recorder *recorder)
 {
-	recorder->aggregates |= script->flags & FBTRACE_SCRIPT_AGGREGATES;
-	if (script->flags & FBTRACE_SCRIPT_USER_STACKS && !recorder->user_stacks.symbols) {
-		recorder->user_stacks.symbols = user_symbols_start();
-		recorder->writer.unwind = unwind;
+	u32 nr_rings = 0;
+	size_t running = 0;
+
+	recorder->started = monotonic_ns();
+	vec_for_each(source, &recorder->sources) {
+		(*source)->in_flight = recorder->in_flight;
+		(*source)->first_ring = nr_rings;
+		if ((*source)->ops->start(*source))
+			goto stop;
+		running++;
+		nr_rings += (*source)->nr_rings;
 	}
-	writer_outputs(&recorder->writer, script->first_output,
-		       (struct cursor){ script->description,
-					script->description + script->description_size, false });
+	if (nr_rings <= TRACE_MAX_CPUS)
+		return 0;
+	fail("a trace has room for %u rings, and this one needs %u", TRACE_MAX_CPUS, nr_rings);
+stop:
+	stop_sources(recorder, running);
+	return -1;
 }
 
-/* Returns the module if it has arrived, and is still there. */
-static struct object *take_module(struct recorder *recorder, const struct fbtrace_module_note *note)
+/*
+ * Running sources are all accounted for only up to the earliest of their times. Stopped
+ * ones have no more to come, so the latest is the end. The first to exit gives the status.
+ */
+static void add_status(const struct recorder *recorder, struct fbtrace_status *sum,
+		       const struct fbtrace_status *status, bool is_first)
 {
-	struct symbols *symbols = recorder->prototypes->symbols;
-	struct object *object;
-
-	namer_note_module(&recorder->namer);
-	if (note->note == FBTRACE_NOTE_ARRIVAL)
-		device_symbols(recorder->device, symbols, note->load);
-	object = symbols_object(symbols, note->name);
-	if (!object || object->load != note->load)
-		return NULL;
-	*(note->note == FBTRACE_NOTE_ARRIVAL ? &object->since : &object->until) = note->ticks;
-	return object->until ? NULL : object;
-}
-
-static int take_notes(struct recorder *recorder)
-{
-	VEC(const struct object *) arrivals = {};
-	u64 last_load = 0;
-
-	if (device_notes(recorder->device, &recorder->notes))
-		return -1;
-	vec_for_each(item, &recorder->notes.others) {
-		const union note *note = *item;
-
-		if (note->script.note == FBTRACE_NOTE_SCRIPT) {
-			take_script(recorder, &note->script);
-		} else if (note->clock.note == FBTRACE_NOTE_CLOCK) {
-			writer_clock(&recorder->writer, note->clock.time);
-		} else {
-			*vec_add(&arrivals) = take_module(recorder, &note->module);
-			last_load = note->module.load > last_load ? note->module.load : last_load;
-		}
+	if (is_first || (status->now.ticks > sum->now.ticks) == recorder->stopped)
+		sum->now = status->now;
+	if (status->exited && !sum->exited) {
+		sum->exited = true;
+		sum->exit_status = status->exit_status;
 	}
-	vec_for_each(probe, &recorder->notes.list)
-		take_probe(recorder, probe);
-	build_ids_write(&recorder->build_ids, &recorder->notes, &recorder->writer);
-	writer_flush(&recorder->writer);
+	faults_add(sum, status);
+}
 
-	if (!recorder->on_arrival || recorder->stopped)
-		arrivals.count = last_load = 0;
-	vec_for_each(module, &arrivals) {
-		if (*module && !(*module)->until)
-			recorder->on_arrival(recorder->data, *module);
+static void sum_up_sources(struct recorder *recorder)
+{
+	struct fbtrace_status sum = { .exited = recorder->status.exited,
+				      .exit_status = recorder->status.exit_status };
+
+	vec_for_each(source, &recorder->sources) {
+		add_status(recorder, &sum, &(*source)->status, source == recorder->sources.items);
+		recorder->aggregates |= (*source)->aggregates;
+		recorder->is_restless |= (*source)->is_restless;
 	}
-	free(arrivals.items);
-	return last_load ? device_welcome(recorder->device, last_load) : 0;
+	if (!recorder->stopped)
+		faults_announce(&recorder->status, &sum);
+	recorder->status = sum;
 }
 
-static void name_fields(void *data, struct fields fields, u64 ticks)
+static void describe_machine(struct writer *writer, const char *command)
 {
-	namer_take(&((struct recorder *)data)->namer, fields, ticks);
-}
-
-static void name_place(void *data, u32 id, struct place place, u64 ticks)
-{
-	struct recorder *recorder = data;
-	const struct site *site = catalog_site(&recorder->live->catalog, id);
-
-	namer_take_place(&recorder->namer, place, ticks);
-	if (site && place.is_return)
-		namer_take_call(&recorder->namer, place.addr, site->function->addr, ticks);
-}
-
-/* Only the types that occur are described. If this fails, the reader reports the event. */
-static void describe_event_type(void *data, u16 id)
-{
-	struct recorder *recorder = data;
-	struct fbtrace_event_type type;
-
-	if (!map_get(&recorder->live->event_types, id) &&
-	    !device_event_type(recorder->device, id, &type))
-		writer_event_type(&recorder->writer, &type);
-}
-
-static void describe_machine(struct recorder *recorder, const char *command)
-{
-	struct writer *writer = &recorder->writer;
 	time_t now = time(NULL);
 	struct utsname system;
 	char date[32];
@@ -152,230 +93,196 @@ static void describe_machine(struct recorder *recorder, const char *command)
 	writer_info(writer, "host", system.nodename);
 	writer_info(writer, "kernel", system.release);
 	writer_info_number(writer, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
-	writer_info_number(writer, "ring_size", recorder->start.ring_size);
-	writer_info(writer, "clock", recorder->start.by_tsc ? "tsc" : "monotonic");
-	if (recorder->start.slower_than)
-		writer_info_number(writer, "slower_than", recorder->start.slower_than);
-	if (recorder->start.flags & FBTRACE_START_SWITCHES)
-		writer_info(writer, "switches", "recorded");
-	for (u32 i = 0; i < recorder->counters.request.count; i++) {
-		char key[32];
-
-		snprintf(key, sizeof(key), "counter%u", i);
-		writer_info(writer, key, recorder->counters.names[i]);
-	}
 }
 
-int recorder_start(struct recorder *recorder)
-{
-	struct fbtrace_start *start = &recorder->start;
-
-	vec_for_each(object, &recorder->prototypes->symbols->objects)
-		start->last_load = (*object)->load > start->last_load ? (*object)->load :
-									start->last_load;
-	start->flags |= recorder->on_arrival ? FBTRACE_START_GREET : 0;
-	recorder->started = monotonic_ns();
-	if (counters_open(&recorder->counters, recorder->device) ||
-	    device_start(recorder->device, start))
-		return -1;
-	return rings_map(&recorder->rings, recorder->device->fd, start->nr_cpus);
-}
-
-int recorder_attach(struct recorder *recorder, int fd, const char *name, const char *command)
+int recorder_attach(struct recorder *recorder, int fd, const char *name)
 {
 	struct writer *writer = &recorder->writer;
 
-	writer_begin(writer, fd, name, &recorder->prototypes->types);
+	writer_begin(writer, fd, name, recorder->types);
 	recorder->live = writer->live = trace_open_live();
-	recorder->user_stacks = (struct user_stacks){ writer, recorder->start.time_offset };
-	recorder->namer = (struct namer){ recorder->device, writer, recorder->prototypes->symbols,
-					  &recorder->user_stacks };
 	writer->live_events = recorder->live_events;
 	writer->hurries = recorder->no_compress;
-	writer->keeps = recorder->start.flags & FBTRACE_START_FLIGHT;
-	writer->on_place = name_place;
-	writer->on_fields = name_fields;
-	writer->on_event_type = describe_event_type;
-	writer->data = recorder;
+	writer->keeps = recorder->in_flight;
 
-	describe_machine(recorder, command);
-	return take_notes(recorder) || writer->failed ? -1 : 0;
-}
-
-static void update_status(struct recorder *recorder, struct fbtrace_status status)
-{
-	status.faults[FBTRACE_FAULT_TABLE_FULL] += recorder->user_stacks.dropped;
-	if (!recorder->stopped)
-		faults_announce(&recorder->status, &status);
-	recorder->status = status;
-}
-
-/* Comes after a look, so that its clock sample and descriptions cover all which that has found. */
-static int catch_up(struct recorder *recorder, bool has_events)
-{
-	struct fbtrace_status status;
-
-	if (!recorder->stopped) {
-		if (device_status(recorder->device, &status))
+	describe_machine(writer, recorder->command);
+	vec_for_each(source, &recorder->sources) {
+		if ((*source)->ops->attach(*source, writer))
 			return -1;
-		update_status(recorder, status);
 	}
-	if (monotonic_ns() >= recorder->next_check) {
-		interference_check(&recorder->interference, warn, recorder);
-		recorder->next_check = monotonic_ns() + CHECK_INTERVAL;
-	}
-	namer_round(&recorder->namer);
-	if (take_notes(recorder))
-		return -1;
-	/* A sample that the file can do without still tells when mappings changed. */
-	if (has_events)
-		writer_clock(&recorder->writer, recorder->status.now);
-	else if (recorder->user_stacks.symbols)
-		clock_add(&recorder->live->clock, recorder->status.now);
-	return rings_drain_updates(&recorder->rings, &recorder->user_stacks);
+	writer_flush(writer);
+	sum_up_sources(recorder);
+	return writer->failed ? -1 : 0;
 }
 
-int recorder_attend(struct recorder *recorder)
+int recorder_look(struct recorder *recorder)
 {
-	rings_look(&recorder->rings);
-	return catch_up(recorder, false);
+	int any = 0;
+
+	vec_for_each(source, &recorder->sources) {
+		any |= (*source)->ops->look(*source);
+		if (any < 0)
+			return -1;
+	}
+	writer_flush(&recorder->writer);
+	sum_up_sources(recorder);
+	return any;
+}
+
+/* The sample was taken after the look, so it covers the events that the source is to write. */
+static void turn_to(struct writer *writer, const struct event_source *source)
+{
+	writer_clock(writer, source->status.now);
+	writer->on_fields = NULL;
+	writer->on_place = NULL;
+	writer->unwind = NULL;
+	writer->on_event_type = NULL;
 }
 
 int recorder_round(struct recorder *recorder)
 {
 	/* An event is in its ring moments after its time, so by the next look at the latest. */
 	u64 settled = recorder->status.now.ticks;
-	bool any = rings_look(&recorder->rings) || recorder->stopped;
+	struct writer *writer = &recorder->writer;
+	int any = recorder_look(recorder);
 
-	if (catch_up(recorder, any) || recorder->writer.failed ||
-	    (any && rings_drain(&recorder->rings, &recorder->writer)))
+	if (any < 0 || writer->failed)
 		return -1;
-	writer_flush(&recorder->writer);
+	if (any || recorder->stopped) {
+		vec_for_each(source, &recorder->sources) {
+			turn_to(writer, *source);
+			if (writer->failed || (*source)->ops->drain(*source))
+				return -1;
+		}
+		writer_flush(writer);
+	}
 	if (any && !recorder->stopped)
-		writer_round(&recorder->writer, settled);
+		writer_round(writer, settled);
 	recorder->live->settled = settled;
 	return 0;
 }
 
-static void write_counts(void *data, const u8 *counts, size_t size)
-{
-	writer_counts(&((struct recorder *)data)->writer, counts, size);
-}
-
-static void write_rows(void *data, const u8 *rows, size_t size)
-{
-	struct recorder *recorder = data;
-	const struct fbtrace_row *row;
-
-	for (size_t at = 0; at < size; at += row->size) {
-		row = (const void *)(rows + at);
-		namer_take(&recorder->namer, raw_row_key(row), TIME_OF_KEYS);
-	}
-	writer_flush(&recorder->writer);
-	writer_rows(&recorder->writer, rows, size);
-}
-
 int recorder_take_rows(struct recorder *recorder)
 {
-	if (recorder->live->catalog.branch_probes.count &&
-	    device_counts(recorder->device, write_counts, recorder))
-		return -1;
-	if (!recorder->aggregates)
-		return 0;
-	writer_begin_rows(&recorder->writer);
-	user_stacks_each_row(&recorder->user_stacks, write_rows, recorder);
-	if (device_rows(recorder->device, write_rows, recorder))
-		return -1;
-	writer_end_rows(&recorder->writer);
+	if (recorder->aggregates)
+		writer_begin_rows(&recorder->writer);
+	vec_for_each(source, &recorder->sources) {
+		if ((*source)->ops->write_totals(*source))
+			return -1;
+	}
+	if (recorder->aggregates)
+		writer_end_rows(&recorder->writer);
 	return 0;
 }
 
 int recorder_stop(struct recorder *recorder)
 {
-	struct fbtrace_status status;
+	int result = stop_sources(recorder, recorder->sources.count);
 
-	if (device_stop(recorder->device, &status))
-		return -1;
-	recorder->stopped = true;
-	recorder->next_check = 0;
-	update_status(recorder, status);
-	return 0;
-}
-
-static int read_open_calls(struct recorder *recorder, struct text *calls)
-{
-	return recorder->start.slower_than ? open_calls_read(recorder->device, calls) : 0;
+	sum_up_sources(recorder);
+	return result;
 }
 
 int recorder_finish(struct recorder *recorder, bool failed)
 {
 	struct writer *writer = &recorder->writer;
-	struct text open_calls = {};
 
 	failed = recorder_stop(recorder) || failed || recorder_round(recorder) ||
-		 read_open_calls(recorder, &open_calls) || recorder_take_rows(recorder);
+		 recorder_take_rows(recorder);
 	if (!failed) {
-		rings_write_last_gaps(&recorder->rings, writer);
-		open_calls_write(&open_calls, writer);
 		writer_round(writer, recorder->status.now.ticks);
-		faults_sum_up(&recorder->status, warn, recorder);
+		faults_sum_up(&recorder->status, writer);
 	}
-	text_free(&open_calls);
 	writer->failed |= failed;
-	return writer_end(writer);
-}
-
-int recorder_take_snapshot(struct recorder *recorder, struct snapshot *snapshot)
-{
-	int result;
-
-	snapshot->hold.status = recorder->status;
-	if (!recorder->stopped && device_hold(recorder->device, &snapshot->hold))
-		return -1;
-	result = read_open_calls(recorder, &snapshot->open_calls);
-	snapshot->windows = windows_copy(&recorder->rings);
-	return (recorder->stopped ? 0 : device_release(recorder->device)) ?: result;
-}
-
-int recorder_write_snapshot(struct recorder *recorder, const struct snapshot *snapshot, int fd,
-			    const char *name)
-{
-	const struct fbtrace_status *status = &snapshot->hold.status;
-	struct writer *writer = &recorder->writer;
-
-	recorder->next_check = 0;
-	rings_look(&recorder->rings);
-	if (catch_up(recorder, true))
-		return -1;
-
-	writer_begin_file(writer, fd, name);
-	writer->keeps = false;
-	writer_info(writer, "snapshot", snapshot->cause);
-	faults_sum_up(status, warn, recorder);
-	writer_flush(writer);
-	writer->keeps = true;
-	if (windows_write(&snapshot->windows, writer, status->now.ticks) ||
-	    recorder_take_rows(recorder))
-		writer->failed = true;
-	open_calls_write(&snapshot->open_calls, writer);
-	writer_round(writer, status->now.ticks);
 	return writer_end_file(writer);
 }
 
-void snapshot_free(struct snapshot *snapshot)
+bool recorder_wants_snapshot(const struct recorder *recorder)
 {
-	windows_free(&snapshot->windows);
-	text_free(&snapshot->open_calls);
+	vec_for_each(source, &recorder->sources) {
+		if ((*source)->ops->wants_snapshot(*source))
+			return true;
+	}
+	return false;
+}
+
+int recorder_take_snapshot(struct recorder *recorder, struct fbtrace_hold *hold)
+{
+	int result = 0;
+
+	vec_for_each(source, &recorder->sources) {
+		struct fbtrace_hold own = { .quiet = hold->quiet, .status = (*source)->status };
+
+		result |= (*source)->ops->copy(*source, &own);
+		hold->triggered |= own.triggered;
+		hold->passed_over += own.passed_over;
+		add_status(recorder, &hold->status, &own.status, source == recorder->sources.items);
+	}
+	return result;
+}
+
+int recorder_write_snapshot(struct recorder *recorder, const struct fbtrace_hold *hold,
+			    const char *cause, int fd)
+{
+	struct writer *writer = &recorder->writer;
+	u64 until = hold->status.now.ticks;
+
+	if (recorder_look(recorder) < 0)
+		return -1;
+	writer_begin_file(writer, fd, "a snapshot to memory");
+	writer->keeps = false;
+	writer_info(writer, "snapshot", cause);
+	faults_sum_up(&hold->status, writer);
+	writer_flush(writer);
+	writer->keeps = true;
+	vec_for_each(source, &recorder->sources) {
+		turn_to(writer, *source);
+		if ((*source)->ops->write_copy(*source, until))
+			writer->failed = true;
+	}
+	if (!writer->failed && recorder_take_rows(recorder))
+		writer->failed = true;
+	writer_round(writer, until);
+	return writer_end_file(writer);
+}
+
+static void add_part(struct text *text, const char *part)
+{
+	text_addf(text, "%s%s", text->length ? ", " : "", part);
+}
+
+char *recorder_describe(const struct recorder *recorder, const char *file)
+{
+	const struct totals *totals = &recorder->writer.totals;
+	bool has_branches = recorder->live->catalog.branch_probes.count;
+	struct text text = {};
+
+	if (totals->events || totals->lost ||
+	    !(recorder->aggregates || has_branches || totals->open))
+		text_addf(&text, "%llu event%s, %llu lost", totals->events, plural(totals->events),
+			  totals->lost);
+	if (totals->open)
+		text_addf(&text, "%s%llu slow call%s still open", text.length ? ", " : "",
+			  totals->open, plural(totals->open));
+	if (recorder->aggregates && !text.length)
+		add_part(&text, "aggregations only");
+	if (has_branches)
+		add_part(&text, "branches counted");
+	if (totals->missed)
+		text_addf(&text, ", %llu return%s missed", totals->missed, plural(totals->missed));
+	if (file)
+		text_addf(&text, ", %llu bytes in %s", recorder->writer.bytes, file);
+	text_string(&text);
+	return text.data;
 }
 
 void recorder_free(struct recorder *recorder)
 {
-	rings_unmap(&recorder->rings);
-	interference_free(&recorder->interference);
-	build_ids_free(&recorder->build_ids);
-	probes_free(&recorder->notes);
-	namer_free(&recorder->namer);
-	user_stacks_free(&recorder->user_stacks);
-	if (recorder->live)
+	vec_for_each(source, &recorder->sources)
+		(*source)->ops->free(*source);
+	free(recorder->sources.items);
+	if (recorder->live) {
+		writer_free(&recorder->writer);
 		trace_close(recorder->live);
+	}
 }

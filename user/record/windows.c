@@ -96,4 +96,5 @@ void windows_free(struct windows *windows)
 	vec_for_each(window, &windows->list)
 		free(window->words);
 	free(windows->list.items);
+	*windows = (struct windows){};
 }

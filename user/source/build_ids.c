@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/build_ids.h"
+#include "source/build_ids.h"
 #include "kernel/elf_notes.h"
 #include "trace/build_id.h"
 

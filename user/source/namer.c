@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/namer.h"
+#include "source/namer.h"
+#include "trace/rows.h"
 
+/* A key has no time of its own. */
+#define TIME_OF_KEYS (~0ULL)
 /* Under call depth tracking, a call lands in the padding before its function. */
 #define PADDING_SIZE 16
 #define AFTER_ALL_EVENTS (1ULL << 62) /* in ticks */
@@ -181,7 +184,7 @@ static void give_name(struct namer *namer, const struct place *place, const stru
 		writer_name(namer->writer, place, ticks == TIME_OF_KEYS ? 0 : ticks, name);
 }
 
-void namer_take_place(struct namer *namer, struct place place, u64 ticks)
+static void take_place(struct namer *namer, struct place place, u64 ticks)
 {
 	const struct name *known = names_find(&namer->writer->live->names, &place);
 	u64 mapped = 0;
@@ -202,7 +205,8 @@ void namer_take_place(struct namer *namer, struct place place, u64 ticks)
 	give_name(namer, &place, known, ticks, mapped);
 }
 
-void namer_take_call(struct namer *namer, u64 call_site, u64 callee, u64 ticks)
+/* Names the function that made a tail call of @callee, if the call site led elsewhere first. */
+static void take_call(struct namer *namer, u64 call_site, u64 callee, u64 ticks)
 {
 	const struct place place = tail_caller_place(call_site, callee);
 	const u64 pair = call_site << 32 | (u32)callee;
@@ -238,7 +242,7 @@ void namer_take_targets(struct namer *namer, const struct probe *probe)
 		if (next && next != symbol)
 			writer_name(namer->writer, &place, 0, symbol_best_alias(next)->name);
 		else if (symbol && symbol->addr != probe->addr)
-			namer_take_place(namer, place, symbol->object->since);
+			take_place(namer, place, symbol->object->since);
 	}
 }
 
@@ -260,13 +264,60 @@ void namer_round(struct namer *namer)
 		user_symbols_poll(namer->users->symbols);
 }
 
-void namer_take(struct namer *namer, struct fields fields, u64 ticks)
+static void take_fields(void *namer, struct fields fields, u64 ticks)
 {
 	const struct fbtrace_field *field;
 
 	while ((field = fields_next(&fields))) {
 		for (size_t i = 0, count = field_count_places(field); i < count; i++)
-			namer_take_place(namer, field_place(field, i), ticks);
+			take_place(namer, field_place(field, i), ticks);
+	}
+}
+
+static void take_last_value(void *data, u32 id, struct place place, u64 ticks)
+{
+	struct namer *namer = data;
+	const struct site *site = catalog_site(&namer->writer->live->catalog, id);
+
+	take_place(namer, place, ticks);
+	if (site && place.is_return)
+		take_call(namer, place.addr, site->function->addr, ticks);
+}
+
+/* Only the types that occur are described. If this fails, the reader reports the event. */
+static void take_event_type(void *data, u16 id)
+{
+	struct namer *namer = data;
+	struct fbtrace_event_type type;
+
+	if (!map_get(&namer->writer->live->event_types, id) &&
+	    !device_event_type(namer->device, id, &type))
+		writer_event_type(namer->writer, &type);
+}
+
+static size_t unwind(void *namer, struct fields fields, u64 *to)
+{
+	return user_stacks_unwind(((struct namer *)namer)->users, fields, to);
+}
+
+void namer_hook(struct namer *namer)
+{
+	struct writer *writer = namer->writer;
+
+	writer->on_fields = take_fields;
+	writer->on_place = take_last_value;
+	writer->on_event_type = take_event_type;
+	writer->unwind = namer->users->symbols ? unwind : NULL;
+	writer->data = namer;
+}
+
+void namer_take_rows(struct namer *namer, const u8 *rows, size_t size)
+{
+	const struct fbtrace_row *row;
+
+	for (size_t at = 0; at < size; at += row->size) {
+		row = (const void *)(rows + at);
+		take_fields(namer, raw_row_key(row), TIME_OF_KEYS);
 	}
 }
 

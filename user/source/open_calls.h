@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The calls that the module holds back, and that are slow already though they have not returned. */
-#ifndef RECORD_OPEN_CALLS_H
-#define RECORD_OPEN_CALLS_H
+#ifndef SOURCE_OPEN_CALLS_H
+#define SOURCE_OPEN_CALLS_H
 
 #include "kernel/device.h"
 #include "trace/writer.h"

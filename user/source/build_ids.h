@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Saying in a trace which builds were probed, so that no other's debug info is used for it. */
-#ifndef RECORD_BUILD_IDS_H
-#define RECORD_BUILD_IDS_H
+#ifndef SOURCE_BUILD_IDS_H
+#define SOURCE_BUILD_IDS_H
 
 #include "kernel/device.h"
 #include "trace/writer.h"

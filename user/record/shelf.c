@@ -5,7 +5,7 @@
 
 #include "base/outfile.h"
 #include "base/temporary.h"
-#include "cmd/shelf.h"
+#include "record/shelf.h"
 
 void shelved_free(struct shelved *item)
 {

@@ -5,16 +5,17 @@
 
 #include "base/channel.h"
 #include "base/units.h"
-#include "cmd/flight.h"
-#include "cmd/shelf.h"
+#include "record/flight.h"
+#include "record/shelf.h"
 
-/* The mappings of processes must be followed as they change. */
-#define USER_STACKS_ROUND_MS 200
+#define RESTLESS_ROUND_MS 200
 #define RETRY_MS 1000
 #define GRACE_SECONDS 15 /* for the user to make room, at the end */
 
 struct flight {
-	struct session *session;
+	struct recorder *recorder;
+	struct workload *workload;
+	struct flight_limits limits;
 	struct shelf shelf;
 	int listener;
 	bool has_begun;
@@ -33,34 +34,32 @@ static void note_trigger(struct flight *flight, const struct fbtrace_hold *hold,
 		note("that is the last snapshot() that --max-snapshots allows; recording goes on");
 }
 
-/* Makes a trace in memory, so that no disk and no reader can hold up the rings. */
-static int take(struct flight *flight, const char *cause, struct shelved *item, bool *triggered)
+/*
+ * Makes a trace in memory, so that no disk and no reader can hold up the rings.
+ * Returns 1 if a snapshot() had asked for it.
+ */
+static int take(struct flight *flight, const char *cause, struct shelved *item)
 {
-	struct session *session = flight->session;
-	struct recorder *recorder = &session->recorder;
-	bool is_last = flight->triggered + 1 >= session->max_snapshots;
-	struct snapshot snapshot = { .hold.quiet = is_last ? ~0ULL : session->snapshot_interval };
-	int result = recorder_take_snapshot(recorder, &snapshot);
+	struct recorder *recorder = flight->recorder;
+	bool is_last = flight->triggered + 1 >= flight->limits.max_snapshots;
+	struct fbtrace_hold hold = { .quiet = is_last ? ~0ULL : flight->limits.interval };
+	int result = recorder_take_snapshot(recorder, &hold);
 	int fd = memfd_create("snapshot", MFD_CLOEXEC);
+	char *totals;
 
 	if (fd < 0)
 		result = fail("cannot take a snapshot: %s", strerror(errno));
-	*triggered = snapshot.hold.triggered;
-	snapshot.cause = *triggered ? "snapshot()" : cause;
-	note_trigger(flight, &snapshot.hold, is_last);
-	result = result ?: recorder_write_snapshot(recorder, &snapshot, fd, "a snapshot to memory");
-	if (result) {
+	cause = hold.triggered ? "snapshot()" : cause;
+	note_trigger(flight, &hold, is_last);
+	if (result || recorder_write_snapshot(recorder, &hold, cause, fd)) {
 		close(fd);
-	} else {
-		char *totals = describe_totals(recorder, NULL);
-
-		*item = (struct shelved){ fd, recorder->writer.totals, recorder->writer.bytes,
-					  xasprintf("%s: %s", snapshot.cause, totals) };
-		item->takes_number = true;
-		free(totals);
+		return -1;
 	}
-	snapshot_free(&snapshot);
-	return result;
+	totals = recorder_describe(recorder, NULL);
+	*item = (struct shelved){ fd, recorder->writer.totals, recorder->writer.bytes,
+				  xasprintf("%s: %s", cause, totals), .takes_number = true };
+	free(totals);
+	return hold.triggered;
 }
 
 /* Takes the item. If there is a @reply, tells it how that went. */
@@ -82,11 +81,10 @@ static void save(struct flight *flight, struct shelved item, struct message *rep
 static int serve(struct flight *flight, const char *cause)
 {
 	struct shelved item;
-	bool triggered;
 
-	if (take(flight, cause, &item, &triggered))
+	if (take(flight, cause, &item) < 0)
 		return -1;
-	item.is_last = flight->session->recorder.stopped;
+	item.is_last = flight->recorder->stopped;
 	item.takes_number = !item.is_last;
 	save(flight, item, NULL);
 	return 0;
@@ -97,14 +95,15 @@ static void answer(struct flight *flight, int channel)
 {
 	struct message request, reply = { .fd = -1 };
 	struct shelved item;
-	bool triggered;
+	int triggered;
 
 	/* Somebody was only looking for recorders. */
 	if (channel_receive(channel, &request))
 		return;
 	if (request.fd >= 0)
 		close(request.fd);
-	if (take(flight, "fbtrace snapshot", &item, &triggered))
+	triggered = take(flight, "fbtrace snapshot", &item);
+	if (triggered < 0)
 		return;
 	reply.numbers[REPLY_EVENTS] = item.totals.events;
 	reply.numbers[REPLY_LOST] = item.totals.lost;
@@ -139,44 +138,39 @@ static void answer_any(struct flight *flight)
 /* A snapshot that fails has been reported, and the recording goes on. */
 static int serve_all(struct flight *flight)
 {
-	struct session *session = flight->session;
-
-	if (recorder_attend(&session->recorder))
+	if (recorder_look(flight->recorder) < 0)
 		return -1;
 	answer_any(flight);
-	if (session->workload.asked && monotonic_ns() >= flight->next_signal) {
-		session->workload.asked = false;
+	if (flight->workload->asked && monotonic_ns() >= flight->next_signal) {
+		flight->workload->asked = false;
 		serve(flight, "SIGUSR1");
-		flight->next_signal = monotonic_ns() + session->snapshot_interval;
+		flight->next_signal = monotonic_ns() + flight->limits.interval;
 	}
-	if (device_wants_snapshot(session->recorder.device))
+	if (recorder_wants_snapshot(flight->recorder))
 		serve(flight, "snapshot()");
 	return 0;
 }
 
 static int timeout_ms(const struct flight *flight)
 {
-	const struct session *session = flight->session;
-
-	if (session->workload.asked || session->recorder.user_stacks.symbols)
-		return USER_STACKS_ROUND_MS;
+	if (flight->workload->asked || flight->recorder->is_restless)
+		return RESTLESS_ROUND_MS;
 	return flight->shelf.list.count ? RETRY_MS : -1;
 }
 
 static int fly(struct flight *flight)
 {
-	struct session *session = flight->session;
 	int result;
 
-	flight->listener = session->workload.other_fd = channel_listen();
+	flight->listener = channel_listen();
+	*vec_add(&flight->workload->fds) = flight->listener;
 	if (flight->listener < 0)
 		warning("'fbtrace snapshot' cannot reach this recorder: %s", strerror(errno));
 	note("in flight; 'fbtrace snapshot' or 'kill -USR1 %d' saves %s.N", getpid(),
-	     session->path);
-	result = workload_begin(&session->workload, false);
+	     flight->shelf.path);
+	result = workload_begin(flight->workload, false);
 	flight->has_begun = !result;
-	while (!result &&
-	       workload_wait(&session->workload, session->recorder.device->fd, timeout_ms(flight)))
+	while (!result && workload_wait(flight->workload, timeout_ms(flight)))
 		result = serve_all(flight);
 
 	/* The last things that a command did may have asked for one. */
@@ -193,20 +187,20 @@ static void wait_for_room(struct flight *flight)
 		note("waiting %d s for room; 'fbtrace snapshot -o FILE' saves the rings elsewhere, and Ctrl-C ends the wait",
 		     GRACE_SECONDS);
 	while (flight->shelf.list.count && monotonic_ns() < deadline &&
-	       workload_linger(&flight->session->workload, flight->listener, RETRY_MS))
+	       workload_linger(flight->workload, flight->listener, RETRY_MS))
 		answer_any(flight);
 	shelf_retry(&flight->shelf);
 }
 
-int flight_run(struct session *session, bool failed)
+int flight_run(struct recorder *recorder, struct workload *workload, const char *path,
+	       struct flight_limits limits, bool failed)
 {
-	struct flight flight = { session, { session->path }, .listener = -1 };
+	struct flight flight = { recorder, workload, limits, { path }, .listener = -1 };
 	int result = failed ? -1 : fly(&flight);
 
-	if (recorder_stop(&session->recorder) || (flight.has_begun && serve(&flight, "the end")))
+	if (recorder_stop(recorder) || (flight.has_begun && serve(&flight, "the end")))
 		result = -1;
 	wait_for_room(&flight);
 	channel_close(flight.listener);
-	writer_free(&session->recorder.writer);
 	return shelf_clear(&flight.shelf) | result;
 }

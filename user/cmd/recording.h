@@ -1,39 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One run of a recording, from arming to the exit status: what record, trace and top share. */
-#ifndef CMD_SESSION_H
-#define CMD_SESSION_H
+/* From options to a session and its sources: what record, trace and top share. */
+#ifndef CMD_RECORDING_H
+#define CMD_RECORDING_H
 
-#include "process/workload.h"
 #include "cmd/probe_options.h"
-#include "record/recorder.h"
+#include "record/session.h"
+#include "source/kernel.h"
 
-struct session {
+struct recording {
+	struct session session; /* first, so that its callbacks can find the verb's own state */
 	const struct verb *verb;
-	struct probing probing;
-	struct recorder recorder;
-	struct workload workload;
-	const char *path; /* NULL to keep no trace */
-	bool all, dry_run, no_sched, no_events;
+	struct kernel_source kernel;
+	bool all, no_sched, no_events;
 	bool events_suffice; /* so the standing probes are not used */
-	bool prints; /* as it goes, so whoever reads that must not be traced */
-	bool owns_stdout; /* the trace goes there, so nothing else may */
-	bool only_aggregates; /* so there are no events to count at the end */
-	u64 interval; /* between snapshots of the aggregations; 0 for one at the end */
-	int round_ms;
-
-	bool flight;
-	u64 snapshot_interval;
-	u32 max_snapshots;
-
-	/* Each may be NULL. The first two return false to end the recording. */
-	bool (*on_round)(struct session *session);
-	bool (*on_interval)(struct session *session);
-	void (*on_end)(struct session *session);
 };
 
 /* clang-format off */
-#define SESSION_LETTERS PROBING_LETTERS "b:d:a"
-#define SESSION_OPTIONS								\
+#define RECORDING_LETTERS PROBING_LETTERS "b:d:a"
+#define RECORDING_OPTIONS								\
 	PROBING_OPTIONS,							\
 	{ "graph", required_argument, NULL, OPTION_GRAPH },			\
 	{ "depth", required_argument, NULL, OPTION_DEPTH },			\
@@ -49,7 +33,7 @@ struct session {
 	{ "pid", required_argument, NULL, OPTION_PID },				\
 	{ "all", no_argument, NULL, 'a' }
 
-#define SESSION_HELP									\
+#define RECORDING_HELP									\
 	PROBING_HELP									\
 	"  --graph CLAUSE        record only while a task is inside a call that this\n"	\
 	"                        matches; implies '*' when there is no other probe\n"	\
@@ -68,16 +52,13 @@ struct session {
 	"  -a, --all             trace every task, even with a COMMAND\n"
 /* clang-format on */
 
-void session_option(struct session *session, int option);
+void recording_option(struct recording *recording, int option);
 /* For verbs whose operands are clauses: takes "-- COMMAND" off the end, and returns what is left. */
-int session_take_command(struct session *session, int argc, char **argv);
-
+int recording_take_command(struct recording *recording, int argc, char **argv);
 /* "fbtrace VERB ...", for the trace. Call it before getopt reorders the words. */
 char *join_command(int argc, char **argv);
-/* @file is NULL if no trace is kept. */
-char *describe_totals(const struct recorder *recorder, const char *file);
 
 /* Frees @command, and returns the exit status. */
-int session_run(struct session *session, char *command);
+int recording_run(struct recording *recording, char *command);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A flight recorder's snapshots, which stay in memory until they have been saved. */
-#ifndef CMD_SHELF_H
-#define CMD_SHELF_H
+#ifndef RECORD_SHELF_H
+#define RECORD_SHELF_H
 
 #include "trace/writer.h"
 

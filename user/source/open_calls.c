@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "record/open_calls.h"
+#include "source/open_calls.h"
 
 static void append(void *calls, const u8 *items, size_t size)
 {

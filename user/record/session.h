@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One run of a recorder, from arming to the exit status. */
+#ifndef RECORD_SESSION_H
+#define RECORD_SESSION_H
+
+#include "record/flight.h"
+
+/* Set what is wanted, in the first three too, and zero the rest. */
+struct session {
+	struct recorder recorder;
+	struct workload workload;
+	struct flight_limits limits;
+	const char *path; /* NULL to keep no trace */
+	bool dry_run; /* it goes no further than arming */
+	bool prints; /* as it goes, so it ends when nobody reads that */
+	bool only_aggregates; /* so there are no events to count at the end */
+	u64 interval; /* between snapshots of the aggregations; 0 for one at the end */
+	int round_ms;
+
+	/* Each may be NULL. The first two return false to end the recording. */
+	bool (*on_round)(struct session *session);
+	bool (*on_interval)(struct session *session);
+	void (*on_end)(struct session *session);
+
+	bool owns_stdout; /* the trace goes there, so nothing else may */
+};
+
+/* Frees the recorder and the workload, and returns the exit status. */
+int session_run(struct session *session);
+
+#endif
