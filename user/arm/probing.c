@@ -190,15 +190,10 @@ static int submit(struct probing *probing, struct choice **choices, size_t count
 	return result;
 }
 
-static int submit_all(struct probing *probing, struct probes *dry_run)
+int probing_submit(struct probing *probing, struct probes *dry_run)
 {
 	return submit(probing, probing->selection.choices.items, probing->selection.choices.count,
 		      dry_run);
-}
-
-int probing_survey(struct probing *probing, struct probes *probes)
-{
-	return submit_all(probing, probes);
 }
 
 static struct choices choices_of(const struct selection *selection, const struct match *match)
@@ -271,7 +266,7 @@ static int mark_required(struct probing *probing)
 int probing_add(struct probing *probing, struct probes *dry_run)
 {
 	const struct selection *selection = &probing->selection;
-	int result = mark_required(probing) ?: submit_all(probing, dry_run);
+	int result = mark_required(probing) ?: probing_submit(probing, dry_run);
 
 	if (result > 0) {
 		vec_for_each(match, &selection->matches)
@@ -301,6 +296,6 @@ void probing_extend(struct probing *probing, const struct object *module)
 		}
 	}
 	finish_selection(probing);
-	if (probing->selection.choices.count && !submit_all(probing, NULL))
+	if (probing->selection.choices.count && !probing_submit(probing, NULL))
 		note_late_surprises(&probing->selection);
 }

@@ -26,8 +26,8 @@ static inline bool probing_has_graph(const struct probing *probing)
 
 int probing_open(struct probing *probing, bool standing);
 int probing_select(struct probing *probing);
-/* Has the module give its verdict on every choice, and changes nothing. */
-int probing_survey(struct probing *probing, struct probes *probes);
+/* Has the module answer every choice, and explains no refusal. With @dry_run, adds none. */
+int probing_submit(struct probing *probing, struct probes *dry_run);
 /* Adds what every spec can have, or nothing. With @dry_run, only describes that. */
 int probing_add(struct probing *probing, struct probes *dry_run);
 /* Gives a module that is loading what the globs mean in it. */

@@ -49,11 +49,11 @@ static struct target target_of(struct requests *requests, const struct symbol *s
 	struct prototypes *prototypes = &requests->prototypes;
 	const struct btf *btf = prototypes_btf(prototypes, symbol->object);
 
+	if (!btf)
+		btf = prototypes_btf(prototypes, symbols_object(prototypes->symbols, KERNEL_NAME));
 	return (struct target){
 		.name = symbol->name,
-		.btf = btf   ?:
-			       prototypes_btf(prototypes,
-					      symbols_object(prototypes->symbols, KERNEL_NAME)),
+		.btf = btf,
 		.btf_id = prototypes_function_id(prototypes, symbol),
 		.prototype = place ? NULL : prototype_of(prototypes, symbol),
 		.is_instruction = place,

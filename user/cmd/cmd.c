@@ -146,6 +146,20 @@ u64 time_option(const struct verb *verb, const char *name, const char *value)
 	return ns;
 }
 
+bool json_option(const struct verb *verb, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, OPTION_JSON },
+		HELP_OPTION,
+		{},
+	};
+	bool json = false;
+
+	while (next_option(verb, argc, argv, ":h", options) != -1)
+		json = true;
+	return json;
+}
+
 const char *trace_operand(const struct verb *verb, int argc, char **argv)
 {
 	if (argc - optind > 1)

@@ -80,6 +80,8 @@ u32 number_option(const struct verb *verb, const char *name, const char *value, 
 /* Rounds up to a power of two. */
 u32 size_option(const struct verb *verb, const char *name, const char *value, u32 min, u32 max);
 u64 time_option(const struct verb *verb, const char *name, const char *value);
+/* For a verb whose only option is --json. Returns whether that was given. */
+bool json_option(const struct verb *verb, int argc, char **argv);
 /* The FILE that may follow the options. */
 const char *trace_operand(const struct verb *verb, int argc, char **argv);
 

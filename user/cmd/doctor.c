@@ -47,18 +47,11 @@ static void add_lines(struct text *out, const struct finding *finding)
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, OPTION_JSON },
-		HELP_OPTION,
-		{},
-	};
-	bool json = false, failed = false;
+	bool json = json_option(&verb_doctor, argc, argv), failed = false;
 	struct findings findings;
 	struct text out = {};
 	struct facts facts;
 
-	while (next_option(&verb_doctor, argc, argv, ":h", options) != -1)
-		json = true;
 	if (optind < argc)
 		usage_error(&verb_doctor, "'%s' is one word too many", argv[optind]);
 

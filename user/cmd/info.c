@@ -16,16 +16,10 @@ static const char help[] =
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, OPTION_JSON },
-						 HELP_OPTION,
-						 {} };
-	struct trace *trace;
-	bool json = false;
+	bool json = json_option(&verb_info, argc, argv);
+	struct trace *trace = trace_open(trace_operand(&verb_info, argc, argv));
 	int result;
 
-	while (next_option(&verb_info, argc, argv, ":h", options) != -1)
-		json = true;
-	trace = trace_open(trace_operand(&verb_info, argc, argv));
 	if (!trace)
 		return EXIT_FAILURE;
 	view_info(trace, json);

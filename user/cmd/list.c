@@ -158,7 +158,7 @@ static int run(int argc, char **argv)
 	result = probing_open(probing, false) ?: probing_select(probing);
 	if (!result)
 		result = listing.sites ? probing_add(probing, &probes) :
-					 probing_survey(probing, &probes);
+					 probing_submit(probing, &probes);
 	if (!result) {
 		output_begin();
 		if (listing.sites)

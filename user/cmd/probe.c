@@ -121,13 +121,8 @@ static int add(int argc, char **argv)
 /* For the subcommands with at most --json. */
 static bool parse_plain_options(int argc, char **argv, bool takes_operands)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, OPTION_JSON },
-						 HELP_OPTION,
-						 {} };
-	bool json = false;
+	bool json = json_option(&verb_probe, argc, argv);
 
-	while (next_option(&verb_probe, argc, argv, ":h", options) != -1)
-		json = true;
 	if (takes_operands && optind == argc)
 		usage_error(&verb_probe, "say which probes, by spec or by id");
 	if (!takes_operands && optind < argc)

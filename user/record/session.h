@@ -5,7 +5,7 @@
 
 #include "record/flight.h"
 
-/* Set what is wanted, in the first three too, and zero the rest. */
+/* All but @owns_stdout is the caller's to set, or to leave zero. */
 struct session {
 	struct recorder recorder;
 	struct workload workload;

@@ -184,12 +184,14 @@ static int kernel_drain(struct event_source *source)
 	struct writer *writer = kernel->notes.writer;
 
 	namer_hook(&kernel->namer);
-	if (rings_drain(&kernel->rings, writer) || (kernel->stopped && read_open_calls(kernel)))
+	if (rings_drain(&kernel->rings, writer))
 		return -1;
-	if (kernel->stopped) {
-		rings_write_last_gaps(&kernel->rings, writer);
-		open_calls_write(&kernel->open_calls, writer);
-	}
+	if (!kernel->stopped)
+		return 0;
+	if (read_open_calls(kernel))
+		return -1;
+	rings_write_last_gaps(&kernel->rings, writer);
+	open_calls_write(&kernel->open_calls, writer);
 	return 0;
 }
 

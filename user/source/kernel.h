@@ -8,7 +8,7 @@
 #include "record/windows.h"
 #include "source/notes.h"
 
-/* Set the second part and zero the rest. */
+/* Set the second part and zero the rest. Freeing the source closes @probing. */
 struct kernel_source {
 	struct event_source source;
 
