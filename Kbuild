@@ -1,29 +1,29 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := fbtrace.o
 
-fbtrace-y := $(addprefix kmod/, \
-	main.o alloc.o device.o buffer.o recording.o ring.o probe.o probes.o modules.o follow.o symbols.o \
-	scripts.o counters.o flight.o pool.o stores.o clock.o places.o types.o events.o handlers.o counts.o validate.o \
-	$(addprefix text/, text.o object.o refuse.o decode.o insn.o lock.o plan.o slot.o poke.o \
-		patch.o fentry.o anchor.o kprobe.o reap.o listing.o stub.o spots.o branches.o \
-		inner.o) \
-	$(addprefix fire/, trampolines.o jump.o trap.o fire.o hook.o sink.o calls.o tasks.o site.o \
-		stream.o listener.o inner.o firing.o rich.o capture.o cells.o threads.o table.o) \
-	compat/unexported.o shapes/note.o)
+fbtrace-y := $(addprefix core/, cells.o lane.o machine.o strings.o table.o threads.o verify.o)
+fbtrace-y += $(addprefix kmod/, main.o commands.o device.o handlers.o modules.o \
+	$(addprefix recording/, batch.o clock.o commit.o control.o describe.o flight.o follow.o \
+		greeting.o perf.o pool.o recording.o request.o ring.o scope.o scripts.o stores.o \
+		validate.o) \
+	$(addprefix provider/, table.o branch.o event_types.o function.o gate.o inner.o \
+		instruction.o typed.o) \
+	$(addprefix text/, anchor.o branches.o callers.o decode.o fentry.o func.o hooks.o insn.o \
+		kprobe.o listing.o lock_prefix.o object.o patch.o plan.o poke.o reap.o refuse.o \
+		slot.o spots.o stub.o symbols.o text.o) \
+	$(addprefix fire/, trampolines.o builtins.o calls.o capture.o clauses.o fire.o function.o \
+		handler.o hook.o jump.o pool.o probe.o site.o spot.o stream.o tasks.o trap.o \
+		typed.o verdict.o) \
+	$(addprefix base/, alloc.o buffer.o grace.o) compat/unexported.o shapes/note.o)
 
-fbt-flags := -I$(src)/include -I$(src)/kmod -include $(src)/kmod/compat/config.h
+fbt-flags := -I$(src) -I$(src)/include -I$(src)/kmod -include $(src)/kmod/compat/config.h
 fbt-flags += $(if $(FBTRACE_UNTESTED),-DFBT_UNTESTED)
 asflags-y := $(fbt-flags)
 ccflags-y := $(fbt-flags)
 
 # A canary would be a tenth of an event's cost, in code that handles no outside data.
-CFLAGS_kmod/fire/jump.o := -fno-stack-protector
-CFLAGS_kmod/fire/trap.o := -fno-stack-protector
-CFLAGS_kmod/fire/hook.o := -fno-stack-protector
-CFLAGS_kmod/fire/fire.o := -fno-stack-protector
-CFLAGS_kmod/fire/stream.o := -fno-stack-protector
-CFLAGS_kmod/fire/sink.o := -fno-stack-protector
-CFLAGS_kmod/fire/calls.o := -fno-stack-protector
+$(foreach file,calls fire function hook jump stream trap typed, \
+	$(eval CFLAGS_kmod/fire/$(file).o := -fno-stack-protector))
 
 # No tracer may call into probe context, or be called from it.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

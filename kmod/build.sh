@@ -27,7 +27,7 @@ fi
 output=$(realpath "$output")
 
 find "$output" -xtype l -delete
-for part in "$source"/{Kbuild,kmod,include,*.[chS]}; do
+for part in "$source"/{Kbuild,core,kmod,include,*.[chS]}; do
 	[[ ! -e $part ]] || cp -rsf "$part" "$output"
 done
 

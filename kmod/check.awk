@@ -8,10 +8,20 @@ BEGIN {
 	# an indirect branch to a looked-up address faults on a CPU with IBT. Each of
 	# these branches only to addresses that a compiler has seen being taken.
 	may_branch["device.o"] = "the table of commands, and poll_wait"
-	may_branch["symbols.o"] = "the callback of a walk"
+	may_branch["text/symbols.o"] = "the callback of a walk"
 	may_branch["text/patch.o"] = "the steps of a patch"
-	may_branch["fire/listener.o"] = "other modules' handlers"
-	may_branch["fire/sink.o"] = "a handler's on_missed"
+	may_branch["fire/handler.o"] = "other modules' handlers"
+	may_branch["provider/inner.o"] = "a provider's planner"
+	count = split("commands provider/table recording/batch recording/commit recording/describe " \
+		      "recording/follow recording/request recording/validate", users)
+	while (count)
+		may_branch[users[count--] ".o"] = "the operations of a provider"
+
+	PROBE_CONTEXT = "^(core|fire)/"
+	LOCKS_OR_ALLOCATES = "lock(_[a-z_]+)?$|^_*(k[vz]?m?alloc|v[mz]alloc|k?v?free|kmem_cache_|down)"
+	LOCKS_OR_ALLOCATES = LOCKS_OR_ALLOCATES "|alloc_|^(schedule|synchronize_|wait_|__wake_up|_printk)"
+	# A flag and some reads, under names that say otherwise.
+	IS_HARMLESS = "^(__rcu_read_(un)?lock|fbt_|__SC[KT]__fbt_)|clock"
 
 	SETS_STATIC_CALLS = "compat/unexported.o"
 	HAS_FENTRY = "text/anchor.o"
@@ -114,6 +124,7 @@ function finish_insn(    where) {
 	file = $0
 	sub(/: +file format .*/, "", file)
 	sub(/^(.*\/)?kmod\//, "", file)
+	sub(/^.*\/core\//, "core/", file)
 }
 
 /^Disassembly of section / {
@@ -131,6 +142,10 @@ function finish_insn(    where) {
 
 /^[0-9a-f]+ .*\*UND\*\t.* __fentry__$/ && file != HAS_FENTRY {
 	fault(file, "calls __fentry__, so a tracer could run inside probe context")
+}
+
+/^[0-9a-f]+ .*\*UND\*\t/ && file ~ PROBE_CONTEXT && $NF ~ LOCKS_OR_ALLOCATES && $NF !~ IS_HARMLESS {
+	fault(file, "calls " $NF ", but probe context may not lock, sleep or allocate")
 }
 
 /^[0-9a-f]+ ......F / {

@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Other modules' callbacks. A function's handler is a recording that is never
- * started, so it shares sites and follows modules as any other does.
+ * Other modules' callbacks. A handler is a recording that is never started, so it
+ * shares probes and follows modules as any other does.
  */
 #include <linux/slab.h>
 
-#include "events.h"
+#include "base/lock.h"
 #include "handlers.h"
-#include "lock.h"
-#include "modules.h"
-#include "symbols.h"
+#include "recording/batch.h"
+#include "recording/control.h"
 
 struct fbtrace_attachment {
 	struct list_head link;
 	const struct module *owner;
-	struct fbt_recording *recording; /* NULL if it listens to events */
-	union {
-		struct fbtrace_handler handler;
-		struct fbt_listener listener;
-	};
+	struct fbt_recording *recording;
+	struct fbt_handler handler;
 };
 
 static LIST_HEAD(attachments);
@@ -74,7 +70,7 @@ static int add_probe(struct fbt_recording *recording, struct fbtrace_handler *ha
 	if (!batch.names)
 		return -ENOMEM;
 	err = find_function(handler, module, &request.addr);
-	err = err ?: fbt_probes_add(recording, &batch, NULL);
+	err = err ?: fbt_batch_add(recording, &batch, NULL);
 	kfree(batch.names);
 	handler->refusal = request.refusal;
 	return err == -ECANCELED ? -EPERM : err;
@@ -82,20 +78,18 @@ static int add_probe(struct fbt_recording *recording, struct fbtrace_handler *ha
 
 static void detach(struct fbtrace_attachment *attachment)
 {
-	if (attachment->recording) {
+	if (attachment->recording)
 		fbt_recording_destroy(attachment->recording);
-	} else {
-		fbt_events_remove_listener(&attachment->listener);
-		fbt_fire_sync();
-	}
 	list_del(&attachment->link);
 	kfree(attachment);
 }
 
-struct fbtrace_attachment *__fbtrace_attach_function(struct fbtrace_handler *handler,
-						     struct module *owner)
+/* To typed events, unless there is a @function. */
+static struct fbtrace_attachment *attach(const struct fbt_handler *handler,
+					 struct fbtrace_handler *function, struct module *owner)
 {
 	struct fbtrace_attachment *attachment = kzalloc(sizeof(*attachment), GFP_KERNEL);
+	struct fbt_recording *recording;
 	int err = -ENOMEM;
 
 	if (!attachment)
@@ -104,40 +98,32 @@ struct fbtrace_attachment *__fbtrace_attach_function(struct fbtrace_handler *han
 	attachment->handler = *handler;
 
 	mutex_lock(&fbt_lock);
-	attachment->recording = fbt_recording_create(false);
-	if (attachment->recording) {
-		list_add(&attachment->link, &attachments);
-		attachment->recording->sink.handler = &attachment->handler;
-		err = add_probe(attachment->recording, handler);
-		if (err)
-			detach(attachment);
-	} else {
-		kfree(attachment);
+	list_add(&attachment->link, &attachments);
+	recording = attachment->recording = fbt_recording_create(false);
+	if (recording) {
+		recording->sink.handler = &attachment->handler;
+		err = function ? add_probe(recording, function) :
+				 fbt_recording_hear_typed(recording);
 	}
+	if (err)
+		detach(attachment);
 	mutex_unlock(&fbt_lock);
 	return err ? ERR_PTR(err) : attachment;
+}
+
+struct fbtrace_attachment *__fbtrace_attach_function(struct fbtrace_handler *handler,
+						     struct module *owner)
+{
+	return attach(&(struct fbt_handler){ *handler }, handler, owner);
 }
 EXPORT_SYMBOL_GPL(__fbtrace_attach_function);
 
 struct fbtrace_attachment *__fbtrace_attach_events(unsigned int id, fbtrace_event_fn *on_event,
 						   void *data, struct module *owner)
 {
-	struct fbtrace_attachment *attachment;
-
 	if (!on_event || id > FBTRACE_LAST_TYPE)
 		return ERR_PTR(-EINVAL);
-	attachment = kzalloc(sizeof(*attachment), GFP_KERNEL);
-	if (!attachment)
-		return ERR_PTR(-ENOMEM);
-	attachment->owner = owner;
-	attachment->listener =
-		(struct fbt_listener){ .on_event = on_event, .data = data, .id = id };
-
-	mutex_lock(&fbt_lock);
-	list_add(&attachment->link, &attachments);
-	fbt_events_add_listener(&attachment->listener);
-	mutex_unlock(&fbt_lock);
-	return attachment;
+	return attach(&(struct fbt_handler){ { .data = data }, on_event, id }, NULL, owner);
 }
 EXPORT_SYMBOL_GPL(__fbtrace_attach_events);
 

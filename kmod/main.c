@@ -4,18 +4,36 @@
 
 #include <fbtrace/version.h>
 
-#include "alloc.h"
-#include "clock.h"
+#include "base/alloc.h"
+#include "base/lock.h"
 #include "compat/compat.h"
 #include "device.h"
-#include "events.h"
-#include "fire/firing.h"
-#include "lock.h"
+#include "fire/fire.h"
 #include "modules.h"
-#include "pool.h"
+#include "provider/table.h"
+#include "recording/clock.h"
+#include "recording/stores.h"
 #include "text/text.h"
 
 DEFINE_MUTEX(fbt_lock);
+
+static int get_slow_events(char *text, const struct kernel_param *parameter)
+{
+	unsigned long total = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		total += READ_ONCE(per_cpu(fbt_slow_events, cpu));
+	return sysfs_emit(text, "%lu\n", total);
+}
+
+static int refuse_to_set(const char *text, const struct kernel_param *parameter)
+{
+	return -EPERM;
+}
+
+module_param_call(slow_events, refuse_to_set, get_slow_events, NULL, 0400);
+MODULE_PARM_DESC(slow_events, "How many events of traced tasks have taken the slow path");
 
 static int __init fbtrace_init(void)
 {
@@ -32,41 +50,36 @@ static int __init fbtrace_init(void)
 	err = fbt_unexported_init();
 	if (err)
 		return err;
-	err = fbt_machines_init();
+	err = fbt_stores_init();
 	if (err)
 		return err;
-	err = fbt_pools_init();
-	if (err)
-		goto undo_machines;
 	err = fbt_clocks_init();
 	if (err)
-		goto undo_pools;
+		goto undo_stores;
 	err = fbt_text_init();
 	if (err)
 		goto undo_clocks;
 	err = fbt_modules_init();
 	if (err)
 		goto undo_text;
-	err = fbt_events_init();
+	err = fbt_providers_init();
 	if (err)
 		goto undo_modules;
 	err = fbt_device_init();
 	if (err)
-		goto undo_events;
+		goto undo_providers;
 	return 0;
 
-undo_events:
-	fbt_events_exit();
+undo_providers:
+	fbt_providers_exit();
 undo_modules:
 	fbt_modules_exit();
 undo_text:
 	fbt_text_exit();
 undo_clocks:
 	fbt_clocks_exit();
-undo_pools:
-	fbt_pools_exit();
-undo_machines:
-	fbt_machines_exit();
+undo_stores:
+	fbt_stores_exit();
 	return err;
 }
 
@@ -87,13 +100,12 @@ static void __exit wait_for_text(void)
 static void __exit fbtrace_exit(void)
 {
 	fbt_device_exit();
-	fbt_events_exit();
+	fbt_providers_exit();
 	wait_for_text();
 	fbt_modules_exit();
 	fbt_text_exit();
 	fbt_clocks_exit();
-	fbt_pools_exit();
-	fbt_machines_exit();
+	fbt_stores_exit();
 	fbt_alloc_exit();
 }
 

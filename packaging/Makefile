@@ -36,7 +36,7 @@ install-module: module
 	@$(INSTALLER) module fbtrace.ko
 
 install-dkms:
-	@$(INSTALLER) trees . "$(PREFIX)/src/fbtrace-$(VERSION)" Kbuild kmod include
+	@$(INSTALLER) trees . "$(PREFIX)/src/fbtrace-$(VERSION)" Kbuild core kmod include
 
 uninstall:
 	@$(INSTALLER) remove

@@ -12,7 +12,7 @@ tree=$output/fbtrace
 selftests/packages.sh build man deb
 rm -rf "$tree" "$output"/fbtrace*_*
 mkdir -p "$tree"
-cp -a CHANGELOG.md Kbuild Makefile README.md docs examples include kmod packaging user packaging/debian "$tree"
+cp -a CHANGELOG.md Kbuild Makefile README.md core docs examples include kmod packaging user packaging/debian "$tree"
 
 series=$(grep -oP 'FBT_SERIES_IS\(\K\d+, \d+' kmod/compat/config.h | sed 's/, /[.]/' | paste -sd'|')
 sed -i "s/#SERIES#/$series/" "$tree/debian/fbtrace-dkms.dkms"

@@ -16,7 +16,7 @@ check_format() {
 }
 
 check_layers() {
-	files {kmod,user,include}/'*.[chS]' | xargs selftests/layers.sh
+	files {core,kmod,user,include}/'*.[chS]' | xargs selftests/layers.sh
 }
 
 check_shell() {
@@ -38,7 +38,7 @@ check_tidy_host() {
 	local flags
 
 	read -ra flags <<<"$(make -s print-tool-flags)"
-	files 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' |
+	files 'core/*.c' 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' |
 		tidy '' "${flags[@]}" -Ikmod -Iselftests/unit \
 			-Xclang -analyzer-config -Xclang max-nodes=50000
 }
@@ -67,7 +67,7 @@ check_types_module() {
 		output=$(build_module "$series" . "build/lint/$series" -s \
 			-j"$(nproc)" W=1 C=2 KCFLAGS=-Werror 2>&1) || { echo "$output" && return 1; }
 		# What sparse says of the kernel's own headers is not ours to mend.
-		if grep -E "/(kmod|include/fbtrace)/[^ ]*: (warning|error)" <<<"$output"; then
+		if grep -E "/(core|kmod|include/fbtrace)/[^ ]*: (warning|error)" <<<"$output"; then
 			return 1
 		fi
 	done

@@ -4,15 +4,16 @@
 TOOL_LIBS := libbpf libkmod libzstd libelf libdw capstone zlib
 
 CFLAGS ?= -O2 -g
-TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Wall -Wextra -Wshadow \
+TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -Iuser -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_LIBS)))
 TOOL_LDLIBS = -pthread $(shell pkg-config --libs $(TOOL_LIBS))
 
 TOOL_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/*.c user/*/*.c))
+CORE_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*.c))
 
 .PHONY: tool-libs tool-objects print-tool-flags
-tool-objects: $(TOOL_OBJS)
+tool-objects: $(TOOL_OBJS) $(CORE_OBJS)
 
 print-tool-flags:
 	@echo $(TOOL_CFLAGS)
@@ -26,12 +27,19 @@ $(BUILD)/%.o: %.c | tool-libs
 	$(CC) $(TOOL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
 
 # A header that has moved since the last build is no error.
-user/%.h: ;
+%.h: ;
 
 # The assembler includes it, unknown to -MMD.
 $(BUILD)/user/export/flamegraph.o: user/export/flamegraph.xml
 
-fbtrace: $(TOOL_OBJS)
+$(CORE_OBJS): TOOL_CFLAGS += -ffreestanding
+
+# An archive, so that a program supplies a host only for the parts that it uses.
+$(BUILD)/core.a: $(CORE_OBJS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+fbtrace: $(TOOL_OBJS) $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LDLIBS)
 
--include $(TOOL_OBJS:.o=.d)
+-include $(TOOL_OBJS:.o=.d) $(CORE_OBJS:.o=.d)

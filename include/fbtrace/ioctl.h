@@ -22,7 +22,7 @@
 #include <fbtrace/row.h>
 
 #define FBTRACE_DEVICE "fbtrace"
-#define FBTRACE_ABI 3
+#define FBTRACE_ABI 4
 
 #define FBTRACE_MAX_PROBES (1U << 19) /* functions in one recording */
 #define FBTRACE_MAX_BRANCHES 2048 /* in one function */
@@ -67,6 +67,8 @@ struct fbtrace_query {
 struct fbtrace_symbols {
 	struct fbtrace_reply reply;
 	__u64 load; /* the one that is wanted, or 0 for the kernel and all that are there */
+	__u32 provider; /* whose names are wanted */
+	__u32 reserved;
 };
 
 /* An item of FBTRACE_IOC_SYMBOLS. An object precedes the text symbols in it. */
@@ -107,7 +109,7 @@ struct fbtrace_tail_caller {
 #define FBTRACE_PROBE_FOLDS (1U << 6) /* of a part: it fires for new calls only */
 
 /*
- * One function to probe. A probe in a module follows the module by name
+ * The probes of one name to enable. One in a module follows the module by name
  * through unloads and loads, and may be added with no address to wait for it.
  */
 struct fbtrace_request {
@@ -125,7 +127,7 @@ struct fbtrace_request {
 	__u8 added; /* out: the points that the recording did not have yet */
 
 	__u8 strings; /* a bit for each argument register whose C string is to be recorded */
-	__u8 place;
+	__u8 provider;
 	__s32 offset; /* of an instruction, from the symbol */
 	__u32 programs[FBTRACE_POINTS]; /* of the script, from 1; 0 just records */
 	__u32 root_program; /* if there is one, a call opens the graph only if that would record it */
@@ -194,8 +196,8 @@ struct fbtrace_site_info {
 };
 
 /*
- * An item of FBTRACE_IOC_PROBES, FBTRACE_IOC_NOTES and a dry run: one point of
- * one function. The sites are followed by the module's and the symbol's names.
+ * An item of FBTRACE_IOC_PROBES, FBTRACE_IOC_NOTES and a dry run: one
+ * enabling. The sites are followed by the module's and the symbol's names.
  * Inside a function there follow, from the next multiple of eight bytes, each
  * site's 64-bit target or 0, and then the parts of the function's code.
  */
@@ -208,14 +210,14 @@ struct fbtrace_probe_info {
 	__u32 first_site;
 	__u16 nr_sites;
 	__u16 nth;
-	__u8 point;
+	__u8 kind;
 	__u8 engine; /* as requested */
 	__u8 flags;
 	__u8 registers;
 	__u8 refusal;
 	__u8 conditional; /* a program decides which of its events are recorded */
-	__u8 place;
 	__u8 nr_parts;
+	__u8 reserved;
 	struct fbtrace_site_info sites[];
 };
 

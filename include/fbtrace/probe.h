@@ -3,23 +3,36 @@
 #ifndef FBTRACE_PROBE_H
 #define FBTRACE_PROBE_H
 
+enum fbtrace_provider {
+	FBTRACE_PROVIDER_FUNCTION,
+	FBTRACE_PROVIDER_BRANCH,
+	FBTRACE_PROVIDER_PATH,
+	FBTRACE_PROVIDER_INSTRUCTION,
+	FBTRACE_PROVIDER_TYPED,
+	FBTRACE_PROVIDERS
+};
+
+/* What a probe is, and so each of its events. */
+enum fbtrace_kind {
+	FBTRACE_KIND_ENTRY,
+	FBTRACE_KIND_RETURN,
+	FBTRACE_KIND_BRANCH, /* is only counted */
+	FBTRACE_KIND_PATH, /* a branch that also records where it went, or 0 if it fell through */
+	FBTRACE_KIND_INSTRUCTION, /* records rdi rsi rdx rcx r8 r9 rax rbx rbp rsp r10 to r15 */
+	FBTRACE_KIND_TYPED,
+	FBTRACE_KINDS
+};
+
+/* Under one name a provider has a probe for each end of a call, or else just one. */
 enum fbtrace_point {
 	FBTRACE_ENTRY,
 	FBTRACE_RETURN,
-	FBTRACE_POINTS
+	FBTRACE_POINTS,
+	FBTRACE_ONLY_POINT = 0
 };
 
 #define FBTRACE_POINT_BIT(point) (1U << (point))
 #define FBTRACE_BOTH_POINTS (FBTRACE_POINT_BIT(FBTRACE_ENTRY) | FBTRACE_POINT_BIT(FBTRACE_RETURN))
-
-/* Where in its function a probe is. Any but the first has one point, which counts as its entry. */
-enum fbtrace_place {
-	FBTRACE_PLACE_BOUNDARY,
-	FBTRACE_PLACE_BRANCHES,
-	FBTRACE_PLACE_PATH, /* the same, and each also records where it went, or 0 if it fell through */
-	FBTRACE_PLACE_INSTRUCTION, /* records rdi rsi rdx rcx r8 r9 rax rbx rbp rsp r10 to r15 */
-	FBTRACE_PLACES
-};
 
 /* Where an indirect tail call went. */
 #define FBTRACE_SOMEWHERE (~0ULL)

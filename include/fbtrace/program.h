@@ -9,8 +9,11 @@
  * A string is two registers in a row: an address, and a bound. It ends at its
  * NUL or after that many bytes, and is read only when it is put or compared.
  *
- * A fault, such as a bad pointer, is counted. It takes the output back to where
- * it was at the last ACTION, and goes on at that instruction's target.
+ * An ACTION covers the instructions up to its target or the next ACTION. A fault,
+ * such as a bad pointer, is counted, and takes the output back to where it was at
+ * the last ACTION. The run goes on at the target of the ACTION that covers the
+ * instruction, or ends if none does. So every way through a program is known from
+ * its code, whatever the values.
  */
 #ifndef FBTRACE_PROGRAM_H
 #define FBTRACE_PROGRAM_H
@@ -35,7 +38,7 @@ struct fbtrace_insn {
 
 enum fbtrace_op {
 	FBTRACE_OP_END,
-	FBTRACE_OP_ACTION, /* on a fault, go to target imm; before any ACTION, a fault ends the run */
+	FBTRACE_OP_ACTION, /* on a fault, go to target imm */
 	FBTRACE_OP_JUMP, /* to target imm */
 	FBTRACE_OP_JUMP_IF_ZERO, /* to target imm, if register a is */
 	FBTRACE_OP_RECORD, /* the event will be recorded, with the output */

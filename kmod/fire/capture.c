@@ -30,11 +30,11 @@ bool fbt_capture(void *to, u64 addr, size_t size)
 static void unwind_to_caller(struct unwind_state *state, const struct fbt_event *event,
 			     struct pt_regs *scratch)
 {
-	if (event->instruction) {
+	if (fbt_regs_of(event)) {
 		*scratch = *event->regs;
-		scratch->ip = event->instruction->addr;
+		scratch->ip = event->ip;
 	}
-	unwind_start(state, current, event->instruction ? scratch : NULL, event->sp);
+	unwind_start(state, current, fbt_regs_of(event) ? scratch : NULL, event->sp);
 }
 
 static noinline unsigned long unwind(const struct fbt_event *event, unsigned int more_frames)
@@ -50,7 +50,7 @@ static noinline unsigned long unwind(const struct fbt_event *event, unsigned int
 
 unsigned long fbt_capture_caller(const struct fbt_event *event)
 {
-	return event->instruction || fbt_is_tracers_return(*event->sp) ? unwind(event, 0) :
+	return fbt_regs_of(event) || fbt_is_tracers_return(*event->sp) ? unwind(event, 0) :
 									 *event->sp;
 }
 
@@ -61,13 +61,12 @@ unsigned long fbt_capture_second_caller(const struct fbt_event *event)
 
 u32 fbt_capture_stack(struct fbtrace_field *field, const struct fbt_event *event, u32 limit)
 {
-	const struct fbt_site *site = event->exit ?: event->instruction;
 	struct pt_regs scratch __uninitialized;
 	struct unwind_state state;
 	unsigned long addr;
 	u32 count = 0;
 
-	field->data[count++] = site ? site->addr : event->taps->addr;
+	field->data[count++] = event->ip;
 	for (unwind_to_caller(&state, event, &scratch); (addr = unwind_get_return_address(&state));
 	     unwind_next_frame(&state)) {
 		if (count == limit)

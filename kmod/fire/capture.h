@@ -4,7 +4,7 @@
 #define FBT_FIRE_CAPTURE_H
 
 #include "compat/unexported.h"
-#include "fire/sink.h"
+#include "fire/probe.h"
 
 /* Has a tracer put this in the place of a return address? */
 static inline bool fbt_is_tracers_return(unsigned long addr)

@@ -72,15 +72,20 @@ static __always_inline u32 fbt_depth_bit(u32 context)
 	return 1U << ((context & NMI_MASK) >> NMI_SHIFT);
 }
 
-/* Returns false if fbtrace itself made this call. Interrupts are off. */
-static __always_inline bool fbt_guard_enter(u32 context, u32 *saved)
+/* Interrupts are off for these three. */
+static __always_inline bool fbt_is_own_call(u32 context)
 {
-	*saved = raw_cpu_read(fbt_busy);
-	if (*saved & fbt_depth_bit(context))
-		return false;
-	raw_cpu_write(fbt_busy, *saved | fbt_depth_bit(fbt_context()));
+	return raw_cpu_read(fbt_busy) & fbt_depth_bit(context);
+}
+
+/* Returns what the exit needs. */
+static __always_inline u32 fbt_guard_enter(void)
+{
+	u32 saved = raw_cpu_read(fbt_busy);
+
+	raw_cpu_write(fbt_busy, saved | fbt_depth_bit(fbt_context()));
 	barrier();
-	return true;
+	return saved;
 }
 
 static __always_inline void fbt_guard_exit(u32 saved)

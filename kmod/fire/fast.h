@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The jump engine's fast path: one recording, no clause, and a verdict of the
- * slow path that covers this task and context. It is fbt_fast_entry and
- * fbt_fast_return in assembly, saving only what it uses. Where anything is
- * amiss it leaves the registers as it found them and falls out into C.
+ * The jump engine's fast path: one enabling, no clauses, and a verdict of the
+ * slow path that covers this task and context. It is fbt_fire_quickly in
+ * assembly, saving only what it uses. Where anything is amiss it leaves the
+ * registers as it found them and falls out into C.
  *
  * Nothing here is locked or serialising, every return matches its call, and
  * the only line that another CPU ever reads is that of the published head.
@@ -15,9 +15,9 @@
 
 /* clang-format off */
 
-/* Takes the tap in %r10, and leaves its recording's state for this CPU at %gs:(%r11). */
+/* Takes the enabling in %r10, and leaves its sink's state for this CPU at %gs:(%r11). */
 .macro CHECK_VERDICT scratch, scratch32, other_task, other_context
-	movq	TAP_CPUS(%r10), %r11
+	movq	ENABLING_CPUS(%r10), %r11
 	movq	FBT_CURRENT, \scratch
 	cmpq	%gs:CPU_TASK(%r11), \scratch
 	jne	\other_task
@@ -53,7 +53,7 @@
 .endm
 
 .macro COUNT_HIT scratch
-	movq	TAP_HITS(%r10), \scratch
+	movq	ENABLING_HITS(%r10), \scratch
 	incq	%gs:(\scratch)
 .endm
 
@@ -80,7 +80,7 @@
 	cmpq	SITE_RESUME(%r10), %rax
 	jne	.Lentry_further
 .Lentry_found:
-	movq	SITE_SIZE + TAPS_SOLE_ENTRY(%r10), %r10
+	movq	SITE_SIZE + BOUNDARY_SOLE_ENTRY(%r10), %r10
 	CHECK_VERDICT %rax, %eax, .Lentry_slow, .Lentry_other_context
 	pushq	%rdx
 	CLAIM_ROOM %rdx, .Lentry_rare
@@ -96,10 +96,10 @@
 	movq	%rcx, 32(%rdx)
 	movq	%r8, 40(%rdx)
 	movq	%r9, 48(%rdx)
-	movzbl	TAP_CALL_SITE_AT(%r10), %eax
+	movzbl	ENABLING_NR_VALUES(%r10), %eax
 	pushq	24(%rsp)
 	popq	8(%rdx, %rax, 8)
-	movl	TAP_TAG(%r10), %eax
+	movl	ENABLING_TAG(%r10), %eax
 	movl	%eax, (%rdx)
 	movzbl	%al, %eax
 	addq	%gs:CPU_HEAD(%r11), %rax
@@ -130,8 +130,8 @@
 /* Jumped to with the site in %rdi. Only %rax and %rdx are live. */
 .macro FAST_RETURN
 	SAVE_IRQS
-	movq	SITE_TAPS(%rdi), %r10
-	movq	TAPS_SOLE_RETURN(%r10), %r10
+	movq	SITE_BOUNDARY(%rdi), %r10
+	movq	BOUNDARY_SOLE_RETURN(%r10), %r10
 	CHECK_VERDICT %rcx, %ecx, .Lreturn_slow, .Lreturn_other_context
 	movq	%rax, %r8
 	movq	%rdx, %r9
@@ -141,7 +141,7 @@
 	movl	%eax, 4(%rdx, %rcx, 8)
 	movq	%r8, 8(%rdx, %rcx, 8)
 	movq	%r9, 16(%rdx, %rcx, 8)
-	movl	TAP_TAG(%r10), %eax
+	movl	ENABLING_TAG(%r10), %eax
 	addl	SITE_TAG_STEP(%rdi), %eax
 	movl	%eax, (%rdx, %rcx, 8)
 	movzbl	%al, %eax

@@ -4,46 +4,80 @@
  * is replaced, by the kernel's rethook. Its trampoline belongs to the kernel:
  * the unwinder sees through it, and a task may sleep on it past our unloading.
  */
-#include <linux/moduleparam.h>
-
-#include "compat/compat.h"
-#include "fire/fire.h"
 #include "fire/hook.h"
-
-#define MAX_HOOKS (1U << 20)
-#define NMI_HOOKS_PER_CPU 16
-
-static unsigned int hooks = 16384;
-module_param(hooks, uint, 0444);
-MODULE_PARM_DESC(hooks, "How many traced tail calls may be in progress at once");
+#include "fire/fire.h"
+#include "fire/scope.h"
 
 struct rethook *fbt_hook_pools[FBTRACE_LANES];
 
-static FBT_RETHOOK_HANDLER(on_return, node, regs)
+/* The hit was counted when the hook was set. */
+static noinline void fire_return(const struct fbt_site *exit, const u64 *results, unsigned long *sp,
+				 u32 context)
+{
+	struct fbt_event event = fbt_return_event(exit, results, sp, context);
+
+	event.is_counted = true;
+	fbt_fire(&exit->boundary->probes[FBTRACE_RETURN], &event);
+}
+
+FBT_RETHOOK_HANDLER(fbt_on_hooked_return, node, regs)
 {
 	const struct fbt_hook *hook = container_of(node, struct fbt_hook, node);
 	unsigned long flags = fbt_interrupts_off();
 	const struct fbt_site *exit = fbt_site_find(hook->exit);
 
-	/* The hit was counted when the hook was set. */
-	if (likely(exit && READ_ONCE(exit->taps->generation) == hook->generation) &&
-	    unlikely(!fbt_fast_return(READ_ONCE(exit->taps->sole[FBTRACE_RETURN]), exit,
-				      (u64 *)&regs->ax, (u64 *)&regs->dx, fbt_context())))
-		fbt_fire_hooked_return(exit, regs->ax, regs->dx, (unsigned long *)node->frame);
+	if (likely(exit && READ_ONCE(exit->boundary->generation) == hook->generation)) {
+		const struct fbt_enabling *sole =
+			READ_ONCE(exit->boundary->probes[FBTRACE_RETURN].sole);
+		const u64 results[] = { regs->ax, regs->dx };
+		struct fbt_lane *lane;
+		u64 now;
+
+		if (likely(fbt_verdict_records(sole, fbt_context(), &lane, &now)))
+			fbt_write_return(lane, now, sole->tag + exit->tag_step, results);
+		else
+			fire_return(exit, results, (unsigned long *)node->frame, fbt_context());
+	}
 	fbt_interrupts_restore(flags);
 }
 
-bool fbt_hook_set(const struct fbt_site *exit, unsigned long *sp, u32 context)
+/* Would a return of the current task matter to it? */
+static bool wants_return(const struct fbt_enabling *enabling, u32 context)
 {
-	/* An NMI within another shares its pool. */
-	return (context & NMI_MASK) <= NMI_OFFSET && fbt_hook_in(fbt_lane_of(context), exit, sp);
+	const struct fbt_cpu *cpu = raw_cpu_ptr(enabling->cpus);
+
+	if ((cpu->task == current && cpu->record_in == context) || cpu->sink->handler)
+		return true;
+	return smp_load_acquire(&cpu->sink->live) && fbt_wants_task(cpu->sink, current, context);
 }
 
-/* Tells the hook that was set on entry which exit the call has taken. */
-void fbt_hook_rename(const struct fbt_site *exit, unsigned long *sp)
+void fbt_hook_return(const struct fbt_site *exit, unsigned long *sp, u32 context)
+{
+	const struct fbt_enabling *enabling;
+	bool wanted = false, missed;
+	u32 guard;
+
+	if (fbt_is_own_call(context))
+		return;
+	guard = fbt_guard_enter();
+	fbt_for_each_enabling(enabling, &exit->boundary->probes[FBTRACE_RETURN]) {
+		this_cpu_inc(*enabling->hits);
+		wanted |= wants_return(enabling, context);
+	}
+	/* An NMI within another shares its pool. */
+	missed = wanted && ((context & NMI_MASK) > NMI_OFFSET ||
+			    !fbt_hook_in(fbt_lane_of(context), exit, sp));
+	fbt_guard_exit(guard);
+	if (missed)
+		fire_return(exit, NULL, sp, context);
+}
+
+void fbt_hook_rename(const struct fbt_site *exit, unsigned long *sp, u32 context)
 {
 	struct rethook_node *node;
 
+	if (fbt_is_own_call(context))
+		return;
 	llist_for_each_entry(node, current->rethooks.first, llist) {
 		struct fbt_hook *hook = container_of(node, struct fbt_hook, node);
 		bool ours = node->rethook == fbt_hook_pools[FBTRACE_LANE_MAIN] ||
@@ -51,47 +85,9 @@ void fbt_hook_rename(const struct fbt_site *exit, unsigned long *sp)
 
 		if (node->frame != (unsigned long)sp)
 			return;
-		if (ours && hook->generation == READ_ONCE(exit->taps->generation)) {
+		if (ours && hook->generation == READ_ONCE(exit->boundary->generation)) {
 			hook->exit = exit->addr;
 			return;
 		}
-	}
-}
-
-/* Must succeed before any return is probed. Callers serialise. */
-int fbt_hooks_prepare(void)
-{
-	const unsigned int counts[FBTRACE_LANES] = {
-		[FBTRACE_LANE_MAIN] = clamp(hooks, 1U, MAX_HOOKS),
-		[FBTRACE_LANE_NMI] = NMI_HOOKS_PER_CPU * num_present_cpus(),
-	};
-	int lane;
-
-	for (lane = 0; lane < FBTRACE_LANES; lane++) {
-		if (!fbt_hook_pools[lane])
-			fbt_hook_pools[lane] =
-				fbt_rethook_alloc(on_return, sizeof(struct fbt_hook), counts[lane]);
-		if (!fbt_hook_pools[lane])
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-/*
- * No site fires any more and the last has been drained, so the hooks that
- * remain are sleepers'. They free themselves without calling us.
- */
-void fbt_hooks_exit(void)
-{
-	int lane;
-
-	for (lane = 0; lane < FBTRACE_LANES; lane++) {
-		if (fbt_hook_pools[lane])
-			kernel_call(rethook_stop)(fbt_hook_pools[lane]);
-	}
-	fbt_fire_drain();
-	for (lane = 0; lane < FBTRACE_LANES; lane++) {
-		if (fbt_hook_pools[lane])
-			kernel_call(rethook_free)(fbt_hook_pools[lane]);
 	}
 }

@@ -7,7 +7,7 @@
 
 #include <fbtrace/ring.h>
 
-#include "compat/unexported.h"
+#include "compat/compat.h"
 #include "fire/site.h"
 
 /* The site may be freed while the task sleeps, so it is found again by address. */
@@ -39,16 +39,17 @@ static __always_inline bool fbt_hook_in(enum fbtrace_lane lane, const struct fbt
 		return false;
 	hook = container_of(node, struct fbt_hook, node);
 	hook->exit = exit->addr;
-	hook->generation = READ_ONCE(exit->taps->generation);
+	hook->generation = READ_ONCE(exit->boundary->generation);
 	regs.sp = (unsigned long)sp;
 	kernel_call(rethook_hook)(node, &regs, true);
 	return true;
 }
 
-int fbt_hooks_prepare(void);
-void fbt_hooks_exit(void);
+FBT_RETHOOK_HANDLER(fbt_on_hooked_return, node, regs);
 
-bool fbt_hook_set(const struct fbt_site *exit, unsigned long *sp, u32 context);
-void fbt_hook_rename(const struct fbt_site *exit, unsigned long *sp);
+/* Arranges to see the return of a call that will leave through @exit. */
+void fbt_hook_return(const struct fbt_site *exit, unsigned long *sp, u32 context);
+/* Tells the hook that was set on entry which exit the call has taken. */
+void fbt_hook_rename(const struct fbt_site *exit, unsigned long *sp, u32 context);
 
 #endif

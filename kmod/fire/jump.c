@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the jump engine's trampolines enter C. */
 #include "compat/asm.h"
-#include "fire/fire.h"
+#include "fire/function.h"
 #include "fire/hook.h"
 #include "fire/jump.h"
 
 #define CHECK_OFFSET(offset, type, member) static_assert(offset == offsetof(struct type, member))
 
 CHECK_OFFSET(SITE_NEXT, fbt_site, next);
-CHECK_OFFSET(SITE_TAPS, fbt_site, taps);
+CHECK_OFFSET(SITE_BOUNDARY, fbt_site, boundary);
 CHECK_OFFSET(SITE_RESUME, fbt_site, resume);
 CHECK_OFFSET(SITE_TAG_STEP, fbt_site, tag_step);
-CHECK_OFFSET(TAPS_SOLE_ENTRY, fbt_taps, sole[FBTRACE_ENTRY]);
-CHECK_OFFSET(TAPS_SOLE_RETURN, fbt_taps, sole[FBTRACE_RETURN]);
-CHECK_OFFSET(TAP_CPUS, fbt_tap, cpus);
-CHECK_OFFSET(TAP_HITS, fbt_tap, hits);
-CHECK_OFFSET(TAP_TAG, fbt_tap, tag);
-CHECK_OFFSET(TAP_CALL_SITE_AT, fbt_tap, call_site_at);
+CHECK_OFFSET(BOUNDARY_SOLE_ENTRY, fbt_boundary, probes[FBTRACE_ENTRY].sole);
+CHECK_OFFSET(BOUNDARY_SOLE_RETURN, fbt_boundary, probes[FBTRACE_RETURN].sole);
+CHECK_OFFSET(ENABLING_CPUS, fbt_enabling, cpus);
+CHECK_OFFSET(ENABLING_HITS, fbt_enabling, hits);
+CHECK_OFFSET(ENABLING_TAG, fbt_enabling, tag);
+CHECK_OFFSET(ENABLING_NR_VALUES, fbt_enabling, nr_values);
 CHECK_OFFSET(CPU_TASK, fbt_cpu, task);
 CHECK_OFFSET(CPU_RECORD_IN, fbt_cpu, record_in);
 CHECK_OFFSET(CPU_IGNORE_IN, fbt_cpu, ignore_in);
@@ -39,7 +39,7 @@ void fbt_jump_entry(struct fbt_entry_frame *frame)
 	site = fbt_entry_find(frame->ip - FBT_JUMP_SIZE);
 	/* Under a livepatch, ftrace has us return to the replacement instead. */
 	if (likely(site))
-		fbt_fire_entry(site->taps, frame->args, &frame->return_address, fbt_context());
+		fbt_fire_entry(site->boundary, frame->args, &frame->return_address, fbt_context());
 	else
 		this_cpu_inc(stray_calls);
 	fbt_interrupts_restore(flags);
@@ -50,14 +50,14 @@ void fbt_jump_ftrace_entry(unsigned long ip, unsigned long parent_ip, struct ftr
 {
 	/* Only the arguments and the stack pointer are filled in. */
 	const struct pt_regs *regs = (const struct pt_regs *)fregs;
-	const u64 args[] = { regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 };
 	const struct fbt_site *site;
 	unsigned long flags;
 
 	flags = fbt_interrupts_off();
 	site = fbt_entry_find(ip);
 	if (likely(site))
-		fbt_fire_entry(site->taps, args, (unsigned long *)regs->sp, fbt_context());
+		fbt_fire_entry(site->boundary, FBT_ARGS(regs), (unsigned long *)regs->sp,
+			       fbt_context());
 	fbt_interrupts_restore(flags);
 }
 
@@ -73,17 +73,17 @@ void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame
 /* What it calls cannot be probed, so it needs no guard. RCU's own checks can be. */
 static __always_inline bool hook_fast(const struct fbt_site *site, unsigned long *sp)
 {
-	const struct fbt_tap *tap = READ_ONCE(site->taps->sole[FBTRACE_RETURN]);
+	const struct fbt_enabling *sole = READ_ONCE(site->boundary->probes[FBTRACE_RETURN].sole);
 	u32 context = fbt_context();
 
-	if (IS_ENABLED(CONFIG_PROVE_RCU) || !fbt_verdict_stands(tap) ||
+	if (IS_ENABLED(CONFIG_PROVE_RCU) || !fbt_verdict_stands(sole) ||
 	    READ_ONCE(site->count_engine))
 		return false;
-	if (raw_cpu_read(tap->cpus->record_in) == context ?
+	if (raw_cpu_read(sole->cpus->record_in) == context ?
 		    !fbt_hook_in(FBTRACE_LANE_MAIN, site, sp) :
-		    raw_cpu_read(tap->cpus->ignore_in) != context)
+		    raw_cpu_read(sole->cpus->ignore_in) != context)
 		return false;
-	this_cpu_inc(*tap->hits);
+	this_cpu_inc(*sole->hits);
 	return true;
 }
 

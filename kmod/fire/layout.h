@@ -4,18 +4,18 @@
 #define FBT_FIRE_LAYOUT_H
 
 #define SITE_NEXT 8
-#define SITE_TAPS 16
+#define SITE_BOUNDARY 16
 #define SITE_RESUME 24
 #define SITE_TAG_STEP 32
-#define SITE_SIZE 56 /* the taps of a function follow the site of its ftrace nop */
+#define SITE_SIZE 56 /* the boundary of a function follows the site of its ftrace nop */
 
-#define TAPS_SOLE_ENTRY 0
-#define TAPS_SOLE_RETURN 8
+#define BOUNDARY_SOLE_ENTRY 0
+#define BOUNDARY_SOLE_RETURN 24
 
-#define TAP_CPUS 8
-#define TAP_HITS 16
-#define TAP_TAG 24
-#define TAP_CALL_SITE_AT 28
+#define ENABLING_CPUS 8
+#define ENABLING_HITS 16
+#define ENABLING_TAG 24
+#define ENABLING_NR_VALUES 28
 
 #define CPU_TASK 0
 #define CPU_RECORD_IN 8

@@ -49,7 +49,7 @@ static inline bool fbt_in_graph(const struct fbt_sink *sink, const struct task_s
 
 	if (!sink->has_roots)
 		return true;
-	thread = fbt_thread_find(fbt_sink_threads(sink), task, context);
+	thread = fbt_thread_of(sink, task, context);
 	return thread && thread->depth;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What probe context knows about a recording: whom it wants, and where to write. */
+/* A sink is the half of a recording that probe context sees: whom it wants, and where to write. */
 #ifndef FBT_FIRE_SINK_H
 #define FBT_FIRE_SINK_H
 
@@ -9,13 +9,13 @@
 #include <asm/local.h>
 
 #include <fbtrace/ioctl.h>
+#include <fbtrace/kernel.h>
 
+#include "core/lane.h"
+#include "core/table.h"
+#include "core/threads.h"
 #include "fire/clock.h"
-#include "fire/lane.h"
-#include "fire/listener.h"
-#include "fire/site.h"
-#include "fire/table.h"
-#include "fire/threads.h"
+#include "fire/context.h"
 
 struct fbt_counters {
 	unsigned int count;
@@ -36,6 +36,13 @@ struct fbt_stores {
 	u64 slower_than;
 };
 
+/* Another module's callbacks. */
+struct fbt_handler {
+	struct fbtrace_handler calls; /* its data serves the next too */
+	fbtrace_event_fn *on_event;
+	unsigned int type_id; /* 0 for every type */
+};
+
 struct fbt_sink {
 	bool live; /* the rest is set up, and stays until the next fbt_fire_sync */
 	struct fbt_clock clock;
@@ -54,13 +61,11 @@ struct fbt_sink {
 	struct fbt_cpu __percpu *cpus;
 	const struct fbt_counters *counters; /* or NULL */
 	unsigned int gate; /* 0 unless it has had branch probes */
-	struct fbt_listener listener; /* its sink is NULL unless it is linked */
 	wait_queue_head_t readers;
 	bool alert_due; /* the next CPU to switch tasks must wake them */
 	bool has_news; /* a kind of fault has occurred for the first time on some CPU */
 
-	/* Another module's, which takes the events instead. Such a sink is never live. */
-	const struct fbtrace_handler *handler;
+	const struct fbt_handler *handler; /* takes the events instead; such a sink is never live */
 
 	bool flight;
 	unsigned long holds;
@@ -86,49 +91,62 @@ struct fbt_cpu {
 	u32 record_in;
 	u32 ignore_in;
 
-	/* Or, in one context, the tap of this tag would only count one more in this row. */
+	/* Or, in one context, the enabling of this tag would only count one more in this row. */
 	u32 tally_in;
 	u32 tally_tag;
 	struct fbtrace_row *tally;
 
 	struct fbt_stream streams[FBTRACE_LANES];
 	struct fbt_stream updates;
+	struct fbt_table tables[FBTRACE_LANES];
+	struct fbt_stock stocks[FBTRACE_LANES];
 	struct fbt_sink *sink;
 	struct irq_work wake;
-	const struct task_struct
-		*gated; /* whom the gate was last set for: who runs, or is about to */
+	const struct task_struct *gated; /* who runs, or is about to */
 	bool renaming; /* no verdict may be kept until the task has its new name */
 	char new_name[TASK_COMM_LEN];
 	unsigned long faults[FBTRACE_FAULTS];
 };
 
-struct fbt_event {
-	const struct fbt_taps *taps;
-	const struct fbt_site *exit; /* of a return; otherwise NULL */
-	const struct fbt_site *instruction; /* these two likewise */
-	const struct pt_regs *regs;
-	const u64 *values; /* the argument or result registers */
-	unsigned long *sp; /* points at the return address */
-	u32 tag_step;
-	u32 context;
-};
+/* The next event on that CPU takes the slow path. Any CPU may call this. */
+static inline void fbt_drop_verdict(struct fbt_cpu *cpu)
+{
+	WRITE_ONCE(cpu->task, NULL);
+}
 
 static inline struct fbt_threads *fbt_sink_threads(const struct fbt_sink *sink)
 {
 	return smp_load_acquire(&sink->stores->threads);
 }
 
-/* These run with interrupts off, inside the guard. */
-bool fbt_sink_wants(const struct fbt_tap *tap, u32 context);
-void fbt_sink_event(const struct fbt_tap *tap, const struct fbt_event *event);
-void fbt_sink_missed(const struct fbt_tap *tap, const struct fbt_event *event);
-void fbt_sink_typed(struct fbt_sink *sink, const struct fbt_typed *typed, u32 context);
-void fbt_sink_set_gate(const struct fbt_sink *sink, const struct task_struct *task);
-void fbt_sink_task_dies(struct fbt_sink *sink);
-void fbt_sink_task_gone(struct fbt_sink *sink, struct task_struct *task);
+static inline struct fbt_stock *fbt_stock_of(struct fbt_cpu *cpu, u32 context)
+{
+	return &cpu->stocks[fbt_lane_of(context)];
+}
 
-/* Keeping up with the tasks, through tracepoints. */
-int fbt_tasks_follow(struct fbt_sink *sink);
-void fbt_tasks_unfollow(struct fbt_sink *sink);
+/*
+ * An NMI could land halfway through a change to a thread, so it counts as one of
+ * its own, and an NMI within another has none: its key is 0.
+ */
+static inline unsigned long fbt_thread_key(const struct task_struct *task, u32 context)
+{
+	return (context & NMI_MASK) > NMI_OFFSET ? 0 : (unsigned long)task | fbt_lane_of(context);
+}
+
+static inline struct fbt_thread *fbt_thread_of(const struct fbt_sink *sink,
+					       const struct task_struct *task, u32 context)
+{
+	struct fbt_threads *threads = fbt_sink_threads(sink);
+	unsigned long key = fbt_thread_key(task, context);
+
+	return threads && key ? fbt_thread_find(threads, key) : NULL;
+}
+
+/* In nanoseconds. */
+static inline u64 fbt_frame_age(const struct fbt_frame *frame, const struct fbt_clock *clock,
+				u64 ticks)
+{
+	return max_t(s64, fbt_clock_passed(clock, ticks) - frame->passed, 0);
+}
 
 #endif

@@ -3,7 +3,6 @@
 #include <linux/sched/signal.h>
 
 #include "compat/unexported.h"
-#include "fire/context.h"
 #include "fire/stream.h"
 
 /* The current task's PIDTYPE_PID or PIDTYPE_TGID as @ns sees it, or 0 if it does not. */
@@ -47,10 +46,10 @@ static void introduce_current(const struct fbt_sink *sink, struct fbt_stream *st
 	    !same_comm(said->comm, current->comm)) {
 		stream->task = current;
 		fbt_describe_current(sink, said, context);
-		fbt_lane_put_control(&stream->lane, FBTRACE_REC_TASK, said, FBT_WORDS(*said));
+		fbt_lane_say(&stream->lane, FBTRACE_REC_TASK, said, FBT_WORDS(*said));
 	} else if (said->context != kind) {
 		said->context = kind;
-		fbt_lane_put_control(&stream->lane, FBTRACE_REC_CONTEXT, &kind, 1);
+		fbt_lane_say(&stream->lane, FBTRACE_REC_CONTEXT, &kind, 1);
 	}
 }
 
@@ -60,12 +59,10 @@ static void count_collisions(struct fbt_stream *stream, u64 now)
 		fbt_lane_lose(&stream->lane, now, local_xchg(&stream->collisions, 0));
 }
 
-static bool prepare_stream(struct fbt_stream *stream, u64 ticks, unsigned int extra)
+static bool prepare_stream(struct fbt_stream *stream, u64 now, const struct fbt_record *record)
 {
-	u64 now = ticks - stream->lane.bias;
-
 	count_collisions(stream, now);
-	if (!fbt_lane_prepare(&stream->lane, now, extra))
+	if (!fbt_lane_prepare(&stream->lane, now, fbt_record_words(record)))
 		return false;
 	if (stream->lane.must_say_task)
 		stream->task = NULL;
@@ -117,43 +114,6 @@ unsigned int fbt_read_counters(struct fbt_cpu *cpu, u64 *values)
 	return i;
 }
 
-static void copy_words(u64 *to, const u64 *from, unsigned int count)
-{
-	while (count--)
-		*to++ = *from++;
-}
-
-static unsigned int sample_words(const struct fbt_entry *entry)
-{
-	return entry->sample ? FBTRACE_FIELD_WORDS(entry->sample->size) : 0;
-}
-
-static void put_entry(struct fbt_lane *lane, const struct fbt_entry *entry)
-{
-	unsigned int nr_values = FBTRACE_TAG_WORDS(entry->tag) - 1;
-	u64 *data = fbt_lane_next(lane)->data +
-		    (entry->field_words ? FBT_WORDS(struct fbtrace_rich) : 0);
-	u64 now = entry->time - lane->bias;
-
-	if (entry->typed)
-		fbt_typed_encode(entry->typed, data);
-	else
-		copy_words(data, entry->values, nr_values - !!entry->call_site);
-	if (entry->call_site)
-		data[nr_values - 1] = *entry->call_site;
-	if (!entry->field_words) {
-		fbt_lane_put(lane, entry->tag, now, data, 0);
-		return;
-	}
-
-	copy_words(data + nr_values, entry->fields, entry->field_words);
-	if (entry->sample)
-		memcpy(data + nr_values + entry->field_words, entry->sample,
-		       sample_words(entry) * sizeof(u64));
-	fbt_lane_put_rich(lane, entry->is_open ? FBTRACE_REC_OPEN : FBTRACE_REC_RICH, entry->tag,
-			  now, nr_values + entry->field_words + sample_words(entry));
-}
-
 /* NMIs, debug traps and machine checks can nest, and land in the writer of a lane. */
 static bool begin_writing(struct fbt_stream *stream)
 {
@@ -172,25 +132,25 @@ static void end_writing(struct fbt_cpu *cpu, struct fbt_stream *stream)
 }
 
 /* An event that finds no room is counted as lost. */
-bool fbt_stream_write(struct fbt_cpu *cpu, const struct fbt_entry *entry, u32 context)
+bool fbt_stream_write(struct fbt_cpu *cpu, u64 ticks, const struct fbt_record *record, u32 context,
+		      bool urgent)
 {
 	struct fbt_stream *stream = &cpu->streams[fbt_lane_of(context)];
+	u64 now = ticks - stream->lane.bias;
 	bool written;
 
 	if (!begin_writing(stream)) {
 		local_inc(&stream->collisions);
 		return false;
 	}
-	stream->lane.history.urgent = entry->urgent;
-	written = prepare_stream(stream, entry->time,
-				 FBTRACE_TAG_WORDS(entry->tag) + entry->field_words +
-					 sample_words(entry));
+	stream->lane.history.urgent = urgent;
+	written = prepare_stream(stream, now, record);
 	stream->lane.history.urgent = false;
 	if (written) {
 		introduce_current(cpu->sink, stream, context);
-		put_entry(&stream->lane, entry);
+		fbt_lane_write(&stream->lane, now, record);
 	} else {
-		fbt_lane_lose(&stream->lane, entry->time - stream->lane.bias, 1);
+		fbt_lane_lose(&stream->lane, now, 1);
 	}
 	end_writing(cpu, stream);
 	return written;
@@ -204,22 +164,19 @@ bool fbt_stream_write_aside(struct fbt_cpu *cpu, enum fbtrace_record_id id, cons
 			    unsigned int words)
 {
 	struct fbt_stream *stream = &cpu->streams[FBTRACE_LANE_MAIN];
-	struct fbt_entry entry = {
-		.tag = FBTRACE_TAG(id, 1 + words),
-		.time = fbt_clock_read(&cpu->sink->clock),
-		.values = data,
-	};
-	bool written = prepare_stream(stream, entry.time, words);
+	const struct fbt_record record = fbt_record_of(id, data, words);
+	u64 now = fbt_clock_read(&cpu->sink->clock) - stream->lane.bias;
+	bool written = prepare_stream(stream, now, &record);
 
 	if (!stream->task)
-		cpu->task = NULL;
+		fbt_drop_verdict(cpu);
 	/* The task that leaves may have had no event yet, and the reader would not know it. */
 	if (written && id == FBTRACE_REC_SWITCH_OUT && stream->task != current) {
 		introduce_current(cpu->sink, stream, 0);
-		cpu->task = NULL;
+		fbt_drop_verdict(cpu);
 	}
 	if (written)
-		put_entry(&stream->lane, &entry);
+		fbt_lane_write(&stream->lane, now, &record);
 	wake_reader(cpu, &stream->lane);
 	return written;
 }
@@ -229,7 +186,7 @@ bool fbt_stream_write_update(struct fbt_cpu *cpu, const u64 *fields, unsigned in
 			     const struct fbtrace_field *sample)
 {
 	struct fbt_stream *stream = &cpu->updates;
-	struct fbt_entry entry = {
+	const struct fbt_record record = {
 		.tag = FBTRACE_TAG(0, 1),
 		.fields = fields,
 		.field_words = words,
@@ -239,9 +196,9 @@ bool fbt_stream_write_update(struct fbt_cpu *cpu, const u64 *fields, unsigned in
 
 	if (!begin_writing(stream))
 		return false;
-	written = fbt_lane_prepare(&stream->lane, 0, words + sample_words(&entry));
+	written = fbt_lane_prepare(&stream->lane, 0, fbt_record_words(&record));
 	if (written)
-		put_entry(&stream->lane, &entry);
+		fbt_lane_write(&stream->lane, 0, &record);
 	end_writing(cpu, stream);
 	return written;
 }

@@ -5,20 +5,6 @@
 
 #include "fire/sink.h"
 
-/* What there is to write. */
-struct fbt_entry {
-	u32 tag;
-	u64 time;
-	const u64 *values;
-	const unsigned long *call_site; /* if set, it is the last value */
-	const struct fbt_typed *typed; /* in place of the values */
-	const u64 *fields;
-	unsigned int field_words;
-	const struct fbtrace_field *sample; /* if set, it is the last field */
-	bool is_open; /* so it is no entry, but says that the call has not returned */
-	bool urgent; /* it may take the room that a flight recorder keeps back */
-};
-
 u32 fbt_visible_id(const struct pid_namespace *ns, enum pid_type type);
 void fbt_describe_current(const struct fbt_sink *sink, struct fbtrace_task *task, u32 context);
 
@@ -26,7 +12,9 @@ void fbt_describe_current(const struct fbt_sink *sink, struct fbtrace_task *task
 void fbt_alert_reader(struct fbt_cpu *cpu);
 void fbt_count_fault(struct fbt_cpu *cpu, enum fbtrace_fault fault);
 unsigned int fbt_read_counters(struct fbt_cpu *cpu, u64 *values);
-bool fbt_stream_write(struct fbt_cpu *cpu, const struct fbt_entry *entry, u32 context);
+/* An @urgent one may take the room that a flight recorder keeps back. */
+bool fbt_stream_write(struct fbt_cpu *cpu, u64 ticks, const struct fbt_record *record, u32 context,
+		      bool urgent);
 bool fbt_stream_write_aside(struct fbt_cpu *cpu, enum fbtrace_record_id id, const void *data,
 			    unsigned int words);
 bool fbt_stream_write_update(struct fbt_cpu *cpu, const u64 *fields, unsigned int words,

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The fast path knows a task only by its address. These tracepoint probes tell
- * it when that is no longer enough, keep the set of traced processes, and record
- * when the watched tasks leave a CPU, are woken, and come back.
- */
-#include "compat/unexported.h"
+#include "fire/clauses.h"
 #include "fire/scope.h"
 #include "fire/stream.h"
+#include "fire/tasks.h"
+#include "fire/verdict.h"
 
 /* Chosen tasks are watched throughout, so that their times add up to their lives. */
 static bool is_watched(const struct fbt_sink *sink, const struct task_struct *task)
@@ -53,29 +50,62 @@ static enum fbtrace_task_state state_of(const struct task_struct *task, bool pre
 							     FBTRACE_TASK_SLEEPING;
 }
 
+static void record_if_slow(struct fbt_firing *firing, const struct fbt_frame *frame)
+{
+	struct fbtrace_field *sample = fbt_firing_sample_room(firing);
+	struct fbt_record record = { .tag = FBTRACE_TAG(frame->site, 1), .is_open = true };
+	const struct fbt_sink *sink = firing->cpu->sink;
+
+	if (!(frame->cell.stamp & 1) ||
+	    fbt_frame_age(frame, &sink->clock, firing->time) < sink->stores->slower_than ||
+	    !fbt_describe_open_call(frame, frame, firing->machine, &sample))
+		return;
+	record.fields = firing->machine->output;
+	record.field_words = firing->machine->length;
+	record.sample = sample;
+	fbt_stream_write(firing->cpu, firing->time, &record, 0, false);
+	fbt_drop_verdict(firing->cpu);
+}
+
+/* The current task leaves the CPU for good, so the calls that it is in have had their time. */
+static void close_calls(struct fbt_cpu *cpu)
+{
+	struct fbt_firing firing = { .cpu = cpu, .event = &(struct fbt_event){} };
+	const struct fbt_sink *sink = cpu->sink;
+	struct fbt_thread *thread = fbt_sink_is_on(sink) ? fbt_thread_of(sink, current, 0) : NULL;
+
+	if (!thread || !fbt_firing_begin(&firing))
+		return;
+	firing.time = fbt_clock_read(&sink->clock);
+	for (; thread->frames; fbt_frame_pop(fbt_sink_threads(sink), fbt_stock_of(cpu, 0), thread))
+		record_if_slow(&firing, thread->frames);
+	fbt_firing_end(&firing);
+}
+
 /* @next has been away, or is a new task at an old address. */
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+void fbt_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		   unsigned int prev_state)
 {
 	struct fbt_cpu *cpu = raw_cpu_ptr(((struct fbt_sink *)data)->cpus);
 	int lane;
 	u32 guard;
 
 	if (cpu->task == next)
-		cpu->task = NULL;
+		fbt_drop_verdict(cpu);
 	for (lane = 0; lane < FBTRACE_LANES; lane++) {
 		if (cpu->streams[lane].task == next)
 			WRITE_ONCE(cpu->streams[lane].task, NULL);
 	}
 	cpu->renaming = false;
-	fbt_sink_set_gate(data, next);
+	fbt_set_gate(data, next);
 
-	if (!fbt_guard_enter(fbt_context(), &guard))
+	if (fbt_is_own_call(fbt_context()))
 		return;
+	guard = fbt_guard_enter();
 	if (READ_ONCE(cpu->sink->alert_due))
 		fbt_alert_reader(cpu);
 	if (prev_state == TASK_DEAD)
-		fbt_sink_task_dies(data);
+		close_calls(cpu);
 	else
 		write_switch(data, FBTRACE_REC_SWITCH_OUT, prev,
 			     state_of(prev, preempt, prev_state));
@@ -84,7 +114,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 }
 
 /* Unlike sched_wakeup, this always runs in the waker. */
-static void on_waking(void *data, struct task_struct *task)
+void fbt_on_waking(void *data, struct task_struct *task)
 {
 	struct fbtrace_wake wake __aligned(8) = { .key = task->pid };
 	u32 context = fbt_context(), guard;
@@ -93,7 +123,8 @@ static void on_waking(void *data, struct task_struct *task)
 	if (task == current || !is_watched(data, task) || context & NMI_MASK)
 		return;
 	raw_local_irq_save(flags);
-	if (fbt_guard_enter(context, &guard)) {
+	if (!fbt_is_own_call(context)) {
+		guard = fbt_guard_enter();
 		fbt_describe_current(data, &wake.waker, context);
 		write_scheduling(data, FBTRACE_REC_WAKE, &wake, FBT_WORDS(wake));
 		fbt_guard_exit(guard);
@@ -102,7 +133,7 @@ static void on_waking(void *data, struct task_struct *task)
 }
 
 /* Runs before the name changes. Another thread's new name shows at its next switch. */
-static void on_rename(void *data, struct task_struct *task, const char *name)
+void fbt_on_rename(void *data, struct task_struct *task, const char *name)
 {
 	struct fbt_sink *sink = data;
 	struct fbt_cpu *cpu;
@@ -117,12 +148,12 @@ static void on_rename(void *data, struct task_struct *task, const char *name)
 		cpu->new_name[i] = name[i];
 	cpu->new_name[i] = '\0';
 	cpu->renaming = true;
-	cpu->task = NULL;
-	fbt_sink_set_gate(sink, task); /* a command gets its name as it begins */
+	fbt_drop_verdict(cpu);
+	fbt_set_gate(sink, task); /* a command gets its name as it begins */
 	raw_local_irq_restore(flags);
 }
 
-static void on_new_task(void *data, struct task_struct *task, unsigned long clone_flags)
+void fbt_on_new_task(void *data, struct task_struct *task, unsigned long clone_flags)
 {
 	struct fbt_sink *sink = data;
 	bool inherits;
@@ -141,52 +172,42 @@ static void on_new_task(void *data, struct task_struct *task, unsigned long clon
 	assign_bit(task->tgid, sink->processes, inherits);
 }
 
-static void on_task_free(void *data, struct task_struct *task)
+static void give_up_thread(struct fbt_cpu *cpu, const struct task_struct *task, u32 context)
+{
+	fbt_thread_release(fbt_sink_threads(cpu->sink), fbt_stock_of(cpu, 0),
+			   fbt_thread_of(cpu->sink, task, context));
+}
+
+/* Not an event, so a full ring drops it uncounted: the task's calls just stay open longer. */
+static void forget_task(struct fbt_sink *sink, struct task_struct *task)
+{
+	struct fbt_cpu *cpu = raw_cpu_ptr(sink->cpus);
+	u64 key = task->pid;
+
+	if (!smp_load_acquire(&sink->live))
+		return;
+	/* After exit(), its open calls are still to be read. */
+	if (fbt_sink_is_on(sink)) {
+		give_up_thread(cpu, task, 0);
+		give_up_thread(cpu, task, NMI_OFFSET);
+	}
+	if (sink->processes ? !test_bit(task->tgid, sink->processes) :
+			      fbt_is_recorder(sink, task->tgid))
+		return;
+	fbt_drop_verdict(cpu);
+	fbt_stream_write_aside(cpu, FBTRACE_REC_EXIT, &key, 1);
+}
+
+void fbt_on_task_free(void *data, struct task_struct *task)
 {
 	unsigned long flags;
 	u32 guard;
 
 	raw_local_irq_save(flags);
-	if (fbt_guard_enter(fbt_context(), &guard)) {
-		fbt_sink_task_gone(data, task);
+	if (!fbt_is_own_call(fbt_context())) {
+		guard = fbt_guard_enter();
+		forget_task(data, task);
 		fbt_guard_exit(guard);
 	}
 	raw_local_irq_restore(flags);
-}
-
-static const struct {
-	struct tracepoint **tracepoint;
-	void *probe;
-} hooks[] = {
-	{ &fbt_kernel.sched_switch, on_switch }, { &fbt_kernel.sched_waking, on_waking },
-	{ &fbt_kernel.task_rename, on_rename },	 { &fbt_kernel.task_newtask, on_new_task },
-	{ &fbt_kernel.task_free, on_task_free },
-};
-
-static void unregister_hooks(struct fbt_sink *sink, int count)
-{
-	while (count--)
-		tracepoint_probe_unregister(*hooks[count].tracepoint, hooks[count].probe, sink);
-}
-
-int fbt_tasks_follow(struct fbt_sink *sink)
-{
-	int i;
-
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		int err = tracepoint_probe_register(*hooks[i].tracepoint, hooks[i].probe, sink);
-
-		if (err) {
-			unregister_hooks(sink, i);
-			tracepoint_synchronize_unregister();
-			return err;
-		}
-	}
-	return 0;
-}
-
-void fbt_tasks_unfollow(struct fbt_sink *sink)
-{
-	unregister_hooks(sink, ARRAY_SIZE(hooks));
-	tracepoint_synchronize_unregister();
 }

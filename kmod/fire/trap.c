@@ -7,9 +7,9 @@
 #include <asm/text-patching.h>
 #include <asm/trapnr.h>
 
-#include "fire/fire.h"
-#include "fire/inner.h"
+#include "fire/function.h"
 #include "fire/jump.h"
+#include "fire/spot.h"
 #include "fire/trap.h"
 
 /* By the numbers that instructions use. */
@@ -50,10 +50,10 @@ static void handle_spot(const struct fbt_spot *spot, struct pt_regs *regs, u32 c
 	else if (kind == FBTRACE_INNER_JUMP_INDIRECT || kind == FBTRACE_INNER_CALL_INDIRECT)
 		destination = register_of(site, regs);
 
-	if (spot->inner->place == FBTRACE_PLACE_INSTRUCTION)
+	if (spot->inner->probe.kind == FBTRACE_KIND_INSTRUCTION)
 		fbt_fire_instruction(spot, regs, context);
 	else if (spot->planned != FBTRACE_ENGINE_JUMP)
-		fbt_count_branch(spot->inner, site->branch, destination, context);
+		fbt_count_branch(spot->inner, site, destination, context);
 
 	if (kind == FBTRACE_INNER_CALL || kind == FBTRACE_INNER_CALL_INDIRECT)
 		int3_emulate_push(regs, next);
@@ -65,11 +65,8 @@ static unsigned long handle_site(const struct fbt_site *site, struct pt_regs *re
 {
 	unsigned long *sp = (unsigned long *)regs->sp;
 
-	if (READ_ONCE(site->taps->entry) == site) {
-		const u64 args[] = { regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 };
-
-		fbt_fire_entry(site->taps, args, sp, context);
-	}
+	if (READ_ONCE(site->boundary->entry) == site)
+		fbt_fire_entry(site->boundary, FBT_ARGS(regs), sp, context);
 	if (!fbt_site_is_exit(site))
 		return site->resume;
 	if (!fbt_site_is_tail(site)) {
@@ -121,26 +118,19 @@ static noinline int handle_trap(struct pt_regs *regs, unsigned long addr, u32 co
 static __always_inline bool enter_fast(struct pt_regs *regs, unsigned long addr, u32 context)
 {
 	const struct fbt_site *site = fbt_site_find(addr);
-	const struct fbt_tap *tap;
+	const struct fbt_enabling *sole;
 	struct fbt_lane *lane;
-	u64 *data;
+	u64 now;
 
 	if (unlikely(!site || site->kind > FBTRACE_SITE_BRANCH ||
-		     READ_ONCE(site->taps->entry) != site))
+		     READ_ONCE(site->boundary->entry) != site))
 		return false;
-	tap = READ_ONCE(site->taps->sole[FBTRACE_ENTRY]);
-	if (unlikely(!fbt_fast_begin(tap, 0, context, &lane, &data)))
+	sole = READ_ONCE(site->boundary->probes[FBTRACE_ENTRY].sole);
+	if (unlikely(!fbt_verdict_records(sole, context, &lane, &now)))
 		return false;
 	regs->ip = site->resume;
-	data[0] = regs->di;
-	data[1] = regs->si;
-	data[2] = regs->dx;
-	data[3] = regs->cx;
-	data[4] = regs->r8;
-	data[5] = regs->r9;
-	data[tap->call_site_at] = *(const unsigned long *)regs->sp;
-	fbt_lane_commit(lane);
-	this_cpu_inc(*tap->hits);
+	fbt_write_entry(lane, now, sole, FBT_ARGS(regs), (const unsigned long *)regs->sp);
+	this_cpu_inc(*sole->hits);
 	return true;
 }
 

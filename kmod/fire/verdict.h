@@ -1,29 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A CPU grants the fast path a permit, such as a verdict or an open gate, and
- * exit() on any CPU takes all permits away:
+ * What the slow path leaves for the fast ones, which test no task themselves.
  *
- *	grant				exit
- *
- *	store the permit		store the status
- *	barrier				barrier
- *	load the status			clear every permit
- *
- * Either the exit clears the new permit, or its granter sees the status.
- *
- * This also compiles on the host, given READ_ONCE, WRITE_ONCE and smp_mb.
+ * A verdict says that one task's events on this CPU are recorded, or ignored. A
+ * branch's stub cannot afford even that, so a sink with branch probes has a gate
+ * on every CPU, which is all ones while the task is traced. The stub masks the
+ * address of its count with it, and through a closed gate counts in fbt_uncounted.
  */
 #ifndef FBT_FIRE_VERDICT_H
 #define FBT_FIRE_VERDICT_H
 
-#define fbt_grant(permit, value, exit_status)                  \
-	do {                                                   \
-		if (READ_ONCE(permit) == (value))              \
-			break;                                 \
-		WRITE_ONCE(permit, value);                     \
-		smp_mb();                                      \
-		if (READ_ONCE(exit_status) >= 0)               \
-			WRITE_ONCE(permit, (typeof(permit))0); \
-	} while (0)
+#include "fire/probe.h"
+#include "fire/sink.h"
+
+#define FBT_GATES 16
+
+DECLARE_PER_CPU(unsigned long[1 + FBT_GATES], fbt_gates);
+DECLARE_PER_CPU(u64, fbt_uncounted);
+
+/* @task runs on this CPU from now on. An interrupt goes with the task that it hits. */
+void fbt_set_gate(const struct fbt_sink *sink, const struct task_struct *task);
+/* Lets the fast path deal with the task's next events in this context. */
+void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool written);
+void fbt_keep_tally(struct fbt_cpu *cpu, const struct fbt_enabling *enabling,
+		    struct fbtrace_row *row, u32 context);
+/* For a program's exit(). Takes away every CPU's verdict and gate. */
+void fbt_end_recording(struct fbt_cpu *own, u8 status, u64 time);
+
+/* Among all tasks, one's switches matter only once it may be inside a recorded call. */
+static inline void fbt_watch_switches(struct fbt_sink *sink, u32 context, bool watch)
+{
+	if (sink->watched && !context && test_bit(current->pid, sink->watched) != watch)
+		assign_bit(current->pid, sink->watched, watch);
+}
 
 #endif

@@ -10,7 +10,10 @@
  */
 #include <linux/slab.h>
 
-#include "text/inner.h"
+#include "text/branches.h"
+#include "text/plan.h"
+#include "text/spots.h"
+#include "text/stub.h"
 
 struct planner {
 	struct fbt_inner *inner;
@@ -166,7 +169,7 @@ static void add_trap(struct planner *plan, const struct fbt_step *step)
 
 static void place_spots(struct planner *plan)
 {
-	bool jumps = plan->inner->place == FBTRACE_PLACE_BRANCHES &&
+	bool jumps = plan->inner->probe.kind == FBTRACE_KIND_BRANCH &&
 		     plan->engine != FBTRACE_ENGINE_INT3;
 	struct fbt_step *step;
 	unsigned int i;
@@ -240,13 +243,13 @@ static void list_branches(struct planner *plan)
 }
 
 enum fbtrace_refusal fbt_plan_branches(struct fbt_inner *inner, struct fbt_listing *listing,
-				       const struct fbt_wish *wish)
+				       enum fbtrace_engine engine)
 {
-	struct planner plan = { .inner = inner, .listing = listing, .engine = wish->engine };
+	struct planner plan = { .inner = inner, .listing = listing, .engine = engine };
 	const struct fbt_step *step;
 	size_t count = 0;
 
-	if (wish->place == FBTRACE_PLACE_PATH && wish->engine == FBTRACE_ENGINE_JUMP)
+	if (inner->probe.kind == FBTRACE_KIND_PATH && engine == FBTRACE_ENGINE_JUMP)
 		return FBTRACE_REFUSE_NEEDS_TRAP;
 	for (step = listing->steps; step < listing->end; step++)
 		count += fbt_step_kind(step) != FBTRACE_INNER_OTHER;

@@ -12,11 +12,14 @@
 
 #include <fbtrace/ring.h>
 
-#include "alloc.h"
+#include "base/alloc.h"
 #include "compat/compat.h"
 #include "fire/jump.h"
-#include "text/func.h"
+#include "text/decode.h"
 #include "text/insn.h"
+#include "text/kprobe.h"
+#include "text/lock_prefix.h"
+#include "text/refuse.h"
 
 #define MAX_EXITS 1024
 #define MAX_TARGETS 16384
@@ -116,7 +119,7 @@ static void init_site(struct fbt_site *site, const struct fbt_insn *insn,
 {
 	*site = (struct fbt_site){
 		.addr = insn->addr,
-		.taps = &scan.func->taps,
+		.boundary = &scan.func->boundary,
 		.resume = insn->target,
 		.kind = kind,
 		.length = insn->length,

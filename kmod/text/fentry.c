@@ -13,7 +13,8 @@
 
 #include "compat/compat.h"
 #include "fire/jump.h"
-#include "text/func.h"
+#include "text/anchor.h"
+#include "text/fentry.h"
 
 #define TRAMPOLINE ((unsigned long)fbt_entry_trampoline)
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A function that somebody has claimed, and the parts of text/ that work on it. */
+/* A function that somebody has claimed, and what is planned for its sites. */
 #ifndef FBT_TEXT_FUNC_H
 #define FBT_TEXT_FUNC_H
 
 #include <linux/kprobes.h>
 #include <linux/llist.h>
 
-#include "fire/site.h"
+#include "fire/spot.h"
 #include "text/object.h"
 
 /* The body, and the .cold part that the compiler moved out of the way. */
@@ -28,7 +28,7 @@ struct fbt_body {
 
 struct fbt_func {
 	struct fbt_site fentry;
-	struct fbt_taps taps;
+	struct fbt_boundary boundary;
 
 	unsigned long addr;
 	unsigned long end;
@@ -45,7 +45,6 @@ struct fbt_func {
 	u16 users[FBTRACE_POINTS];
 	u8 entry_engine;
 	u8 return_engine;
-	u8 staged; /* the points claimed by the request in progress; the claimer's to keep */
 	struct fbt_site *blind_exit;
 };
 
@@ -79,70 +78,31 @@ static inline unsigned int fbt_site_span(const struct fbt_site *site)
 	return max_t(u8, site->length, site->has_room ? FBT_JUMP_SIZE : 0);
 }
 
-/* refuse.c */
-enum fbtrace_refusal fbt_vet_function(struct fbt_object *object, unsigned long addr,
-				      unsigned long *end, unsigned long *fentry);
-unsigned long fbt_find_fentry(unsigned long addr);
-bool fbt_is_cold_part(const char *name);
+/* A call must end where it did, prefix and all, so that it leaves the same return address. */
+static inline unsigned int fbt_patch_size(const struct fbt_site *site, enum fbtrace_engine engine)
+{
+	if (engine != FBTRACE_ENGINE_JUMP)
+		return 1;
+	return site->kind == FBTRACE_INNER_CALL ? site->length : FBT_JUMP_SIZE;
+}
 
-/* decode.c */
-enum fbtrace_refusal fbt_decode(struct fbt_func *func);
-enum fbtrace_refusal fbt_decode_first(struct fbt_func *func);
+static inline bool fbt_needs_entry(const struct fbt_func *func)
+{
+	return func->users[FBTRACE_ENTRY] || (func->users[FBTRACE_RETURN] && func->blind_exit);
+}
 
-/* lock.c */
-void fbt_lock_engine_init(void);
-enum fbtrace_refusal fbt_lock_engine_refusal(void);
-bool fbt_lock_would_trap(const struct fbt_func *func, unsigned long addr, unsigned int length);
+static inline enum fbtrace_engine fbt_trap_for(const struct fbt_site *site,
+					       enum fbtrace_engine engine)
+{
+	return engine == FBTRACE_ENGINE_LOCK && site->lock_traps ? engine : FBTRACE_ENGINE_INT3;
+}
 
-/* plan.c */
-enum fbtrace_refusal fbt_plan_point(struct fbt_func *func, enum fbtrace_point point,
-				    enum fbtrace_engine engine);
-enum fbtrace_engine fbt_plan_exit(struct fbt_site *site, enum fbtrace_engine engine);
+/* The site through which calls are to be noticed, if they are. */
 struct fbt_site *fbt_planned_entry(struct fbt_func *func);
 enum fbtrace_engine fbt_planned_engine(struct fbt_func *func, const struct fbt_site *site);
 
-/* spots.c */
+/* No two patches of ours ever share a byte. */
 bool fbt_spot_within(const struct fbt_func *func, unsigned long addr, unsigned int length);
-
-/* slot.c */
-bool fbt_slot_alloc(struct fbt_site *site);
-void fbt_slot_free(struct fbt_site *site);
-unsigned long fbt_slot_addr(const struct fbt_site *site);
-void fbt_slot_fill(struct fbt_site *site);
-void fbt_encode_branch(u8 *code, u8 opcode, unsigned long from, unsigned long to);
-
-/* poke.c */
-void fbt_poke(unsigned long addr, const u8 *bytes, size_t length);
-void fbt_poke_flush(void);
-void fbt_poke_sync(void);
-
-/* patch.c */
-unsigned int fbt_patch_size(const struct fbt_site *site, enum fbtrace_engine engine);
-void fbt_patch_bytes(const struct fbt_site *site, enum fbtrace_engine engine, u8 *bytes);
-void fbt_patch_apply(struct list_head *funcs);
-
-/* fentry.c */
-enum fbtrace_refusal fbt_fentry_refusal(const struct fbt_func *func);
-int fbt_fentry_arm(struct list_head *funcs);
-void fbt_fentry_disarm(struct list_head *funcs);
-void fbt_fentry_abandon(struct fbt_func *func);
-bool fbt_fentry_is_stranded(void);
-
-/* anchor.c */
-void fbt_fentry_anchor(void);
-
-/* kprobe.c */
-void fbt_kprobes_lock(void);
-void fbt_kprobes_unlock(void);
-bool fbt_kprobe_within(unsigned long start, unsigned long end);
-bool fbt_kprobe_overlaps(const struct fbt_site *site);
-void fbt_fence_raise(struct fbt_body *body);
-void fbt_fence_lower(struct fbt_body *body);
-
-/* reap.c */
-void fbt_reap(struct fbt_func *func);
-void fbt_reap_inner(struct fbt_inner *inner);
-void fbt_reap_start(void);
-void fbt_reap_wait(void);
+bool fbt_bytes_are_taken(struct fbt_func *func, unsigned long addr, unsigned int length);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef FBT_TEXT_INSN_H
 #define FBT_TEXT_INSN_H
 
-#include <linux/types.h>
+#include <linux/string.h>
 
 enum fbt_insn_class {
 	FBT_INSN_PLAIN, /* does the same wherever it runs, once a displacement is adjusted */
@@ -33,6 +33,15 @@ struct fbt_insn {
 static inline bool fbt_is_smp_lock(const u8 *code)
 {
 	return *code == 0xf0 || *code == 0x3e;
+}
+
+/* A call or a jump with a 32-bit displacement, which is to run at @from. */
+static inline void fbt_encode_branch(u8 *code, u8 opcode, unsigned long from, unsigned long to)
+{
+	s32 distance = to - (from + 1 + sizeof(distance));
+
+	code[0] = opcode;
+	memcpy(code + 1, &distance, sizeof(distance));
 }
 
 bool fbt_insn_decode(struct fbt_insn *insn, unsigned long addr, unsigned long end);

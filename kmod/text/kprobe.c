@@ -15,7 +15,7 @@
 #include <linux/sort.h>
 
 #include "compat/unexported.h"
-#include "text/func.h"
+#include "text/kprobe.h"
 
 /* The addresses of the kprobes in the text, in order; NULL if memory was short. */
 static unsigned long *addresses;

@@ -3,7 +3,7 @@
 #include <asm/nops.h>
 
 #include "compat/unexported.h"
-#include "fire/inner.h"
+#include "text/kprobe.h"
 #include "text/listing.h"
 
 #define MAX_CODE_SIZE SZ_256K

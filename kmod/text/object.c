@@ -18,6 +18,20 @@ struct tables {
 	size_t nr_labels, nr_calls, nr_fixups;
 };
 
+LIST_HEAD(fbt_objects);
+u64 fbt_last_load;
+
+struct fbt_object *fbt_object_find(const char *name)
+{
+	struct fbt_object *object;
+
+	list_for_each_entry(object, &fbt_objects, link) {
+		if (!strcmp(fbt_object_name(object), name))
+			return object;
+	}
+	return NULL;
+}
+
 bool fbt_object_contains(const struct fbt_object *object, unsigned long addr)
 {
 	if (!object->module)

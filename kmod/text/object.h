@@ -42,6 +42,11 @@ static inline const char *fbt_object_name(const struct fbt_object *object)
 	return object->module ? object->module->name : FBT_KERNEL_NAME;
 }
 
+/* Those whose text is in memory. The list and these need fbt_lock. */
+extern struct list_head fbt_objects;
+extern u64 fbt_last_load;
+
+struct fbt_object *fbt_object_find(const char *name);
 bool fbt_object_contains(const struct fbt_object *object, unsigned long addr);
 const struct mod_kallsyms *fbt_object_symbols(const struct fbt_object *object);
 unsigned long fbt_object_symbol_end(const struct fbt_object *object, unsigned long addr,

@@ -20,20 +20,16 @@
  */
 #include <linux/cpu.h>
 
+#include "base/grace.h"
 #include "compat/compat.h"
-#include "fire/inner.h"
 #include "fire/jump.h"
-#include "text/func.h"
+#include "text/insn.h"
+#include "text/kprobe.h"
+#include "text/patch.h"
+#include "text/poke.h"
+#include "text/slot.h"
 
 #define LOCK_PREFIX_BYTE 0xf0
-
-/* A call must end where it did, prefix and all, so that it leaves the same return address. */
-unsigned int fbt_patch_size(const struct fbt_site *site, enum fbtrace_engine engine)
-{
-	if (engine != FBTRACE_ENGINE_JUMP)
-		return 1;
-	return site->kind == FBTRACE_INNER_CALL ? site->length : FBT_JUMP_SIZE;
-}
 
 /* Overlays @bytes, the site's original ones, with what @engine makes of them. */
 void fbt_patch_bytes(const struct fbt_site *site, enum fbtrace_engine engine, u8 *bytes)

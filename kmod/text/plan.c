@@ -1,41 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choosing an engine for each site. */
-#include "fire/hook.h"
-#include "fire/inner.h"
-#include "text/func.h"
+#include "text/decode.h"
+#include "text/fentry.h"
+#include "text/hooks.h"
+#include "text/lock_prefix.h"
+#include "text/plan.h"
+#include "text/reap.h"
+#include "text/slot.h"
 
 static unsigned long last_generation;
 
-static bool needs_entry(const struct fbt_func *func)
+/* Slots come back only once the functions that had them are reaped. */
+static bool take_slot(struct fbt_site *site)
 {
-	return func->users[FBTRACE_ENTRY] || (func->users[FBTRACE_RETURN] && func->blind_exit);
-}
-
-/* The site through which calls are to be noticed, if they are. */
-struct fbt_site *fbt_planned_entry(struct fbt_func *func)
-{
-	if (!needs_entry(func))
-		return NULL;
-	return func->entry_engine == FBTRACE_ENGINE_JUMP ? &func->fentry : func->body->first;
-}
-
-static enum fbtrace_engine trap_for(const struct fbt_site *site, enum fbtrace_engine engine)
-{
-	return engine == FBTRACE_ENGINE_LOCK && site->lock_traps ? engine : FBTRACE_ENGINE_INT3;
-}
-
-enum fbtrace_engine fbt_planned_engine(struct fbt_func *func, const struct fbt_site *site)
-{
-	if (fbt_site_is_spot(site))
-		return fbt_spot_of(site)->inner->users ? fbt_spot_of(site)->planned :
-							 FBTRACE_ENGINE_NONE;
-	/* If the first instruction is also an exit, the entry's trap serves both. */
-	if (site == fbt_planned_entry(func))
-		return site == &func->fentry ? FBTRACE_ENGINE_JUMP :
-					       trap_for(site, func->entry_engine);
-	if (fbt_site_is_exit(site) && func->users[FBTRACE_RETURN])
-		return site->exit_engine ?: site->count_engine;
-	return site->count_engine;
+	if (fbt_slot_alloc(site))
+		return true;
+	fbt_reap_wait();
+	return fbt_slot_alloc(site);
 }
 
 /* Everyone who probes a point shares its sites. */
@@ -58,7 +38,7 @@ static enum fbtrace_refusal plan_entry_trap(struct fbt_func *func)
 		return refusal;
 	site = func->body->first;
 	if ((site->kind == FBTRACE_SITE_PLAIN || site->kind == FBTRACE_SITE_CALL) &&
-	    !fbt_slot_alloc(site))
+	    !take_slot(site))
 		return FBTRACE_REFUSE_NO_SLOTS;
 	return FBTRACE_OK;
 }
@@ -67,7 +47,7 @@ static enum fbtrace_refusal plan_entry(struct fbt_func *func, enum fbtrace_engin
 {
 	enum fbtrace_refusal refusal;
 
-	if (needs_entry(func))
+	if (fbt_needs_entry(func))
 		return share(func->entry_engine, engine);
 
 	if (engine == FBTRACE_ENGINE_AUTO || engine == FBTRACE_ENGINE_JUMP) {
@@ -89,8 +69,8 @@ enum fbtrace_engine fbt_plan_exit(struct fbt_site *site, enum fbtrace_engine eng
 	if (site->kind == FBTRACE_SITE_TAIL_FOREIGN)
 		return FBTRACE_ENGINE_NONE;
 	if (engine == FBTRACE_ENGINE_INT3 || engine == FBTRACE_ENGINE_LOCK)
-		return trap_for(site, engine);
-	if (site->has_room && fbt_slot_alloc(site))
+		return fbt_trap_for(site, engine);
+	if (site->has_room && take_slot(site))
 		return FBTRACE_ENGINE_JUMP;
 	return engine == FBTRACE_ENGINE_AUTO ? FBTRACE_ENGINE_INT3 : FBTRACE_ENGINE_NONE;
 }
@@ -132,7 +112,7 @@ static enum fbtrace_refusal plan_return(struct fbt_func *func, enum fbtrace_engi
 			return refusal;
 	}
 	func->blind_exit = blind_exit;
-	WRITE_ONCE(func->taps.generation, ++last_generation);
+	WRITE_ONCE(func->boundary.generation, ++last_generation);
 	func->return_engine = engine == FBTRACE_ENGINE_AUTO ? FBTRACE_ENGINE_JUMP : engine;
 	return FBTRACE_OK;
 }

@@ -12,7 +12,7 @@
 #include <asm/sync_core.h>
 
 #include "compat/unexported.h"
-#include "text/func.h"
+#include "text/poke.h"
 
 /* No longer than a page, so that each page it touches holds a site. */
 static u8 pending[PAGE_SIZE];

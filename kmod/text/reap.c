@@ -3,12 +3,29 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
-#include "alloc.h"
+#include "base/alloc.h"
+#include "base/grace.h"
 #include "compat/compat.h"
-#include "text/inner.h"
+#include "text/kprobe.h"
+#include "text/reap.h"
+#include "text/slot.h"
+#include "text/stub.h"
 
 static LLIST_HEAD(dead_funcs);
 static LLIST_HEAD(dead_inners);
+
+void fbt_inner_free(struct fbt_inner *inner)
+{
+	unsigned int i;
+
+	for (i = 0; i < inner->nr_spots; i++)
+		fbt_stub_free(&inner->spots[i]);
+	free_percpu(inner->counts);
+	kvfree(inner->spots);
+	kvfree(inner->branches);
+	kvfree(inner->code);
+	kfree(inner);
+}
 
 static void free_dead_funcs(struct work_struct *work)
 {

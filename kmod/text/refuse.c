@@ -8,7 +8,7 @@
 
 #include "compat/unexported.h"
 #include "fire/trap.h"
-#include "text/func.h"
+#include "text/refuse.h"
 
 /* Between the exception and our handler, or on the way back: a trap would recurse. */
 static const char *const trap_path[] = {

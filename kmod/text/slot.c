@@ -14,7 +14,10 @@
 
 #include "compat/unexported.h"
 #include "fire/jump.h"
-#include "text/func.h"
+#include "text/insn.h"
+#include "text/poke.h"
+#include "text/refuse.h"
+#include "text/slot.h"
 
 #define PUSH_IMM32 0x68
 
@@ -42,12 +45,8 @@ bool fbt_slot_alloc(struct fbt_site *site)
 	if (site->slot)
 		return true;
 	slot = find_free();
-	if (slot == FBT_SLOTS) {
-		fbt_reap_wait();
-		slot = find_free();
-		if (slot == FBT_SLOTS)
-			return false;
-	}
+	if (slot == FBT_SLOTS)
+		return false;
 	set_bit(slot, taken);
 	next_slot = slot + 1;
 	site->slot = slot;
@@ -64,12 +63,6 @@ void fbt_slot_free(struct fbt_site *site)
 static void put_s32(u8 *code, s32 value)
 {
 	memcpy(code, &value, sizeof(value));
-}
-
-void fbt_encode_branch(u8 *code, u8 opcode, unsigned long from, unsigned long to)
-{
-	code[0] = opcode;
-	put_s32(code + 1, to - (from + FBT_JUMP_SIZE));
 }
 
 static void branch_at(u8 *code, unsigned long slot, unsigned int at, u8 opcode, unsigned long to)

@@ -1,41 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making a spot of one instruction. No two patches of ours ever share a byte. */
-#include <linux/slab.h>
-
 #include "compat/compat.h"
 #include "fire/jump.h"
-#include "text/inner.h"
-
-static bool overlaps(const struct fbt_site *site, unsigned long addr, unsigned int length)
-{
-	return addr < site->addr + fbt_site_span(site) && site->addr < addr + length;
-}
-
-bool fbt_spot_within(const struct fbt_func *func, unsigned long addr, unsigned int length)
-{
-	const struct fbt_inner *inner;
-	const struct fbt_spot *spot;
-
-	fbt_for_each_spot(spot, inner, func) {
-		if (overlaps(&spot->site, addr, length))
-			return true;
-	}
-	return false;
-}
-
-bool fbt_bytes_are_taken(struct fbt_func *func, unsigned long addr, unsigned int length)
-{
-	const struct fbt_site *site;
-
-	fbt_for_each_site(site, func->body) {
-		bool in_use = site->engine || fbt_planned_engine(func, site) ||
-			      (site == func->blind_exit && func->users[FBTRACE_RETURN]);
-
-		if (in_use && overlaps(site, addr, length))
-			return true;
-	}
-	return fbt_spot_within(func, addr, length);
-}
+#include "text/spots.h"
 
 static bool is_return(const struct fbt_insn *insn)
 {
@@ -90,7 +56,7 @@ struct fbt_spot *fbt_spot_add(struct fbt_inner *inner, const struct fbt_listing 
 
 	*spot = (struct fbt_spot){
 		.site = { .addr = insn->addr,
-			  .taps = &listing->func->taps,
+			  .boundary = &listing->func->boundary,
 			  .resume = is_return(insn) ? (unsigned long)fbt_plain_return :
 						      insn->target,
 			  .kind = fbt_step_kind(step),
@@ -121,50 +87,4 @@ bool fbt_step_is_emulated(const struct fbt_step *step)
 	default:
 		return false;
 	}
-}
-
-static enum fbtrace_refusal vet_instruction(struct fbt_func *func, const struct fbt_step *step,
-					    unsigned long addr)
-{
-	if (addr >= func->addr && addr < func->fentry.addr + FBT_JUMP_SIZE)
-		return FBTRACE_REFUSE_INSTRUCTION_OWNED;
-	if (!step)
-		return FBTRACE_REFUSE_NOT_INSTRUCTION;
-	if (step->owner || fbt_is_smp_lock(step->code))
-		return FBTRACE_REFUSE_INSTRUCTION_OWNED;
-	if (!fbt_step_is_emulated(step) && !fbt_step_can_move(step))
-		return FBTRACE_REFUSE_INSTRUCTION_FIXED;
-	return fbt_bytes_are_taken(func, addr, step->insn.length) ? FBTRACE_REFUSE_BYTES_TAKEN :
-								    FBTRACE_OK;
-}
-
-enum fbtrace_refusal fbt_plan_instruction(struct fbt_inner *inner, struct fbt_listing *listing,
-					  const struct fbt_wish *wish)
-{
-	unsigned long addr = listing->func->addr + wish->offset;
-	struct fbt_step *step = fbt_listing_find(listing, addr);
-	enum fbtrace_refusal refusal = vet_instruction(listing->func, step, addr);
-	struct fbt_spot *spot;
-
-	if (refusal)
-		return refusal;
-	if (wish->engine == FBTRACE_ENGINE_JUMP)
-		return FBTRACE_REFUSE_NEEDS_TRAP;
-	inner->spots = kzalloc(sizeof(*inner->spots), GFP_KERNEL);
-	inner->branches = kzalloc(sizeof(*inner->branches), GFP_KERNEL);
-	if (!inner->spots || !inner->branches)
-		return FBTRACE_REFUSE_NO_MEMORY;
-
-	spot = fbt_spot_add(inner, listing, step, FBTRACE_ENGINE_INT3);
-	if (!fbt_step_is_emulated(step) &&
-	    !fbt_stub_create(spot, listing, &(struct fbt_run){ step, step + 1 }))
-		return FBTRACE_REFUSE_NO_SLOTS;
-	inner->nr_spots = inner->nr_branches = 1;
-	*inner->branches = (struct fbt_branch){
-		.addr = addr,
-		.site = &spot->site,
-		.kind = FBTRACE_INNER_OTHER,
-		.length = step->insn.length,
-	};
-	return FBTRACE_OK;
 }

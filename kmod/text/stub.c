@@ -17,6 +17,8 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
+#include "fire/verdict.h"
+#include "text/poke.h"
 #include "text/stub.h"
 
 #define MAX_PAGES 8192

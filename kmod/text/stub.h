@@ -3,7 +3,6 @@
 #ifndef FBT_TEXT_STUB_H
 #define FBT_TEXT_STUB_H
 
-#include "fire/inner.h"
 #include "text/listing.h"
 
 #define FBT_MAX_RUN_BYTES 48

@@ -3,15 +3,22 @@
 #include <linux/kdebug.h>
 #include <linux/slab.h>
 #include <asm/ibt.h>
-#include <asm/nops.h>
 
-#include "alloc.h"
+#include "base/alloc.h"
 #include "compat/unexported.h"
-#include "fire/hook.h"
 #include "fire/trap.h"
+#include "text/fentry.h"
+#include "text/hooks.h"
+#include "text/kprobe.h"
+#include "text/lock_prefix.h"
+#include "text/patch.h"
+#include "text/plan.h"
+#include "text/reap.h"
+#include "text/refuse.h"
+#include "text/stub.h"
 #include "text/text.h"
 
-static_assert(offsetof(struct fbt_func, taps) - offsetof(struct fbt_func, fentry) == SITE_SIZE);
+static_assert(offsetof(struct fbt_func, boundary) - offsetof(struct fbt_func, fentry) == SITE_SIZE);
 
 /* Between commits, this holds only functions that could not be restored. */
 static LIST_HEAD(dirty_funcs);
@@ -55,13 +62,14 @@ static enum fbtrace_refusal get_func(struct fbt_object *object, unsigned long ad
 	if (!func)
 		return FBTRACE_REFUSE_NO_MEMORY;
 
-	fbt_taps_init(&func->taps, addr);
-	func->addr = addr;
+	fbt_probe_init(&func->boundary.probes[FBTRACE_ENTRY], FBTRACE_KIND_ENTRY);
+	fbt_probe_init(&func->boundary.probes[FBTRACE_RETURN], FBTRACE_KIND_RETURN);
+	func->addr = func->boundary.addr = addr;
 	func->end = end;
 	func->object = object;
 	func->fentry.addr = fentry;
 	func->fentry.resume = fentry + FBT_JUMP_SIZE;
-	func->fentry.taps = &func->taps;
+	func->fentry.boundary = &func->boundary;
 	func->fentry.kind = FBTRACE_SITE_FENTRY;
 	func->fentry.length = FBT_JUMP_SIZE;
 	INIT_LIST_HEAD(&func->dirty);
@@ -81,25 +89,25 @@ void fbt_text_end(void)
 	fbt_kprobes_unlock();
 }
 
-enum fbtrace_refusal fbt_text_claim(struct fbt_object *object, unsigned long addr,
-				    enum fbtrace_point point, enum fbtrace_engine engine,
-				    struct fbt_func **found)
+enum fbtrace_refusal fbt_text_open(struct fbt_object *object, unsigned long addr,
+				   struct fbt_func **func)
 {
-	enum fbtrace_refusal refusal;
-	struct fbt_func *func;
+	enum fbtrace_refusal refusal = get_func(object, addr, func);
 
-	refusal = get_func(object, addr, &func);
-	if (refusal)
-		return refusal;
-	mark_dirty(func);
-	if (func->users[point] == U16_MAX)
-		return FBTRACE_REFUSE_TOO_BIG;
-	refusal = fbt_plan_point(func, point, engine);
-	if (refusal)
-		return refusal;
-	func->users[point]++;
-	*found = func;
-	return FBTRACE_OK;
+	if (!refusal)
+		mark_dirty(*func);
+	return refusal;
+}
+
+enum fbtrace_refusal fbt_text_claim(struct fbt_func *func, enum fbtrace_point point,
+				    enum fbtrace_engine engine)
+{
+	enum fbtrace_refusal refusal = FBTRACE_REFUSE_TOO_BIG;
+
+	if (func->users[point] < U16_MAX)
+		refusal = fbt_plan_point(func, point, engine);
+	func->users[point] += !refusal;
+	return refusal;
 }
 
 void fbt_text_release(struct fbt_func *func, enum fbtrace_point point)
@@ -108,22 +116,29 @@ void fbt_text_release(struct fbt_func *func, enum fbtrace_point point)
 	mark_dirty(func);
 }
 
-enum fbtrace_refusal fbt_text_claim_inner(struct fbt_object *object, unsigned long addr,
-					  const struct fbt_wish *wish, struct fbt_func **func,
-					  struct fbt_inner **inner)
+void fbt_text_add_inner(struct fbt_func *func, struct fbt_inner *inner)
 {
-	enum fbtrace_refusal refusal = get_func(object, addr, func);
+	unsigned int i;
 
-	if (refusal)
-		return refusal;
-	mark_dirty(*func);
-	return fbt_inner_claim(*func, wish, inner);
+	/* A spot hides any idle site at its address, since the newest is found first. */
+	for (i = 0; i < inner->nr_spots; i++)
+		fbt_site_publish(&inner->spots[i].site);
+	hlist_add_head(&inner->link, &func->inners);
+	if (inner->counts)
+		smp_store_release(&func->boundary.branches, inner);
 }
 
-void fbt_text_release_inner(struct fbt_func *func, struct fbt_inner *inner)
+void fbt_text_release_inner(struct fbt_inner *inner)
 {
-	fbt_inner_release(func, inner);
+	struct fbt_func *func = inner->func;
+	struct fbt_site *exit;
+
 	mark_dirty(func);
+	if (--inner->users || func->boundary.branches != inner)
+		return;
+	WRITE_ONCE(func->boundary.branches, NULL);
+	fbt_for_each_exit(exit, func->body)
+		WRITE_ONCE(exit->count_engine, FBTRACE_ENGINE_NONE);
 }
 
 static bool has_users(const struct fbt_func *func)
@@ -195,6 +210,17 @@ static void update_pin(void)
 	pinned &= needed;
 }
 
+static void publish_plan(struct fbt_func *func)
+{
+	struct fbt_site *blind_exit = func->users[FBTRACE_RETURN] ? func->blind_exit : NULL;
+	int point;
+
+	WRITE_ONCE(func->boundary.entry, fbt_planned_entry(func));
+	WRITE_ONCE(func->boundary.blind_exit, blind_exit);
+	for (point = 0; point < FBTRACE_POINTS; point++)
+		fbt_probe_set_detour(&func->boundary.probes[point], blind_exit);
+}
+
 static int settle(void)
 {
 	struct fbt_func *func, *next;
@@ -203,9 +229,7 @@ static int settle(void)
 	list_for_each_entry_safe(func, next, &dirty_funcs, dirty) {
 		int difference = compare_with_plan(func);
 
-		WRITE_ONCE(func->taps.entry, fbt_planned_entry(func));
-		WRITE_ONCE(func->taps.blind_exit,
-			   func->users[FBTRACE_RETURN] ? func->blind_exit : NULL);
+		publish_plan(func);
 		if (!difference)
 			retire_inners(func);
 		if (difference < 0)
@@ -257,48 +281,15 @@ void fbt_text_forget(const struct fbt_object *object, bool init_only)
 	update_pin();
 }
 
-unsigned int fbt_text_count_sites(const struct fbt_func *func, enum fbtrace_point point)
-{
-	return point == FBTRACE_ENTRY ? 1 : func->body->nr_exits;
-}
-
-/* Describes the plan, so it also works before the commit. */
-void fbt_text_describe_site(struct fbt_func *func, enum fbtrace_point point, unsigned int index,
-			    struct fbtrace_site_info *info)
-{
-	const struct fbt_site *site = point == FBTRACE_ENTRY ? fbt_planned_entry(func) :
-							       &func->body->sites[index];
-	static const u8 nop[] = { BYTES_NOP5 };
-	size_t in_page = PAGE_SIZE - offset_in_page(site->addr);
-
-	info->offset = site->addr - func->addr;
-	info->kind = site->kind;
-	info->engine = fbt_planned_engine(func, site);
-	info->length = site->length;
-
-	memcpy(info->before, (const void *)site->addr,
-	       min(sizeof(info->before), max_t(size_t, in_page, site->length)));
-	if (site == &func->fentry)
-		memcpy(info->before, nop, sizeof(nop));
-	else
-		memcpy(info->before, site->original, site->has_room ? FBT_JUMP_SIZE : 1);
-	memcpy(info->after, info->before, sizeof(info->after));
-	fbt_patch_bytes(site, info->engine, info->after);
-}
-
 int __init fbt_text_init(void)
 {
-	int err = fbt_sites_init();
+	int err;
 
-	if (err)
-		return err;
+	fbt_sites_init();
 	err = register_die_notifier(&fbt_trap_notifier);
-	if (err) {
-		fbt_sites_exit();
-		return err;
-	}
-	fbt_lock_engine_init();
-	return 0;
+	if (!err)
+		fbt_lock_engine_init();
+	return err;
 }
 
 /* Tries again to restore what has been released. */
@@ -314,5 +305,4 @@ void fbt_text_exit(void)
 	fbt_stubs_exit();
 	fbt_hooks_exit();
 	unregister_die_notifier(&fbt_trap_notifier);
-	fbt_sites_exit();
 }

@@ -15,8 +15,8 @@ $(OUT)/bpf_loader: $(SRC)/bpf_loader.c $(SRC)/bpf_record.h | $(OUT)
 	$(CC) $(FLAGS) -D_GNU_SOURCE -o $@ $< $$(pkg-config --cflags --libs libbpf)
 
 # The fast path reaches its table by a 32-bit address, as in the kernel.
-$(OUT)/native: $(SRC)/native.c $(SRC)/native.S $(wildcard kmod/fire/*.h) | $(OUT)
-	$(CC) $(FLAGS) -D_GNU_SOURCE -Ikmod -fno-pie -no-pie -pthread -o $@ $(filter-out %.h,$^)
+$(OUT)/native: $(SRC)/native.c $(SRC)/native.S core/lane.c $(wildcard core/*.h kmod/fire/*.h) | $(OUT)
+	$(CC) $(FLAGS) -D_GNU_SOURCE -I. -Ikmod -fno-pie -no-pie -pthread -o $@ $(filter-out %.h,$^)
 
 # It links the objects that `make tool` left.
 $(OUT)/replay: $(SRC)/replay.c $(patsubst %.c,build/%.o,$(wildcard user/base/*.c user/trace/*.c)) | $(OUT)

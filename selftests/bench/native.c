@@ -13,10 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define smp_load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
-#define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
-
-#include "fire/lane.h"
+#include "core/lane.h"
 #include "fire/layout.h"
 
 #define RING_WORDS (2U << 20)
@@ -39,7 +36,7 @@ void slow_return(long result);
 void *fbt_entry_table[FBT_TABLE_SIZE];
 char return_site[SITE_SIZE] __attribute__((aligned(8)));
 static char function_state[2 * SITE_SIZE] __attribute__((aligned(8)));
-static char taps[2][64] __attribute__((aligned(8)));
+static char enablings[2][64] __attribute__((aligned(8)));
 
 static struct per_cpu {
 	long current;
@@ -64,19 +61,19 @@ static struct {
 
 static void set_up_probe(void)
 {
-	char *function_taps = function_state + SITE_SIZE;
+	char *boundary = function_state + SITE_SIZE;
 
 	fbt_entry_table[((size_t)probed_after_nop & FBT_TABLE_MASK) / sizeof(void *)] =
 		function_state;
 	SET(function_state, SITE_RESUME, void *, probed_after_nop);
-	SET(function_taps, TAPS_SOLE_ENTRY, void *, taps[0]);
-	SET(function_taps, TAPS_SOLE_RETURN, void *, taps[1]);
-	SET(return_site, SITE_TAPS, void *, function_taps);
+	SET(boundary, BOUNDARY_SOLE_ENTRY, void *, enablings[0]);
+	SET(boundary, BOUNDARY_SOLE_RETURN, void *, enablings[1]);
+	SET(return_site, SITE_BOUNDARY, void *, boundary);
 	for (int i = 0; i < 2; i++) {
-		SET(taps[i], TAP_CPUS, size_t, offsetof(struct per_cpu, state));
-		SET(taps[i], TAP_HITS, size_t, offsetof(struct per_cpu, hits));
-		SET(taps[i], TAP_TAG, __u32, i ? RETURN_TAG : ENTRY_TAG);
-		SET(taps[i], TAP_CALL_SITE_AT, __u8, ARGS);
+		SET(enablings[i], ENABLING_CPUS, size_t, offsetof(struct per_cpu, state));
+		SET(enablings[i], ENABLING_HITS, size_t, offsetof(struct per_cpu, hits));
+		SET(enablings[i], ENABLING_TAG, __u32, i ? RETURN_TAG : ENTRY_TAG);
+		SET(enablings[i], ENABLING_NR_VALUES, __u8, ARGS);
 	}
 	fbt_lane_init(&cpu.lane, &control, ring, RING_WORDS);
 	if (syscall(SYS_arch_prctl, ARCH_SET_GS, &cpu))
@@ -88,7 +85,7 @@ static void write_slowly(__u32 tag, long value)
 	__u64 now = __builtin_ia32_rdtsc(), values[1 + ARGS] = { value };
 
 	if (fbt_lane_prepare(&cpu.lane, now, 0)) {
-		fbt_lane_put(&cpu.lane, tag, now, values, 1 + ARGS);
+		fbt_lane_write(&cpu.lane, now, &(struct fbt_record){ tag, 1 + ARGS, values });
 		fbt_lane_wake_due(&cpu.lane);
 	} else {
 		fbt_lane_lose(&cpu.lane, now, 1);

@@ -17,12 +17,11 @@ include user/Makefile
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:=.c)))
 
 FUZZERS := $(addprefix $(BUILD)/,clause verifier trace)
-LIBRARY := $(call objects,$(addprefix user/,base/* lang/* trace/* view/* export/* kernel/btf \
+LIBRARY := $(call objects,core/* $(addprefix user/,base/* lang/* trace/* view/* export/* kernel/btf \
 	cmd/cmd cmd/reading cmd/report cmd/info cmd/diff cmd/export))
 
 all: $(FUZZERS)
 
-$(BUILD)/selftests/%.o: TOOL_CFLAGS += -Ikmod
 # gcc's build is the one that warnings are judged by.
 $(LIBRARY): TOOL_CFLAGS += -w
 

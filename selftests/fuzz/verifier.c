@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct fbtrace_insn *code = copy_of(data, count * INSN_SIZE);
 	char *literals = copy_of(data + count * INSN_SIZE, literals_size);
 
-	if (fbt_machine_verify(code, count, literals, literals_size))
+	if (fbt_verify(code, count, literals, literals_size))
 		run_from_many_starts(code, count, literals, literals_size);
 	free(code);
 	free(literals);

@@ -20,7 +20,7 @@ EVENT_TYPE = "64s" + "28sI" * 16 + "2I"
 # Each command's number, direction and argument.
 COMMANDS = {
     "version": (0, OUT, "2I"),
-    "symbols": (1, IN | OUT, "P2IQ"),
+    "symbols": (1, IN | OUT, "P2IQ2I"),
     "add": (2, IN | OUT, "P2I2P4I4P8I"),
     "del": (3, IN, "P2I"),
     "probes": (4, IN | OUT, QUERY),
@@ -102,11 +102,11 @@ class Device:
         self.command("add", *[0] * 9, *map(ctypes.addressof, parts), 0,
                      len(insns), 1, len(literals), 0, 0, table_size)
 
-    def add(self, addr, points=1, engine=0, registers=6, place=0, program=0):
+    def add(self, addr, points=1, engine=0, registers=6, provider=0, program=0):
         """Asks for a probe at any address, and returns the refusal."""
         names = buffer(b"vmlinux\0name")
         request = buffer(pack(REQUEST, addr, 0, 8, 0, points, engine, 0, registers, 0, 0, 0, 0, 0,
-                              place, 0, program))
+                              provider, 0, program))
         try:
             self.command("add", 0, 0, 0, ctypes.addressof(request), ctypes.addressof(names), 1,
                          len(names))

@@ -194,7 +194,7 @@ def test_limits_of_recordings():
     with contextlib.ExitStack() as stack:
         for name in calls.split():
             device = stack.enter_context(Device())
-            same(device.add(address(f"__x64_sys_{name}"), registers=1, place=BRANCHES), 0, name)
+            same(device.add(address(f"__x64_sys_{name}"), registers=1, provider=BRANCHES), 0, name)
         contains(fbtrace("record", "-p", "fx_push:branch", "--", "true", status=1).stderr,
                  "16 recordings")
     fbtrace("record", "-p", "fx_push:branch", "--", "true")

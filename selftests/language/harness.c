@@ -214,8 +214,8 @@ bool try_build(struct build *build, const struct target *target, const char *tex
 	build->is_parsed = !script_parse(&build->script, text);
 	if (!build->is_parsed || !compile_all(build, target))
 		return false;
-	if (!fbt_machine_verify(compiler->code.items, compiler->code.count,
-				compiler->literals.bytes.data, compiler->literals.bytes.length))
+	if (!fbt_verify(compiler->code.items, compiler->code.count, compiler->literals.bytes.data,
+			compiler->literals.bytes.length))
 		die("the verifier refuses %s", text);
 	return true;
 }

@@ -5,7 +5,8 @@
 
 #include "lang/compile.h"
 
-#include "fire/machine.h"
+#include "core/machine.h"
+#include "core/verify.h"
 
 struct fbt_firing {
 	u64 variables[FBTRACE_VARIABLES];

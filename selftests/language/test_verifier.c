@@ -21,7 +21,7 @@ static void try_program(struct fbt_machine *machine, u32 count)
 	if (random_below(2))
 		code[random_below(count)] = random_insn();
 
-	if (fbt_machine_verify(code, count, literals, sizeof(literals))) {
+	if (fbt_verify(code, count, literals, sizeof(literals))) {
 		for (int i = 0; i < FBTRACE_REGISTERS; i++)
 			machine->registers[i] = i % 2 ? random_value() : (uintptr_t)&memory[i];
 		if (!random_below(200))
@@ -41,9 +41,9 @@ int main(void)
 	struct fbt_machine *machine = xzalloc(sizeof(*machine));
 
 	alarm(60);
-	check(!fbt_machine_verify(past_end, 3, NULL, 0));
-	check(!fbt_machine_verify(past_end, 1, NULL, 0));
-	check(!fbt_machine_verify(backward, 2, NULL, 0));
+	check(!fbt_verify(past_end, 3, NULL, 0));
+	check(!fbt_verify(past_end, 1, NULL, 0));
+	check(!fbt_verify(backward, 2, NULL, 0));
 
 	memset(memory, 'x', sizeof(memory));
 	for (int i = 0; i < 40000; i++)

@@ -81,6 +81,12 @@ done
 accepts fast_path fire/trampolines 'pushfq; cli; rdtsc; xchg %ax, %ax; incq %gs:(%rax); sti'
 accepts lock_elsewhere fire/frames 'lock incq (%rax)'
 
+for callee in mutex_lock _raw_spin_lock_irqsave __kmalloc_noprof vfree pcpu_alloc_noprof schedule; do
+	refuses "probe_context_$callee" "calls $callee, but probe context" fire/fire "call $callee"
+done
+accepts probe_context fire/fire 'call fbt_clock_read; call irq_work_queue; call __rcu_read_unlock'
+accepts locks_elsewhere text/text 'call mutex_lock'
+
 refuses fentry 'fire/sink.o: calls __fentry__' fire/sink 'call __fentry__'
 accepts fentry_anchor text/anchor 'call __fentry__'
 exit $failed

@@ -30,7 +30,7 @@ run:
 
 $(BUILD)/selftests/%.o: TOOL_CFLAGS += -Ikmod -Iselftests/unit
 
-$(BUILD)/unit: $(OBJECTS)
+$(BUILD)/unit: $(OBJECTS) $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LDLIBS)
 
 -include $(OBJECTS:.o=.d)

@@ -37,7 +37,7 @@ static void put_sample(const struct sample *sample)
 			       .addr = START,
 			       .first_site = first_site += MAX_SITES,
 			       .sites = sites,
-			       .place = FBTRACE_PLACE_BRANCHES };
+			       .kind = FBTRACE_KIND_BRANCH };
 	struct text details = {}, counts = {};
 
 	put_number(&counts, (u64)first_site << 32, sizeof(u64));

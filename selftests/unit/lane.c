@@ -6,10 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define smp_load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
-#define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
-
-#include "fire/lane.h"
+#include "core/lane.h"
 #include "record/windows.h"
 #include "lib/synth.h"
 
@@ -57,7 +54,7 @@ static void write_event(struct source *source)
 	for (int i = 0; i < FBTRACE_MAX_ARGS; i++)
 		values[i] = number * 8 + i;
 	if (!source->introduced || task.tid != tid_of(number - 1) ||
-	    !fbt_lane_is_ready(lane, now)) {
+	    !fbt_lane_is_ready(lane, now, 0)) {
 		source->introduced = fbt_lane_prepare(lane, now, 0);
 		if (!source->introduced) {
 			fbt_lane_lose(lane, now, 1);
@@ -65,11 +62,14 @@ static void write_event(struct source *source)
 			return;
 		}
 		source->pads += head / lane->words != lane->head / lane->words;
-		fbt_lane_put_control(lane, FBTRACE_REC_TASK, &task, FBT_WORDS(task));
+		fbt_lane_say(lane, FBTRACE_REC_TASK, &task, FBT_WORDS(task));
 		lane->must_say_task = false;
 		source->wakes += fbt_lane_wake_due(lane);
 	}
-	fbt_lane_put(lane, FBTRACE_TAG(site, 1 + values_of(number)), now, values, FBTRACE_MAX_ARGS);
+	fbt_lane_write(lane, now,
+		       &(struct fbt_record){ .tag = FBTRACE_TAG(site, 1 + values_of(number)),
+					     .values = values,
+					     .nr_values = FBTRACE_MAX_ARGS });
 }
 
 static void write_events(struct source *source, u64 count)
@@ -282,7 +282,8 @@ TEST(scribbled_tail_keeps_writes_inside)
 		time_step = random_below(4) ? 1 : 1ULL << 32;
 		for (u64 count = random_below(12); count; count--) {
 			write_event(sources);
-			CHECK(!lane->head || (u64 *)fbt_lane_next(lane) <= data + LANE_WORDS);
+			CHECK(!lane->head ||
+			      lane->lap + lane->head * sizeof(u64) <= (size_t)(data + LANE_WORDS));
 		}
 	}
 	CHECK(sources->pads > 100 && sources->lost > 100);
@@ -292,18 +293,16 @@ TEST(scribbled_tail_keeps_writes_inside)
 /* One value, and a string of as many letters. */
 static void write_rich(struct fbt_lane *lane, u64 number)
 {
-	u32 words = 1 + FBTRACE_FIELD_WORDS(number);
-	struct fbtrace_field *field;
-	u64 *values;
+	struct fbt_record record = fbt_record_of(site, &number, 1);
+	u64 words[LANE_WORDS] = {};
+	struct fbtrace_field *field = (void *)words;
 
-	CHECK(fbt_lane_prepare(lane, time_of(number), 1 + words));
-	values = fbt_lane_next(lane)->data + FBT_WORDS(struct fbtrace_rich);
-	memset(values, 0, words * sizeof(u64));
-	values[0] = number;
-	field = (void *)&values[1];
 	*field = (struct fbtrace_field){ .kind = FBTRACE_FIELD_STRING, .size = number };
 	memset(field->data, 'x', number);
-	fbt_lane_put_rich(lane, FBTRACE_REC_RICH, FBTRACE_TAG(site, 2), time_of(number), words);
+	record.fields = words;
+	record.field_words = FBTRACE_FIELD_WORDS(number);
+	CHECK(fbt_lane_prepare(lane, time_of(number), fbt_record_words(&record)));
+	fbt_lane_write(lane, time_of(number), &record);
 }
 
 TEST(rich_records_wrap_whole)

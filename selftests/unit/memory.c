@@ -260,7 +260,7 @@ TEST(a_kernel_with_150000_functions_is_read)
 			     &(struct probe){ .module = KERNEL_NAME,
 					      .symbol = symbol,
 					      .addr = addr,
-					      .point = i % 2,
+					      .kind = i % 2,
 					      .first_site = FBTRACE_FIRST_SITE + i,
 					      .nr_sites = 1,
 					      .sites = &(struct fbtrace_site_info){} },
@@ -512,7 +512,7 @@ TEST(megabytes_of_code)
 	writer_probe(writer,
 		     &(struct probe){ .module = KERNEL_NAME,
 				      .symbol = "f",
-				      .place = FBTRACE_PLACE_BRANCHES,
+				      .kind = FBTRACE_KIND_BRANCH,
 				      .targets = code,
 				      .nr_parts = 1 },
 		     NULL);

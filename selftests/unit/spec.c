@@ -60,21 +60,21 @@ TEST(branches_and_offsets)
 {
 	static const struct {
 		const char *text, *rest;
-		enum fbtrace_place place;
+		enum fbtrace_provider provider;
 		s32 offset;
 	} cases[] = {
-		{ "f:branch", "- f 0 E", FBTRACE_PLACE_BRANCHES, 0 },
-		{ "m:f*#2:branch", "m f* 2 E", FBTRACE_PLACE_BRANCHES, 0 },
-		{ "branch", "- branch 0 ER", FBTRACE_PLACE_BOUNDARY, 0 },
-		{ "f+26", "- f 0 E", FBTRACE_PLACE_INSTRUCTION, 26 },
-		{ "f+032", "- f 0 E", FBTRACE_PLACE_INSTRUCTION, 26 },
-		{ "m:f#2+0x1a", "m f 2 E", FBTRACE_PLACE_INSTRUCTION, 26 },
-		{ "f-0x1a", "- f 0 E", FBTRACE_PLACE_INSTRUCTION, -26 },
+		{ "f:branch", "- f 0 E", FBTRACE_PROVIDER_BRANCH, 0 },
+		{ "m:f*#2:branch", "m f* 2 E", FBTRACE_PROVIDER_BRANCH, 0 },
+		{ "branch", "- branch 0 ER", FBTRACE_PROVIDER_FUNCTION, 0 },
+		{ "f+26", "- f 0 E", FBTRACE_PROVIDER_INSTRUCTION, 26 },
+		{ "f+032", "- f 0 E", FBTRACE_PROVIDER_INSTRUCTION, 26 },
+		{ "m:f#2+0x1a", "m f 2 E", FBTRACE_PROVIDER_INSTRUCTION, 26 },
+		{ "f-0x1a", "- f 0 E", FBTRACE_PROVIDER_INSTRUCTION, -26 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		CHECK_TEXT(parsed(cases[i].text), cases[i].rest);
-		CHECK_EQUAL(specs.list.items->place, cases[i].place);
+		CHECK_EQUAL(specs.list.items->provider, cases[i].provider);
 		CHECK_EQUAL(specs.list.items->offset, cases[i].offset);
 	}
 	CHECK_CONTAINS(refusal("f+"), "an offset is written as in C");

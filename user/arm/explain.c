@@ -40,10 +40,10 @@ static void explain(const struct choice *choice, bool fatal)
 
 	if (choice->refused_point == FBTRACE_RETURN)
 		text_add(&text, "the return of ");
-	else if (place_has_branches(choice->key.place))
+	else if (choice->key.provider == FBTRACE_PROVIDER_BRANCH)
 		text_add(&text, "the branches of ");
 	text_add(&text, label);
-	if (choice->key.place == FBTRACE_PLACE_INSTRUCTION)
+	if (choice->key.provider == FBTRACE_PROVIDER_INSTRUCTION)
 		text_add_offset(&text, choice->key.offset);
 	text_addf(&text, ": %s", refusal_text(choice->refusal));
 	if (choice->searched)

@@ -16,9 +16,9 @@ static void search_around(struct device *device, struct choice *choice)
 	for (s64 offset = choice->key.offset - NEAREST_REACH;
 	     offset <= choice->key.offset + NEAREST_REACH; offset++)
 		batch_add(&batch, choice->symbol,
-			  (struct fbtrace_request){ .points = FBTRACE_POINT_BIT(FBTRACE_ENTRY),
+			  (struct fbtrace_request){ .points = FBTRACE_POINT_BIT(FBTRACE_ONLY_POINT),
 						    .flags = FBTRACE_PROBE_OPTIONAL,
-						    .place = FBTRACE_PLACE_INSTRUCTION,
+						    .provider = FBTRACE_PROVIDER_INSTRUCTION,
 						    .offset = (s32)offset });
 	choice->searched = !device_add(device, &batch, &unread);
 	vec_for_each(answer, &batch.requests) {
@@ -40,7 +40,7 @@ void find_nearest_instructions(struct device *device, const struct selection *se
 	vec_for_each(entry, &selection->choices) {
 		struct choice *choice = *entry;
 
-		if (choice->key.place == FBTRACE_PLACE_INSTRUCTION && !choice->searched &&
+		if (choice->key.provider == FBTRACE_PROVIDER_INSTRUCTION && !choice->searched &&
 		    is_about_the_place(choice->refusal) && searches++ < MAX_SEARCHES)
 			search_around(device, choice);
 	}

@@ -67,8 +67,8 @@ static int select_spec(struct probing *probing, const struct clause *clause,
 	if (match->symbols.count)
 		return 0;
 	/* Under a graph, a glob may be meant for a module that is yet to come. */
-	if (clause->is_root || !probing_has_graph(probing) || spec->place || !spec_is_glob(spec) ||
-	    match->nr_unsuited > MAX_CHANCE_MATCHES)
+	if (clause->is_root || !probing_has_graph(probing) || provider_is_inner(spec->provider) ||
+	    !spec_is_glob(spec) || match->nr_unsuited > MAX_CHANCE_MATCHES)
 		return match->unsuited ? explain_unsuited(&probing->requests, clause, match) :
 					 explain_no_match(&probing->symbols, spec);
 	if (match->unsuited)
@@ -90,8 +90,8 @@ static int select_around_paths(struct probing *probing)
 		struct spec whole = *match->spec;
 
 		whole.points = FBTRACE_BOTH_POINTS;
-		whole.place = FBTRACE_PLACE_BOUNDARY;
-		if (place_has_branches(match->spec->place))
+		whole.provider = FBTRACE_PROVIDER_FUNCTION;
+		if (match->spec->provider == FBTRACE_PROVIDER_BRANCH)
 			*vec_add(&probing->around_paths.list) = whole;
 	}
 	if (!probing->around_paths.list.count)
@@ -156,16 +156,16 @@ static int submit(struct probing *probing, struct choice **choices, size_t count
 
 	for (size_t i = 0; !result && i < count; i++) {
 		const struct choice *choice = choices[i];
-		bool has_branches = place_has_branches(choice->key.place);
+		bool has_branches = choice->key.provider == FBTRACE_PROVIDER_BRANCH;
 		struct fbtrace_request request = {
 			.points = choice->points,
 			.engine = probing->engine,
 			.flags = choice->flags,
-			.place = has_branches && probing->path ? FBTRACE_PLACE_PATH :
-								 choice->key.place,
+			.provider = has_branches && probing->path ? FBTRACE_PROVIDER_PATH :
+								    choice->key.provider,
 			.offset = choice->key.offset,
 			.family = choice->family,
-			.registers[FBTRACE_ENTRY] = has_branches,
+			.registers[FBTRACE_ONLY_POINT] = has_branches,
 		};
 
 		if (!choice->points)
@@ -287,7 +287,7 @@ void probing_extend(struct probing *probing, const struct object *module)
 	vec_for_each(clause, &probing->script.clauses) {
 		vec_for_each(spec, &(*clause)->specs.list) {
 			const struct match *match =
-				spec->place || !spec_is_glob(spec) ?
+				provider_is_inner(spec->provider) || !spec_is_glob(spec) ?
 					NULL :
 					selection_add(&probing->selection, spec, *clause);
 

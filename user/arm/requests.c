@@ -44,7 +44,7 @@ void requests_begin(struct requests *requests, struct script *script, struct sym
 }
 
 static struct target target_of(struct requests *requests, const struct symbol *symbol,
-			       enum fbtrace_place place, bool by_glob)
+			       enum fbtrace_provider provider, bool by_glob)
 {
 	struct prototypes *prototypes = &requests->prototypes;
 	const struct btf *btf = prototypes_btf(prototypes, symbol->object);
@@ -55,8 +55,8 @@ static struct target target_of(struct requests *requests, const struct symbol *s
 		.name = symbol->name,
 		.btf = btf,
 		.btf_id = prototypes_function_id(prototypes, symbol),
-		.prototype = place ? NULL : prototype_of(prototypes, symbol),
-		.is_instruction = place,
+		.prototype = provider_is_inner(provider) ? NULL : prototype_of(prototypes, symbol),
+		.is_instruction = provider_is_inner(provider),
 		.by_glob = by_glob,
 		.world = &requests->world,
 	};
@@ -69,7 +69,7 @@ static bool suits(struct requests *requests, const struct use *use, const struct
 
 	if (!use->clause->body)
 		return true;
-	target = target_of(requests, symbol, spec->place, !use->is_named);
+	target = target_of(requests, symbol, spec->provider, !use->is_named);
 	return clause_suits(&requests->compiler, use, &target, explain);
 }
 
@@ -103,10 +103,10 @@ int request_choice(struct requests *requests, const struct choice *choice,
 		   struct fbtrace_request *request)
 {
 	struct target target =
-		target_of(requests, choice->symbol, choice->key.place, !choice->named);
+		target_of(requests, choice->symbol, choice->key.provider, !choice->named);
 	struct compiled compiled;
 
-	if (place_has_branches(choice->key.place))
+	if (choice->key.provider == FBTRACE_PROVIDER_BRANCH)
 		return 0;
 	if (compile_function(&requests->compiler, &target, &choice->demand, &compiled))
 		return -1;
@@ -116,8 +116,8 @@ int request_choice(struct requests *requests, const struct choice *choice,
 	set_registers(requests, target.prototype, request->registers);
 	if (requests->no_args)
 		return 0;
-	if (choice->key.place) {
-		request->registers[FBTRACE_ENTRY] = FBTRACE_MAX_ARG_WORDS;
+	if (provider_is_inner(choice->key.provider)) {
+		request->registers[FBTRACE_ONLY_POINT] = FBTRACE_MAX_ARG_WORDS;
 		return 0;
 	}
 	request->strings = prototype_strings(target.prototype);

@@ -149,12 +149,12 @@ static int list(int argc, char **argv)
 /* A bare function means all of it. */
 static bool covers(const struct spec *spec, const struct probe *probe)
 {
-	if (spec->place == FBTRACE_PLACE_INSTRUCTION)
-		return probe->place == spec->place && probe->offset == spec->offset;
-	if (spec->place)
-		return place_has_branches(probe->place);
-	return probe->place ? spec->points == FBTRACE_BOTH_POINTS :
-			      spec->points & FBTRACE_POINT_BIT(probe->point);
+	if (spec->provider == FBTRACE_PROVIDER_INSTRUCTION)
+		return probe->kind == FBTRACE_KIND_INSTRUCTION && probe->offset == spec->offset;
+	if (provider_is_inner(spec->provider))
+		return kind_has_branches(probe->kind);
+	return !kind_is_boundary(probe->kind) ? spec->points == FBTRACE_BOTH_POINTS :
+						spec->points & FBTRACE_POINT_BIT(probe->kind);
 }
 
 static bool spec_names(const struct probing *probing, const struct spec *spec,

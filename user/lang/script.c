@@ -218,7 +218,7 @@ static void choose_points(struct parser *parser, struct clause *clause)
 	const struct node *late = clause->body->needs_return;
 
 	vec_for_each(spec, &clause->specs.list) {
-		if (place_has_branches(spec->place))
+		if (spec->provider == FBTRACE_PROVIDER_BRANCH)
 			syntax_error(
 				&parser->lexer, clause->body->at,
 				"%s only counts, and takes no predicate or action; probe FUNCTION+OFFSET",
@@ -228,7 +228,8 @@ static void choose_points(struct parser *parser, struct clause *clause)
 		else if (late && spec->points == FBTRACE_POINT_BIT(FBTRACE_ENTRY))
 			syntax_error(&parser->lexer, late->at,
 				     "%s is known only at a return, and %s is an %s; use :return",
-				     late->text, spec->text, spec->place ? "instruction" : "entry");
+				     late->text, spec->text,
+				     provider_is_inner(spec->provider) ? "instruction" : "entry");
 	}
 }
 
@@ -237,7 +238,7 @@ static void check_root(struct parser *parser, const struct clause *clause)
 	const struct body *body = clause->body;
 
 	vec_for_each(spec, &clause->specs.list) {
-		if (spec->place)
+		if (provider_is_inner(spec->provider))
 			syntax_error(&parser->lexer, body->at,
 				     "'%s': --graph takes whole functions", spec->text);
 		else if (body->predicate && (body->predicate_needs_return ||

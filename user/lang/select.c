@@ -82,10 +82,11 @@ static void add_root(struct choice *choice, struct use use)
 struct choice *selection_choice(const struct selection *selection, const struct spec *spec,
 				const struct symbol *symbol)
 {
-	const struct choice_key key = { symbol->first_alias, spec->place, spec->offset };
+	const struct choice_key key = { symbol->first_alias, spec->provider, spec->offset };
 
-	return spec->place ? map_get_name(&selection->inside, (const char *)&key, sizeof(key)) :
-			     map_get(&selection->by_function, (size_t)key.function);
+	return provider_is_inner(spec->provider) ?
+		       map_get_name(&selection->inside, (const char *)&key, sizeof(key)) :
+		       map_get(&selection->by_function, (size_t)key.function);
 }
 
 static void add_choice(struct selection *selection, const struct spec *spec,
@@ -98,8 +99,9 @@ static void add_choice(struct selection *selection, const struct spec *spec,
 		choice = xzalloc(sizeof(*choice));
 		choice->symbol = symbol;
 		choice->flags = FBTRACE_PROBE_OPTIONAL;
-		choice->key = (struct choice_key){ symbol->first_alias, spec->place, spec->offset };
-		if (spec->place)
+		choice->key =
+			(struct choice_key){ symbol->first_alias, spec->provider, spec->offset };
+		if (provider_is_inner(spec->provider))
 			map_set_name(&selection->inside, (const char *)&choice->key,
 				     sizeof(choice->key), choice);
 		else
@@ -174,7 +176,9 @@ bool selection_exclude(struct selection *selection, const struct spec *spec)
 /* Branches come last, as they make do with the bytes that the others leave. */
 static u64 rank_of(const struct choice *choice)
 {
-	u64 within = place_has_branches(choice->key.place) ? 2 : choice->key.place != 0;
+	u64 within = choice->key.provider == FBTRACE_PROVIDER_BRANCH ?
+			     2 :
+			     provider_is_inner(choice->key.provider);
 
 	return (u64)choice->key.function->order << 34 | within << 32 | (u32)choice->key.offset;
 }

@@ -9,7 +9,7 @@
 /* With no padding, since its bytes are the key. */
 struct choice_key {
 	const struct symbol *function; /* its first alias */
-	enum fbtrace_place place;
+	enum fbtrace_provider provider;
 	s32 offset;
 };
 

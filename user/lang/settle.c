@@ -96,7 +96,7 @@ void selection_settle(struct selection *selection)
 			settle_root(*choice);
 	}
 	vec_for_each(choice, &selection->choices) {
-		if (!(*choice)->key.place && is_part((*choice)->symbol))
+		if (!provider_is_inner((*choice)->key.provider) && is_part((*choice)->symbol))
 			settle_part(selection, *choice);
 	}
 }

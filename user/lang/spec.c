@@ -16,7 +16,7 @@ bool is_glob(const char *pattern)
 
 bool spec_is_glob(const struct spec *spec)
 {
-	return !spec->place && is_glob(spec->module ?: spec->function);
+	return !provider_is_inner(spec->provider) && is_glob(spec->module ?: spec->function);
 }
 
 static bool parse_point(const char *word, struct spec *spec)
@@ -29,8 +29,8 @@ static bool parse_point(const char *word, struct spec *spec)
 	}
 	if (strcmp(word, "branch") != 0)
 		return false;
-	spec->points = FBTRACE_POINT_BIT(FBTRACE_ENTRY);
-	spec->place = FBTRACE_PLACE_BRANCHES;
+	spec->points = FBTRACE_POINT_BIT(FBTRACE_ONLY_POINT);
+	spec->provider = FBTRACE_PROVIDER_BRANCH;
 	return true;
 }
 
@@ -49,8 +49,8 @@ static int take_offset(struct spec *spec, char *name)
 	if (!isdigit((u8)sign[1]) || *rest || errno || offset != (s32)offset)
 		return fail("'%s': an offset is written as in C, such as +26 or +0x1a", spec->text);
 	*sign = '\0';
-	spec->points = FBTRACE_POINT_BIT(FBTRACE_ENTRY);
-	spec->place = FBTRACE_PLACE_INSTRUCTION;
+	spec->points = FBTRACE_POINT_BIT(FBTRACE_ONLY_POINT);
+	spec->provider = FBTRACE_PROVIDER_INSTRUCTION;
 	spec->offset = (s32)offset;
 	return 0;
 }

@@ -18,7 +18,7 @@ struct spec {
 	unsigned int nth; /* 0 for all of that name */
 	unsigned int points; /* inside a function, the entry's */
 	bool is_bare; /* it names no point, though a clause may have narrowed it to one */
-	enum fbtrace_place place;
+	enum fbtrace_provider provider;
 	s32 offset;
 };
 

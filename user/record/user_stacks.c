@@ -2,9 +2,6 @@
 #include "record/user_stacks.h"
 #include "process/unwind.h"
 
-#define MAX_ROWS_SIZE (1U << 30)
-#define PART_SIZE (1U << 20)
-
 /*
  * A key outlasts execs and dlcloses, and has no time. So it has a number for each
  * place in a file, which is the same in every process, in a process that is none.
@@ -123,57 +120,25 @@ void user_stacks_update(struct user_stacks *stacks, struct fields fields)
 {
 	const struct fbtrace_field *field = fields_find(fields, FBTRACE_FIELD_UPDATE);
 	const struct fbtrace_update *update;
-	struct fbtrace_row *row;
 	u64 key[MAX_RICH_WORDS];
-	size_t size;
+	size_t words;
 
 	if (!field || !stacks->symbols)
 		return;
-	size = sizeof(u64) * copy_unwound(stacks, (struct fields){ fields.at, (const u64 *)field },
-					  fields_find(fields, FBTRACE_FIELD_SAMPLE), key, true);
-	row = map_get_name(&stacks->rows, (const char *)key, size);
-	if (!row && stacks->rows_size > MAX_ROWS_SIZE) {
-		stacks->dropped++;
-		return;
-	}
-	if (!row) {
-		row = xzalloc(sizeof(*row) + size);
-		row->size = sizeof(*row) + size;
-		map_set_name(&stacks->rows, memcpy(row->key, key, size), size, row);
-		stacks->rows_size += row->size;
-	}
+	words = copy_unwound(stacks, (struct fields){ fields.at, (const u64 *)field },
+			     fields_find(fields, FBTRACE_FIELD_SAMPLE), key, true);
 	update = (const void *)field->data;
-	fbtrace_row_add(row, update->function, 1,
-			fbtrace_widen(update->value, field->flags & FBTRACE_FIELD_SIGNED));
-}
-
-void user_stacks_each_row(const struct user_stacks *stacks,
-			  void (*take)(void *data, const u8 *rows, size_t size), void *data)
-{
-	struct text part = {};
-
-	map_for_each(entry, &stacks->rows) {
-		const struct fbtrace_row *row = entry->value;
-
-		if (part.length >= PART_SIZE) {
-			take(data, (const u8 *)part.data, part.length);
-			part.length = 0;
-		}
-		text_add_bytes(&part, row, row->size);
-	}
-	if (part.length)
-		take(data, (const u8 *)part.data, part.length);
-	text_free(&part);
+	stacks->dropped += !row_table_update(&stacks->rows, key, words, update->function,
+					     fbtrace_widen(update->value,
+							   field->flags & FBTRACE_FIELD_SIGNED));
 }
 
 void user_stacks_free(struct user_stacks *stacks)
 {
 	map_for_each(entry, &stacks->frames)
 		free(entry->value);
-	map_for_each(entry, &stacks->rows)
-		free(entry->value);
 	map_free(&stacks->frames);
-	map_free(&stacks->rows);
+	row_table_free(&stacks->rows);
 	user_symbols_free(stacks->symbols);
 	text_free(&stacks->name);
 }

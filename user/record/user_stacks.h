@@ -4,6 +4,7 @@
 #define RECORD_USER_STACKS_H
 
 #include "process/user_symbols.h"
+#include "record/row_table.h"
 #include "trace/writer.h"
 
 /* Set the first two and zero the rest. */
@@ -13,8 +14,7 @@ struct user_stacks {
 
 	struct user_symbols *symbols; /* NULL until there is a script that needs them */
 	struct map frames; /* of keys */
-	struct map rows; /* by key */
-	size_t rows_size;
+	struct row_table rows;
 	u64 dropped; /* updates */
 	struct text name;
 };
@@ -27,8 +27,6 @@ u64 user_stacks_name(struct user_stacks *stacks, const struct place *place, u64 
 
 /* Takes a key, an update and a sample. */
 void user_stacks_update(struct user_stacks *stacks, struct fields fields);
-void user_stacks_each_row(const struct user_stacks *stacks,
-			  void (*take)(void *data, const u8 *rows, size_t size), void *data);
 void user_stacks_free(struct user_stacks *stacks);
 
 #endif

@@ -9,8 +9,7 @@ struct module_build {
 	/* The first probe of a load whose id is yet to be read. */
 	char *symbol;
 	u16 nth;
-	enum fbtrace_point point;
-	enum fbtrace_place place;
+	enum fbtrace_kind kind;
 	s32 offset;
 };
 
@@ -40,12 +39,10 @@ static void note_probe(struct build_ids *ids, const struct probe *probe, struct 
 	if (!module->symbol) {
 		module->symbol = xstrdup(probe->symbol);
 		module->nth = probe->nth;
-		module->point = probe->point;
-		module->place = probe->place;
+		module->kind = probe->kind;
 		module->offset = probe->offset;
-	} else if (module->nth == probe->nth && module->point == probe->point &&
-		   module->place == probe->place && module->offset == probe->offset &&
-		   !strcmp(module->symbol, probe->symbol)) {
+	} else if (module->nth == probe->nth && module->kind == probe->kind &&
+		   module->offset == probe->offset && !strcmp(module->symbol, probe->symbol)) {
 		/* It was armed again, so a load has come and gone unread. */
 		write_id(module, "unknown", writer);
 	}

@@ -220,7 +220,7 @@ static int kernel_write_totals(struct event_source *source)
 		return -1;
 	if (!source->aggregates)
 		return 0;
-	user_stacks_each_row(&kernel->user_stacks, write_rows, &kernel->namer);
+	row_table_read(&kernel->user_stacks.rows, write_rows, &kernel->namer);
 	return device_rows(device, write_rows, &kernel->namer);
 }
 

@@ -15,7 +15,7 @@ static void take_probe(struct notes *notes, const struct probe *probe)
 		writer_probe(notes->writer, probe,
 			     prototype_of_probe(&notes->probing->requests.prototypes, probe));
 		interference_watch(&notes->interference, probe);
-		if (place_has_branches(probe->place))
+		if (kind_has_branches(probe->kind))
 			namer_take_targets(notes->namer, probe);
 	} else if (probe->refusal && !repeats_previous(notes, probe)) {
 		char *message = xasprintf("%s:%s was not probed: %s", probe->module, probe->symbol,

@@ -4,9 +4,6 @@
 /* In the file, this shares a byte with the flags of the request. */
 #define FLAG_CONDITIONAL 0x80
 
-/* In the file, the places inside a function are points, after the return. */
-#define POINT_OF_PLACE(place) (FBTRACE_RETURN + (place))
-
 /* For the catalog's size: these with their places in tables, less their strings. */
 #define FUNCTION_SIZE 640
 #define INNER_PROBE_SIZE 256
@@ -48,7 +45,7 @@ void catalog_encode(const struct probe *probe, const struct type *prototype, str
 	put_number(out, probe->nth, sizeof(u16));
 	put_number(out, probe->flags | (probe->conditional ? FLAG_CONDITIONAL : 0), sizeof(u8));
 	put_number(out, prototype ? prototype->id : 0, sizeof(u32));
-	put_number(out, probe->place ? POINT_OF_PLACE(probe->place) : probe->point, sizeof(u8));
+	put_number(out, probe->kind, sizeof(u8));
 	put_number(out, probe->first_site, sizeof(u32));
 	put_number(out, probe->nr_sites, sizeof(u16));
 	for (unsigned int i = 0; i < probe->nr_sites; i++) {
@@ -56,9 +53,9 @@ void catalog_encode(const struct probe *probe, const struct type *prototype, str
 		put_number(out, probe->sites[i].kind, sizeof(u8));
 		put_number(out, probe->sites[i].engine, sizeof(u8));
 	}
-	if (place_has_branches(probe->place))
+	if (kind_has_branches(probe->kind))
 		branch_probe_encode(probe, out);
-	for (unsigned int i = 0; probe->point == FBTRACE_RETURN && i < probe->nr_sites; i++) {
+	for (unsigned int i = 0; probe->kind == FBTRACE_KIND_RETURN && i < probe->nr_sites; i++) {
 		if (probe->sites[i].kind >= FBTRACE_SITE_TAIL)
 			put_number(out, tail_target(probe, &probe->sites[i]), sizeof(u64));
 	}
@@ -149,18 +146,17 @@ static bool decode_sites(struct catalog *catalog, struct function *function,
 			 const struct probe *probe, struct cursor *item)
 {
 	struct branch_probe *branches =
-		place_has_branches(probe->place) ? xzalloc(sizeof(*branches)) : NULL;
+		kind_has_branches(probe->kind) ? xzalloc(sizeof(*branches)) : NULL;
 
 	for (unsigned int i = 0; i < probe->nr_sites; i++) {
 		struct site *site = site_entry(catalog, probe->first_site + i);
 		u8 engine;
 
 		site->function = function;
-		site->point = probe->point;
-		site->place = probe->place;
-		site->has_call_site = probe->point == FBTRACE_ENTRY &&
+		site->probe_kind = probe->kind;
+		site->has_call_site = probe->kind == FBTRACE_KIND_ENTRY &&
 				      probe->flags & FBTRACE_PROBE_CALL_SITE;
-		if (probe->point == FBTRACE_ENTRY && !probe->place)
+		if (probe->kind == FBTRACE_KIND_ENTRY)
 			function->entry = site;
 		site->offset = (s32)get_number(item, sizeof(s32));
 		site->kind = get_number(item, sizeof(u8));
@@ -170,7 +166,8 @@ static bool decode_sites(struct catalog *catalog, struct function *function,
 									 .kind = site->kind,
 									 .engine = engine };
 	}
-	while (probe->point == FBTRACE_RETURN && item->end - item->at >= (ptrdiff_t)sizeof(u64)) {
+	while (probe->kind == FBTRACE_KIND_RETURN &&
+	       item->end - item->at >= (ptrdiff_t)sizeof(u64)) {
 		*vec_add(&function->tail_targets) = get_number(item, sizeof(u64));
 		catalog->size += 2 * sizeof(u64);
 	}
@@ -194,28 +191,24 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 	probe.nth = get_number(item, sizeof(u16));
 	probe.flags = get_number(item, sizeof(u8));
 	prototype = map_get(&catalog->types.by_id, get_number(item, sizeof(u32)));
-	probe.point = get_number(item, sizeof(u8));
+	probe.kind = get_number(item, sizeof(u8));
 	probe.first_site = get_number(item, sizeof(u32));
 	probe.nr_sites = get_number(item, sizeof(u16));
 	if (!cursor_has(item, probe.nr_sites * site_size) ||
 	    probe.first_site > (u32)FBTRACE_LAST_SITE - probe.nr_sites)
 		return false;
 
-	if (probe.point >= POINT_OF_PLACE(FBTRACE_PLACES) ||
-	    strlen(probe.module) >= FBTRACE_MAX_NAME || strlen(probe.symbol) >= FBTRACE_MAX_NAME)
+	if (probe.kind > FBTRACE_KIND_INSTRUCTION || strlen(probe.module) >= FBTRACE_MAX_NAME ||
+	    strlen(probe.symbol) >= FBTRACE_MAX_NAME)
 		return false;
-	if (probe.point > FBTRACE_RETURN) {
-		probe.place = probe.point - FBTRACE_RETURN;
-		probe.point = FBTRACE_ENTRY;
-	}
 
 	function = find_or_add_function(catalog, &probe);
-	if (!(probe.flags & FLAG_CONDITIONAL) && !probe.place)
-		function->points |= FBTRACE_POINT_BIT(probe.point);
-	function->has_returns |= probe.point == FBTRACE_RETURN;
+	if (!(probe.flags & FLAG_CONDITIONAL) && kind_is_boundary(probe.kind))
+		function->points |= FBTRACE_POINT_BIT(probe.kind);
+	function->has_returns |= probe.kind == FBTRACE_KIND_RETURN;
 	if (prototype && prototype->kind == TYPE_FUNCTION)
 		function->prototype = prototype;
-	if (probe.place == FBTRACE_PLACE_INSTRUCTION)
+	if (probe.kind == FBTRACE_KIND_INSTRUCTION)
 		catalog->size += probe.nr_sites * (INNER_PROBE_SIZE + strlen(function->label));
 	catalog->nr_probes++;
 	return decode_sites(catalog, function, &probe, item);

@@ -30,9 +30,8 @@ struct function {
 struct site {
 	const struct function *function; /* NULL for an id that is not in use */
 	s32 offset;
-	u8 point;
+	u8 probe_kind;
 	u8 kind;
-	u8 place;
 	bool has_call_site;
 };
 
@@ -68,7 +67,7 @@ bool function_may_jump_to(const struct function *function, const struct function
 
 static inline bool site_is_tail(const struct site *site)
 {
-	return site->point == FBTRACE_RETURN && site->kind >= FBTRACE_SITE_TAIL;
+	return site->probe_kind == FBTRACE_KIND_RETURN && site->kind >= FBTRACE_SITE_TAIL;
 }
 
 #endif

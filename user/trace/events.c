@@ -218,15 +218,16 @@ static void set_site(struct events *events, struct stream *stream, u64 id, bool 
 	struct event *event = &stream->event;
 
 	event->site = site;
-	if (!site || (missed && site->place)) {
+	if (!site || (missed && !kind_is_boundary(site->probe_kind))) {
 		set_unknown(events, stream);
 		return;
 	}
 	take_call_site(event, site);
-	if (site->place)
-		set_own(stream, place_has_branches(site->place) ? EVENT_BRANCH : EVENT_INSTRUCTION);
+	if (!kind_is_boundary(site->probe_kind))
+		set_own(stream,
+			kind_has_branches(site->probe_kind) ? EVENT_BRANCH : EVENT_INSTRUCTION);
 	else
-		set_own(stream, missed ? EVENT_MISSED : site->point);
+		set_own(stream, missed ? EVENT_MISSED : site->probe_kind);
 }
 
 static void set_values(struct event *event, const u64 *values, u32 tag)
@@ -568,14 +569,14 @@ const struct event *events_next(struct events *events)
 	    words - 1 >= stream->count - stream->at)
 		return next_event(events);
 	site = catalog_site(&events->trace->catalog, FBTRACE_TAG_ID(record->tag));
-	if (!site || site->place)
+	if (!site || !kind_is_boundary(site->probe_kind))
 		return next_event(events);
 
 	stream->at += words;
 	stream->ticks = stream->state.time = ticks;
 	set_values(&stream->event, record->data, record->tag);
 	take_call_site(&stream->event, site);
-	set_own(stream, site->point);
+	set_own(stream, site->probe_kind);
 	stream->event.site = site;
 	stream->event.time = clock_to_ns(&events->trace->clock, ticks);
 	return &stream->event;

@@ -8,9 +8,9 @@ const char *point_name(enum fbtrace_point point)
 
 const char *probe_point_name(const struct probe *probe)
 {
-	if (!probe->place)
-		return point_name(probe->point);
-	return place_has_branches(probe->place) ? "branch" : "instruction";
+	if (kind_is_boundary(probe->kind))
+		return point_name((enum fbtrace_point)probe->kind);
+	return kind_has_branches(probe->kind) ? "branch" : "instruction";
 }
 
 static const struct {

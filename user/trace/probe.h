@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One point of one function, as the module describes it and as a trace keeps it. */
+/* An enabled probe, as the module describes it and as a trace keeps it. */
 #ifndef TRACE_PROBE_H
 #define TRACE_PROBE_H
 
@@ -18,7 +18,7 @@ struct probe {
 	u64 hits;
 	u32 first_site;
 	u16 nth;
-	enum fbtrace_point point;
+	enum fbtrace_kind kind;
 	enum fbtrace_engine engine;
 	enum fbtrace_refusal refusal;
 	u8 flags;
@@ -26,7 +26,6 @@ struct probe {
 	u16 nr_sites;
 	const struct fbtrace_site_info *sites;
 
-	enum fbtrace_place place;
 	s32 offset; /* of an instruction */
 	const u64 *targets; /* inside a function, one for each site; the parts of its code follow */
 	u8 nr_parts;
@@ -43,9 +42,21 @@ const char *engine_name(enum fbtrace_engine engine);
 /* Of either kind of kind. */
 const char *site_kind_name(unsigned int kind);
 
-static inline bool place_has_branches(enum fbtrace_place place)
+/* Is it an end of a call? Such a kind has the number of its point. */
+static inline bool kind_is_boundary(enum fbtrace_kind kind)
 {
-	return place == FBTRACE_PLACE_BRANCHES || place == FBTRACE_PLACE_PATH;
+	return kind == FBTRACE_KIND_ENTRY || kind == FBTRACE_KIND_RETURN;
+}
+
+static inline bool kind_has_branches(enum fbtrace_kind kind)
+{
+	return kind == FBTRACE_KIND_BRANCH || kind == FBTRACE_KIND_PATH;
+}
+
+/* Are its probes inside a function? */
+static inline bool provider_is_inner(enum fbtrace_provider provider)
+{
+	return provider >= FBTRACE_PROVIDER_BRANCH && provider <= FBTRACE_PROVIDER_INSTRUCTION;
 }
 
 /* The length of a symbol without the suffix that the compiler gave to a clone. */

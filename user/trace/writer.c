@@ -145,12 +145,12 @@ void writer_info_number(struct writer *writer, const char *key, u64 number)
 
 static void note_last_values(struct writer *writer, const struct probe *probe)
 {
-	bool has_call_site = probe->point == FBTRACE_ENTRY &&
+	bool has_call_site = probe->kind == FBTRACE_KIND_ENTRY &&
 			     probe->flags & FBTRACE_PROBE_CALL_SITE;
 
 	while (writer->last_values.count < probe->first_site + probe->nr_sites)
 		*vec_add(&writer->last_values) = LAST_IS_PLAIN;
-	if (probe->nr_sites && (has_call_site || probe->place == FBTRACE_PLACE_PATH))
+	if (probe->nr_sites && (has_call_site || probe->kind == FBTRACE_KIND_PATH))
 		memset(writer->last_values.items + probe->first_site,
 		       has_call_site ? LAST_IS_CALL_SITE : LAST_IS_DESTINATION, probe->nr_sites);
 }

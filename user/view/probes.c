@@ -25,7 +25,7 @@ void text_add_probe(struct text *text, const struct probe *probe, const char *re
 	snprintf(sites, sizeof(sites), "%u", probe->nr_sites);
 	snprintf(hits, sizeof(hits), "%llu", probe->hits);
 	text_add_label(&site, probe->module, probe->symbol, strlen(probe->symbol), probe->nth);
-	if (probe->place == FBTRACE_PLACE_INSTRUCTION)
+	if (probe->kind == FBTRACE_KIND_INSTRUCTION)
 		text_add_offset(&site, probe->offset);
 	else
 		text_addf(&site, ":%s", probe_point_name(probe));
@@ -46,7 +46,7 @@ void json_probe(struct text *text, const struct probe *probe, const char *refusa
 	json_key(text, "func");
 	text_add_json(text, probe->symbol, probe_name_length(probe));
 	json_string(text, "point", probe_point_name(probe));
-	if (probe->place == FBTRACE_PLACE_INSTRUCTION)
+	if (probe->kind == FBTRACE_KIND_INSTRUCTION)
 		json_signed(text, "offset", probe->offset);
 	json_key(text, "engine");
 	text_add_char(text, '"');

@@ -39,7 +39,7 @@ static const char *site_engine(const struct fbtrace_site_info *site)
 
 static bool is_displaced(const struct probe *probe, const struct fbtrace_site_info *site)
 {
-	return probe->place && site->engine &&
+	return !kind_is_boundary(probe->kind) && site->engine &&
 	       !memcmp(site->before, site->after, sizeof(site->after));
 }
 
@@ -57,7 +57,7 @@ void text_add_sites(struct text *text, const struct probe *probe)
 			  site_kind_name(site->kind), probe->addr + site->offset);
 		if (site->engine)
 			text_addf(text, "by %s\n", site_engine(site));
-		else if (probe->place)
+		else if (!kind_is_boundary(probe->kind))
 			text_addf(text, "not counted: %s\n", skip_text(site->skip));
 		else
 			text_add(text, "by a hook that is set on entry\n");
@@ -85,7 +85,7 @@ void json_sites(struct text *text, const struct probe *probe)
 		json_address(text, "addr", probe->addr + site->offset);
 		json_string(text, "kind", site_kind_name(site->kind));
 		json_string(text, "engine", site_engine(site));
-		if (probe->place && !site->engine)
+		if (!kind_is_boundary(probe->kind) && !site->engine)
 			json_string(text, "reason", skip_name(site->skip));
 		json_string(text, "before", before.bytes);
 		json_string(text, "before_code", before.code);

@@ -137,7 +137,7 @@ void synth_declare(struct synth_function function)
 			.addr = FIRST_ADDRESS + index * 0x100,
 			.first_site = FBTRACE_FIRST_SITE + index * SYNTH_SITES + first,
 			.nth = function.nth,
-			.point = point,
+			.kind = (enum fbtrace_kind)point,
 			.flags = function.flags,
 			.conditional = function.conditional,
 			.nr_sites = point == FBTRACE_ENTRY ? 1 : 2,

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * All that core/ asks of its surroundings. It runs in probe context, in the
+ * kernel or in a process, so it calls no library, takes no lock and allocates
+ * nothing. Outside the kernel the barriers are spelled so that a sanitizer
+ * understands them.
+ */
+#ifndef FBT_CORE_BASE_H
+#define FBT_CORE_BASE_H
+
+#include <linux/types.h>
+
+#ifdef __KERNEL__
+
+#include <linux/atomic.h>
+#include <linux/compiler.h>
+#include <linux/stddef.h>
+
+#else
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s32 s32;
+typedef __s64 s64;
+
+#ifndef __always_inline
+#define __always_inline inline __attribute__((always_inline))
+#endif
+#define __uninitialized
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define smp_store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+#define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)
+#define try_cmpxchg(pointer, old, value) \
+	__atomic_compare_exchange_n(pointer, old, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+
+/* x86 keeps loads in order, and stores. */
+#define smp_rmb() __atomic_signal_fence(__ATOMIC_ACQUIRE)
+#define smp_wmb() __atomic_signal_fence(__ATOMIC_RELEASE)
+
+#endif
+
+#define FBT_WORDS(type) (sizeof(type) / sizeof(u64))
+
+/* 2^64 over the golden ratio. The high bits of a product with it depend on all the others. */
+#define FBT_HASH_FACTOR 0x9e3779b97f4a7c15ULL
+
+/* Not memcpy, so that a few words can go from wherever the compiler has them. */
+static __always_inline void fbt_copy_words(u64 *to, const u64 *from, unsigned int count)
+{
+	unsigned int i;
+
+	if (__builtin_constant_p(count)) {
+#pragma GCC unroll 8
+		for (i = 0; i < count; i++)
+			to[i] = from[i];
+		return;
+	}
+	while (count--)
+		*to++ = *from++;
+}
+
+#endif

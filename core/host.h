@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * What the clause machine shares with its host: its state, and the functions that
+ * the host defines so that programs can see the event and the world.
+ */
+#ifndef FBT_CORE_HOST_H
+#define FBT_CORE_HOST_H
+
+#include <fbtrace/field.h>
+#include <fbtrace/row.h>
+
+#include "core/base.h"
+
+struct fbt_firing; /* the host's own */
+
+struct fbt_machine {
+	u64 registers[FBTRACE_REGISTERS];
+	bool holds; /* so updates stay in the output, for fbt_machine_release */
+	bool record;
+	bool snapshot;
+	bool exits;
+	u8 exit_status;
+	u32 length; /* of the output */
+	u32 mark; /* its length at the last ACTION */
+	u64 output[FBTRACE_MAX_OUTPUT_WORDS];
+};
+
+enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
+				       u64 *value);
+enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int word, u64 *value);
+bool fbt_firing_read(void *to, u64 addr, unsigned int size);
+/* These give a string that is safe to read up to its NUL or its bound. */
+const char *fbt_firing_literal(struct fbt_firing *firing, u32 offset);
+const char *fbt_firing_name(struct fbt_firing *firing, enum fbtrace_name name, u64 *bound);
+/* Runs PUT_OUTPUT and the two that put stacks. */
+enum fbtrace_fault fbt_firing_put(struct fbt_firing *firing, struct fbt_machine *machine,
+				  const struct fbtrace_insn *insn);
+/* The key is the last @words of the output, which the caller then takes off. */
+enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
+					unsigned int words, enum fbtrace_aggregation function,
+					__int128 value);
+void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault);
+
+static inline void fbt_machine_reset(struct fbt_machine *machine)
+{
+	machine->holds = machine->record = machine->snapshot = machine->exits = false;
+	machine->length = 0;
+}
+
+/*
+ * Starts a field with room for @capacity bytes, or returns NULL. It is not part
+ * of the output until fbt_field_finish.
+ */
+static inline struct fbtrace_field *fbt_field_start(struct fbt_machine *machine,
+						    enum fbtrace_field_kind kind, u32 capacity)
+{
+	struct fbtrace_field *field = (struct fbtrace_field *)&machine->output[machine->length];
+
+	if (machine->length + FBTRACE_FIELD_WORDS(capacity) > FBTRACE_MAX_OUTPUT_WORDS)
+		return NULL;
+	*field = (struct fbtrace_field){ .kind = kind };
+	return field;
+}
+
+static inline void fbt_field_finish(struct fbt_machine *machine, struct fbtrace_field *field,
+				    u32 size)
+{
+	/* Keys are compared by whole words. */
+	if (size % sizeof(u64))
+		field->data[size / sizeof(u64)] &= (1ULL << size % sizeof(u64) * 8) - 1;
+	field->size = size;
+	machine->length += FBTRACE_FIELD_WORDS(size);
+}
+
+#endif

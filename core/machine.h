@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* The interpreter of <fbtrace/program.h>, for code that has been verified. */
+#ifndef FBT_CORE_MACHINE_H
+#define FBT_CORE_MACHINE_H
+
+#include "core/host.h"
+
+/* Appends to the output, and leaves machine->record saying whether it is wanted. */
+void fbt_machine_run(struct fbt_firing *firing, struct fbt_machine *machine,
+		     const struct fbtrace_insn *start);
+/*
+ * Takes the updates out of an output that was held, and makes them unless @firing
+ * is NULL. An update may use the room of its own field, and none beyond.
+ */
+void fbt_machine_release(struct fbt_firing *firing, struct fbt_machine *machine);
+/* Follows the key of @words that ends the output with what is to be done under it. */
+enum fbtrace_fault fbt_put_update(struct fbt_machine *machine, unsigned int words,
+				  enum fbtrace_aggregation function, __int128 value);
+
+#endif

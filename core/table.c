@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "core/table.h"
+
+#define ROOT_BITS 10
+#define CHILD_BITS 2
+
+struct fbt_row {
+	struct fbt_row *children[1 << CHILD_BITS];
+	struct fbtrace_row data; /* its reserved field is odd while the value changes */
+};
+
+struct fbt_row_chunk {
+	u32 start, end; /* of its rows; the first of a table has the roots before them */
+	u8 bytes[];
+};
+
+#define CHUNK_ROOM (FBT_CHUNK_SIZE - sizeof(struct fbt_row_chunk))
+/* Only keys that were chosen to collide go deeper, and they must not make a probe slow. */
+#define MAX_LEVELS 64
+
+static bool has_key(const struct fbtrace_row *row, const u64 *key, unsigned int words)
+{
+	if (row->size != sizeof(*row) + words * sizeof(u64))
+		return false;
+	while (words--) {
+		if (row->key[words] != key[words])
+			return false;
+	}
+	return true;
+}
+
+static void accumulate(struct fbtrace_row *row, enum fbtrace_aggregation function, __int128 value)
+{
+	struct fbtrace_row next = *row;
+
+	fbtrace_row_add(&next, function, 1, value);
+	WRITE_ONCE(row->reserved, row->reserved + 1);
+	smp_wmb();
+	WRITE_ONCE(row->count, next.count);
+	WRITE_ONCE(row->low, next.low);
+	WRITE_ONCE(row->high, next.high);
+	smp_store_release(&row->reserved, row->reserved + 1);
+}
+
+static bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
+{
+	table->chunk = fbt_pool_take(tables->pool);
+	if (!table->chunk)
+		return false;
+	table->roots = (struct fbt_row **)table->chunk->bytes;
+	WRITE_ONCE(table->chunk->start, sizeof(*table->roots) << ROOT_BITS);
+	smp_store_release(&table->chunk->end, table->chunk->start);
+	return true;
+}
+
+static struct fbt_row *add_row(struct fbt_tables *tables, struct fbt_table *table, const u64 *key,
+			       unsigned int words, enum fbtrace_aggregation function,
+			       __int128 value)
+{
+	u32 size = sizeof(struct fbt_row) + words * sizeof(u64);
+	u32 price = FBTRACE_ROW_PRICE + words * sizeof(u64);
+	struct fbt_row_chunk *chunk = table->chunk;
+	struct fbt_row *row;
+
+	if (table->size + price > READ_ONCE(tables->max_size))
+		return NULL;
+	if (chunk->end + size > CHUNK_ROOM) {
+		chunk = fbt_pool_take(tables->pool);
+		if (!chunk)
+			return NULL;
+		table->chunk = chunk;
+	}
+	row = (struct fbt_row *)&chunk->bytes[chunk->end];
+	row->data.size = size - offsetof(struct fbt_row, data);
+	fbtrace_row_add(&row->data, function, 1, value);
+	fbt_copy_words(row->data.key, key, words);
+	table->size += price;
+	smp_store_release(&chunk->end, chunk->end + size);
+	return row;
+}
+
+struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, struct fbt_table *table,
+				     const u64 *key, unsigned int words,
+				     enum fbtrace_aggregation function, __int128 value)
+{
+	struct fbt_row **link;
+	unsigned int i;
+	u64 hash = tables->seed;
+
+	if (unlikely(!table->roots) && !add_roots(tables, table))
+		return NULL;
+	for (i = 0; i < words; i++)
+		hash = (hash + key[i] + (hash >> 32)) * FBT_HASH_FACTOR;
+
+	link = &table->roots[hash >> (64 - ROOT_BITS)];
+	for (i = 0, hash <<= ROOT_BITS; *link; i++, hash <<= CHILD_BITS) {
+		if (unlikely(i == MAX_LEVELS))
+			return NULL;
+		if (has_key(&(*link)->data, key, words)) {
+			accumulate(&(*link)->data, function, value);
+			return &(*link)->data;
+		}
+		link = &(*link)->children[hash >> (64 - CHILD_BITS)];
+	}
+	*link = add_row(tables, table, key, words, function, value);
+	return *link ? &(*link)->data : NULL;
+}
+
+const struct fbtrace_row *fbt_row_next(const struct fbt_row_chunk *chunk,
+				       const struct fbtrace_row *row)
+{
+	const u8 *end = chunk->bytes + smp_load_acquire(&chunk->end);
+	const u8 *next = row ? (const u8 *)row + row->size : chunk->bytes + READ_ONCE(chunk->start);
+
+	return next < end ? &((const struct fbt_row *)next)->data : NULL;
+}
+
+void fbt_row_read(const struct fbtrace_row *row, struct fbtrace_row *copy)
+{
+	u32 sequence;
+
+	do {
+		sequence = smp_load_acquire(&row->reserved);
+		*copy = (struct fbtrace_row){ .size = row->size,
+					      .count = READ_ONCE(row->count),
+					      .low = READ_ONCE(row->low),
+					      .high = READ_ONCE(row->high) };
+		smp_rmb();
+	} while (sequence % 2 || sequence != READ_ONCE(row->reserved));
+	fbt_copy_words(copy->key, row->key, (row->size - sizeof(*row)) / sizeof(u64));
+}

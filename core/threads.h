@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * What a recording remembers of a thread between events. Only the thread itself
+ * changes it, and brings the stock of whoever it runs as.
+ */
+#ifndef FBT_CORE_THREADS_H
+#define FBT_CORE_THREADS_H
+
+#include <fbtrace/field.h>
+#include <fbtrace/ring.h>
+
+#include "core/cells.h"
+
+#define FBT_THREAD_BUCKET_BITS 14
+
+/* A call in progress, whose return wants to know of its entry. */
+struct fbt_frame {
+	struct fbt_cell cell; /* its chain has what is held back: the output, and then a sample */
+	struct fbt_frame *outer;
+	u64 call; /* see fbt_call_id */
+	u32 site; /* of the entry */
+	u16 cpu;
+	u8 nr_args; /* that were saved */
+	u8 nr_counters : 7;
+	u8 is_new_call : 1;
+	u64 time;
+	u64 passed;
+	u64 args[FBTRACE_MAX_ARG_WORDS];
+	u64 counters[FBTRACE_MAX_COUNTERS];
+
+	/* Of a call that is held back. */
+	struct fbtrace_task task;
+	struct fbt_held {
+		u16 output_words;
+		u16 sample_words;
+		u8 shown_args;
+		u8 unread_strings;
+		u8 exit_status;
+		u8 records : 1;
+		u8 snapshot : 1;
+		u8 exits : 1;
+	} held;
+};
+
+/* Unique within a thread. A chain of tail calls has one stack pointer. */
+static inline u64 fbt_call_id(unsigned long function, const unsigned long *sp)
+{
+	return function << 32 | (u32)(unsigned long)sp;
+}
+
+/* The head of a split function was called, and may yet call its part. */
+struct fbt_mark {
+	struct fbt_cell cell;
+	struct fbt_mark *outer;
+	unsigned long *sp;
+	unsigned long caller;
+	u32 family;
+	enum fbtrace_context context;
+};
+
+struct fbt_thread {
+	struct fbt_cell cell;
+	struct fbt_thread *next; /* in the bucket, which it never leaves */
+	unsigned long key; /* 0 while it is free for another task */
+	unsigned int depth; /* in the graph; 0 outside */
+	unsigned int nr_frames;
+	struct fbt_frame *frames; /* these two start with the innermost */
+	struct fbt_mark *marks;
+};
+
+struct fbt_threads {
+	struct fbt_cells cells;
+	struct fbt_thread *buckets[1 << FBT_THREAD_BUCKET_BITS];
+};
+
+/* These two return NULL if the key, which is not 0, has none or can get none. */
+struct fbt_thread *fbt_thread_find(struct fbt_threads *threads, unsigned long key);
+struct fbt_thread *fbt_thread_claim(struct fbt_threads *threads, struct fbt_stock *stock,
+				    unsigned long key);
+/* It will not run again. @thread may be NULL. */
+void fbt_thread_release(struct fbt_threads *threads, struct fbt_stock *stock,
+			struct fbt_thread *thread);
+
+struct fbt_frame *fbt_frame_push(struct fbt_threads *threads, struct fbt_stock *stock,
+				 struct fbt_thread *thread, u64 call);
+/* Makes it the innermost, by forgetting the calls within it, whose returns were not seen. */
+struct fbt_frame *fbt_frame_find(struct fbt_threads *threads, struct fbt_stock *stock,
+				 struct fbt_thread *thread, u64 call);
+void fbt_frame_pop(struct fbt_threads *threads, struct fbt_stock *stock, struct fbt_thread *thread);
+
+#endif

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "core/machine.h"
+#include "core/strings.h"
+#include "fire/calls.h"
+#include "fire/clauses.h"
+#include "fire/stream.h"
+
+static void run(struct fbt_firing *firing, const struct fbtrace_program *program)
+{
+	fbt_machine_run(firing, firing->machine,
+			firing->enabling->clauses->script->code + program->start);
+}
+
+bool fbt_clauses_pass_root(struct fbt_firing *firing)
+{
+	bool passes;
+
+	if (!fbt_firing_begin(firing))
+		return false;
+	run(firing, firing->enabling->clauses->root_program);
+	passes = firing->machine->record;
+	fbt_firing_end(firing);
+	return passes;
+}
+
+static bool put_words(struct fbt_machine *machine, enum fbtrace_field_kind kind, const u64 *words,
+		      unsigned int count)
+{
+	struct fbtrace_field *field = fbt_field_start(machine, kind, count * sizeof(u64));
+
+	if (!field || !count)
+		return !count;
+	fbt_copy_words(field->data, words, count);
+	fbt_field_finish(machine, field, count * sizeof(u64));
+	return true;
+}
+
+static void put_counters(struct fbt_firing *firing)
+{
+	u64 values[FBTRACE_MAX_COUNTERS];
+
+	if (firing->cpu->sink->counters &&
+	    !put_words(firing->machine, FBTRACE_FIELD_COUNTERS, values,
+		       fbt_read_counters(firing->cpu, values)))
+		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
+}
+
+/* The first @entry_words of the output are the entry's. */
+static bool put_frame(struct fbt_machine *machine, const struct fbt_frame *frame, u8 flags,
+		      unsigned int nr_args, unsigned int entry_words)
+{
+	u32 size = sizeof(struct fbtrace_frame) + nr_args * sizeof(u64);
+	struct fbtrace_field *field = fbt_field_start(machine, FBTRACE_FIELD_FRAME, size);
+	struct fbtrace_frame *shown;
+
+	if (!field)
+		return false;
+	field->flags = flags;
+	field->index = entry_words;
+	shown = (struct fbtrace_frame *)field->data;
+	shown->time = frame->time;
+	shown->cpu = frame->cpu;
+	fbt_copy_words(shown->args, frame->args, nr_args);
+	fbt_field_finish(machine, field, size);
+	return put_words(machine, FBTRACE_FIELD_COUNTERS, frame->counters, frame->nr_counters);
+}
+
+/* One that cannot be read is left out, and so is shown as the pointer that it is. Returns those. */
+static u8 put_strings(struct fbt_firing *firing, u8 wanted, const u64 *args, unsigned int nr_args)
+{
+	u32 limit = firing->enabling->clauses->string_size, word;
+	struct fbt_machine *machine = firing->machine;
+
+	for (word = 0; limit && wanted >> word && word < nr_args; word++) {
+		u32 length = machine->length;
+		struct fbtrace_field *field;
+
+		if (!(wanted & BIT(word)) || !args[word])
+			continue;
+		field = fbt_put_string(machine, FBTRACE_FIELD_ARGUMENT, args[word], U64_MAX, limit);
+		if (!field || field->flags & FBTRACE_FIELD_UNREADABLE) {
+			machine->length = length;
+			continue;
+		}
+		field->index = word;
+		wanted &= ~BIT(word);
+	}
+	return wanted;
+}
+
+static void gather_arguments(struct fbt_firing *firing, u64 *args, unsigned int count)
+{
+	while (count--)
+		fbt_firing_argument(firing, count, &args[count]);
+}
+
+static void save_frame(struct fbt_firing *firing, const struct fbtrace_program *program)
+{
+	const struct fbt_sink *sink = firing->cpu->sink;
+	struct fbt_frame *frame;
+
+	fbt_call_add_frame(firing);
+	frame = firing->frame;
+	if (!frame)
+		return;
+	frame->cpu = raw_smp_processor_id();
+	frame->time = firing->time;
+	frame->passed = fbt_clock_passed(&sink->clock, firing->time);
+	frame->nr_args = max(program->saved_words, firing->enabling->clauses->arg_words);
+	gather_arguments(firing, frame->args, frame->nr_args);
+	frame->nr_counters = sink->counters ? fbt_read_counters(firing->cpu, frame->counters) : 0;
+}
+
+static bool keep_output(struct fbt_firing *firing, struct fbt_frame *frame)
+{
+	struct fbt_threads *threads = fbt_sink_threads(firing->cpu->sink);
+	struct fbt_stock *stock = fbt_stock_of(firing->cpu, firing->event->context);
+	u32 sample_words = fbt_sample_words(firing->sample);
+	const struct fbt_machine *machine = firing->machine;
+
+	if (!fbt_chain_write(&threads->cells, stock, &frame->cell, machine->output,
+			     machine->length) ||
+	    !fbt_chain_write(&threads->cells, stock, &frame->cell, (const u64 *)firing->sample,
+			     sample_words))
+		return false;
+	frame->held.output_words = machine->length;
+	frame->held.sample_words = sample_words;
+	return true;
+}
+
+/* The entry's clauses run now, while memory is as the call found it. */
+static void hold_entry(struct fbt_firing *firing, const struct fbtrace_program *program)
+{
+	struct fbt_machine *machine = firing->machine;
+	struct fbt_frame *frame = firing->frame;
+	struct fbt_held *held = &frame->held;
+
+	machine->holds = true;
+	run(firing, program);
+	held->unread_strings = put_strings(firing, firing->enabling->clauses->strings, frame->args,
+					   frame->nr_args);
+	if (machine->length && !keep_output(firing, frame))
+		fbt_firing_fault(firing, FBTRACE_FAULT_NO_CELL);
+	held->shown_args = firing->enabling->clauses->arg_words;
+	held->exit_status = machine->exit_status;
+	held->records = machine->record;
+	held->snapshot = machine->snapshot;
+	held->exits = machine->exits;
+
+	if (machine->record || (program->flags & FBTRACE_PROGRAM_WANTS_OPEN)) {
+		frame->site = FBTRACE_TAG_ID(firing->enabling->tag);
+		fbt_describe_current(firing->cpu->sink, &frame->task, firing->event->context);
+		smp_store_release(&frame->cell.stamp, frame->cell.stamp | 1);
+	}
+	fbt_machine_reset(machine);
+}
+
+/* Runs any program, and returns whether the event is recorded. If so, it gets its counters. */
+static bool decide(struct fbt_firing *firing, const struct fbtrace_program *program)
+{
+	if (program)
+		run(firing, program);
+	firing->machine->record |= fbt_always_records(firing->enabling);
+	if (firing->machine->record)
+		put_counters(firing);
+	return firing->machine->record;
+}
+
+static void run_at_start(struct fbt_firing *firing, const struct fbtrace_program *program,
+			 u64 *args)
+{
+	const struct fbt_clauses *clauses = firing->enabling->clauses;
+
+	if (program && program->flags & FBTRACE_PROGRAM_FRAME)
+		save_frame(firing, program);
+	if (program && program->flags & FBTRACE_PROGRAM_HOLDS) {
+		if (firing->frame)
+			hold_entry(firing, program);
+		return;
+	}
+	if (!decide(firing, program))
+		return;
+	gather_arguments(firing, args, clauses->arg_words);
+	put_strings(firing, clauses->strings, args, clauses->arg_words);
+}
+
+/* Returns the sample, if it has one and there is @room. */
+static struct fbtrace_field *fetch_output(const struct fbt_frame *frame, struct fbt_held held,
+					  struct fbt_machine *machine, struct fbtrace_field *room)
+{
+	const struct fbt_cell *rest =
+		fbt_chain_read(&frame->cell, machine->output, held.output_words);
+
+	machine->length = held.output_words;
+	if (!held.sample_words || !room)
+		return NULL;
+	fbt_chain_read(rest, (u64 *)room, held.sample_words);
+	return room;
+}
+
+/* If the call was slow, does what its entry held back and returns true. */
+static bool release_entry(struct fbt_firing *firing)
+{
+	const struct fbt_frame *frame = firing->frame;
+	const struct fbt_sink *sink = firing->cpu->sink;
+	struct fbt_machine *machine = firing->machine;
+
+	if (!frame) {
+		fbt_firing_fault(firing, FBTRACE_FAULT_NO_ENTRY);
+		return false;
+	}
+	if (fbt_frame_age(frame, &sink->clock, firing->time) < sink->stores->slower_than)
+		return false;
+	firing->sample = fetch_output(frame, frame->held, machine, fbt_firing_sample_room(firing));
+	fbt_machine_release(firing, machine);
+	machine->record = frame->held.records;
+	machine->snapshot = frame->held.snapshot;
+	machine->exits = frame->held.exits;
+	machine->exit_status = frame->held.exit_status;
+	return true;
+}
+
+static void run_at_return(struct fbt_firing *firing, const struct fbtrace_program *program)
+{
+	const struct fbt_frame *frame = firing->frame;
+	u8 flags = program ? program->flags : 0;
+	const struct fbt_clauses *clauses = firing->enabling->clauses;
+	unsigned int entry_words, nr_args;
+
+	if (flags & FBTRACE_PROGRAM_HOLDS && !release_entry(firing))
+		return;
+	entry_words = firing->machine->length;
+	if (!decide(firing, program))
+		return;
+	if (!frame || !(flags & FBTRACE_PROGRAM_FRAME))
+		return;
+
+	nr_args = min(frame->nr_args, clauses->arg_words);
+	if (!put_frame(firing->machine, frame,
+		       flags & FBTRACE_PROGRAM_WHOLE_CALL ? FBTRACE_FIELD_WHOLE_CALL : 0, nr_args,
+		       entry_words))
+		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
+	/* A page that was not resident at the entry usually is by now. */
+	put_strings(firing,
+		    flags & FBTRACE_PROGRAM_HOLDS ? frame->held.unread_strings : clauses->strings,
+		    frame->args, nr_args);
+}
+
+void fbt_clauses_run(struct fbt_firing *firing, u64 *args)
+{
+	if (firing->event->kind == FBTRACE_KIND_RETURN)
+		run_at_return(firing, firing->enabling->clauses->program);
+	else
+		run_at_start(firing, firing->enabling->clauses->program, args);
+}
+
+static bool is_unchanged(const struct fbt_frame *frame, u64 stamp)
+{
+	smp_rmb(); /* pairs with fbt_frame_pop */
+	return READ_ONCE(frame->cell.stamp) == stamp;
+}
+
+bool fbt_copy_open_call(const struct fbt_frame *frame, struct fbt_frame *copy)
+{
+	u64 stamp = smp_load_acquire(&frame->cell.stamp);
+
+	if (!(stamp & 1))
+		return false;
+	*copy = *frame;
+	copy->cell.stamp = stamp;
+	return is_unchanged(frame, stamp);
+}
+
+bool fbt_describe_open_call(const struct fbt_frame *frame, const struct fbt_frame *copy,
+			    struct fbt_machine *machine, struct fbtrace_field **sample)
+{
+	*sample = fetch_output(frame, copy->held, machine, *sample);
+	if (!is_unchanged(frame, copy->cell.stamp))
+		return false;
+	fbt_machine_release(NULL, machine);
+	if (put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->held.shown_args,
+		      machine->length))
+		return true;
+	machine->length = 0;
+	return put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->held.shown_args, 0);
+}

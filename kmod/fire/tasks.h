@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The fast path knows a task only by its address. These tracepoint probes tell
+ * it when that is no longer enough, keep the set of traced processes, and record
+ * when the watched tasks leave a CPU, are woken, and come back.
+ */
+#ifndef FBT_FIRE_TASKS_H
+#define FBT_FIRE_TASKS_H
+
+#include <linux/sched.h>
+
+/* @data is the sink. */
+void fbt_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		   unsigned int prev_state);
+void fbt_on_waking(void *data, struct task_struct *task);
+void fbt_on_rename(void *data, struct task_struct *task, const char *name);
+void fbt_on_new_task(void *data, struct task_struct *task, unsigned long clone_flags);
+void fbt_on_task_free(void *data, struct task_struct *task);
+
+#endif

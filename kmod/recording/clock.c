@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The TSC is fast, but only a trace's reader can turn it into CLOCK_MONOTONIC, and
+ * a suspend resets it or lets it run on while that stands still. So ticks follow
+ * CLOCK_MONOTONIC itself for a script that shows times, and around a suspend.
+ */
+#include <linux/stop_machine.h>
+#include <linux/suspend.h>
+#include <linux/time_namespace.h>
+#include <asm/tsc.h>
+
+#include "recording/clock.h"
+#include "base/lock.h"
+
+#define SAMPLE_TRIES 3
+
+static bool suspending;
+
+static bool tsc_is_trusted(void)
+{
+	return boot_cpu_has(X86_FEATURE_TSC) && tsc_khz && !check_tsc_unstable();
+}
+
+bool fbt_clock_has_failed(const struct fbt_clock *clock)
+{
+	return READ_ONCE(clock->by_tsc) && !tsc_is_trusted();
+}
+
+static bool should_use_tsc(const struct fbt_recording *recording)
+{
+	return tsc_is_trusted() && !suspending && !recording->needs_exact_time;
+}
+
+/* The TSC and the kernel's CLOCK_MONOTONIC, from the try that was least disturbed. */
+static struct fbtrace_time read_both(void)
+{
+	struct fbtrace_time best = {};
+	u64 narrowest = U64_MAX;
+	int i;
+
+	for (i = 0; i < SAMPLE_TRIES; i++) {
+		u64 before = rdtsc_ordered(), ns = ktime_get_mono_fast_ns();
+		u64 width = rdtsc_ordered() - before;
+
+		if (width < narrowest) {
+			narrowest = width;
+			best = (struct fbtrace_time){ before + width / 2, ns };
+		}
+	}
+	return best;
+}
+
+static struct fbtrace_time time_of(const struct fbt_clock *clock, struct fbtrace_time both)
+{
+	return (struct fbtrace_time){ (clock->by_tsc ? both.ticks : both.ns) +
+					      clock->offsets[clock->by_tsc],
+				      both.ns + clock->namespace_offset };
+}
+
+struct fbtrace_time fbt_clock_sample(const struct fbt_clock *clock)
+{
+	struct fbtrace_time time;
+
+	preempt_disable();
+	time = time_of(clock, read_both());
+	preempt_enable();
+	return time;
+}
+
+static u64 slope_of(bool by_tsc)
+{
+	return by_tsc ? div_u64((u64)NSEC_PER_MSEC << FBT_SLOPE_SHIFT, tsc_khz) :
+			BIT_ULL(FBT_SLOPE_SHIFT);
+}
+
+void fbt_clock_start(struct fbt_recording *recording)
+{
+	struct fbt_clock *clock = &recording->sink.clock;
+	struct timespec64 offset = {};
+
+	timens_add_monotonic(&offset);
+	*clock = (struct fbt_clock){ .by_tsc = should_use_tsc(recording),
+				     .namespace_offset = timespec64_to_ns(&offset) };
+	clock->offsets[false] = clock->namespace_offset;
+	clock->slope = slope_of(clock->by_tsc);
+}
+
+static struct fbtrace_clock_note *add_note(struct fbt_recording *recording)
+{
+	struct fbtrace_clock_note *note = fbt_buffer_add_item(&recording->notes, sizeof(*note));
+
+	if (note)
+		note->note = FBTRACE_NOTE_CLOCK;
+	return note;
+}
+
+int fbt_clock_note(struct fbt_recording *recording)
+{
+	struct fbtrace_clock_note *note = add_note(recording);
+
+	if (!note)
+		return -ENOMEM;
+	note->time = fbt_clock_sample(&recording->sink.clock);
+	return 0;
+}
+
+struct change {
+	struct fbt_sink *sink;
+	struct fbtrace_clock_note *note;
+};
+
+static int change_source(void *data)
+{
+	const struct change *change = data;
+	struct fbt_clock *clock = &change->sink->clock;
+	struct fbtrace_time both = read_both(), now = time_of(clock, both);
+	bool by_tsc = !clock->by_tsc;
+	int cpu;
+
+	clock->passed = fbt_clock_passed(clock, now.ticks);
+	clock->changed = now.ticks;
+	clock->offsets[by_tsc] = now.ticks - (by_tsc ? both.ticks : both.ns);
+	clock->slope = slope_of(by_tsc);
+	smp_store_release(&clock->by_tsc, by_tsc);
+	change->note->time = now;
+
+	for_each_possible_cpu(cpu) {
+		struct fbt_cpu *state = per_cpu_ptr(change->sink->cpus, cpu);
+
+		fbt_drop_verdict(state);
+		fbt_lane_set_bias(&state->streams[FBTRACE_LANE_MAIN].lane, clock->offsets[by_tsc]);
+	}
+	return 0;
+}
+
+/* The note comes first, so that a recorder that samples the new source also finds that. */
+int fbt_clock_review(struct fbt_recording *recording)
+{
+	struct change change = { &recording->sink };
+
+	if (!recording->running || recording->sink.clock.by_tsc == should_use_tsc(recording))
+		return 0;
+	change.note = add_note(recording);
+	if (!change.note)
+		return -ENOMEM;
+	recording->tsc_failed |= !suspending && fbt_clock_has_failed(&recording->sink.clock);
+	stop_machine(change_source, &change, NULL);
+	return 0;
+}
+
+static int on_power_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	struct fbt_recording *recording;
+
+	mutex_lock(&fbt_lock);
+	suspending = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
+		     event == PM_RESTORE_PREPARE;
+	list_for_each_entry(recording, &fbt_recordings, link)
+		recording->tsc_failed |= fbt_clock_review(recording) != 0;
+	mutex_unlock(&fbt_lock);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block notifier = { .notifier_call = on_power_event };
+
+int __init fbt_clocks_init(void)
+{
+	return register_pm_notifier(&notifier);
+}
+
+void fbt_clocks_exit(void)
+{
+	unregister_pm_notifier(&notifier);
+}
