@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # Included by the top Makefile.
 
-TOOL_LIBS := libbpf libkmod libzstd libelf libdw capstone zlib
+TOOL_LIBS := libbpf libkmod libzstd libelf libdw zlib
 
 CFLAGS ?= -O2 -g
 TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -Iuser -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_LIBS)))
-TOOL_LDLIBS = -pthread $(shell pkg-config --libs $(TOOL_LIBS))
+# Debian's Zydis has no file for pkg-config.
+TOOL_LDLIBS = -pthread $(shell pkg-config --libs $(TOOL_LIBS)) -lZydis
 
 TOOL_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/*.c user/*/*.c))
 CORE_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*.c))

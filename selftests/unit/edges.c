@@ -123,6 +123,19 @@ TEST(code_with_no_way_in_is_unknown)
 	CHECK_CONTAINS(report("--edges"), "?                          +0xb    retq");
 }
 
+/* Linux 7.3 puts a ud1 with an operand where it warns, and goes on after it. */
+TEST(the_listing_is_right_after_a_warning)
+{
+	begin(&(struct sample){
+		"f",
+		{ { 0, FBTRACE_INNER_CONDITIONAL, 0, START + 7, { 3, 7 } } },
+		{ { 0, 11, { 0x74, 5, 0x67, 0x48, 0x0f, 0xb9, 0x3a, 0x48, 0x85, 0xc0, 0xc3 } } } });
+	CHECK_CONTAINS(report("--edges"),
+		       "           7                          +0x2    ud1 (%edx), %edi\n\n"
+		       "          10                          +0x7    testq %rax, %rax\n"
+		       "                                      +0xa    retq\n");
+}
+
 TEST(a_killed_recorder_saves_no_counts)
 {
 	plain.unsaved = true;
