@@ -7,7 +7,7 @@
 struct target integers, structs, returns_pair, returns_nothing, no_prototype;
 
 static struct types types;
-static struct btf_source source = { .types = &types };
+static struct btf_converter converter = { .types = &types };
 
 /* In the order that they are added. */
 enum {
@@ -56,8 +56,8 @@ static int add_item(struct btf *btf, int pair)
 static struct target target_of(int prototype)
 {
 	return (struct target){ .name = "f",
-				.btf = source.btf,
-				.prototype = btf_convert_prototype(&source, prototype) };
+				.btf = converter.btf,
+				.prototype = btf_convert_prototype(&converter, prototype) };
 }
 
 __attribute__((constructor)) static void make_targets(void)
@@ -65,7 +65,7 @@ __attribute__((constructor)) static void make_targets(void)
 	struct btf *btf = btf__new_empty();
 	int pair, item, id;
 
-	source.btf = btf;
+	converter.btf = btf;
 	for (int i = 0; i < U64; i++)
 		btf__add_int(btf, "integer", 1 << i / 2, i % 2 ? 0 : BTF_INT_SIGNED);
 	pair = add_pair(btf);

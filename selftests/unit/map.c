@@ -49,6 +49,17 @@ TEST(agrees_with_an_array)
 	compare_with_array(3000, 32);
 }
 
+TEST(adding_keeps_the_first_value)
+{
+	int first, second;
+
+	CHECK(!map_add_name(&map, "fill", 4, &first));
+	map_reserve(&map, 1000);
+	CHECK(map_add_name(&map, "fill", 4, &second) == &first);
+	CHECK(map_get_name(&map, "fill", 4) == &first);
+	CHECK_EQUAL(map.count, 1);
+}
+
 TEST(names_are_compared_by_their_bytes)
 {
 	int plain, clone, a, b;

@@ -15,29 +15,29 @@ enum {
 static void check_words(int result, const int *parameters, const int *words)
 {
 	struct types types = {};
-	struct btf_source source = { btf__new_empty(), &types };
+	struct btf_converter converter = { btf__new_empty(), &types };
 	const struct type *prototype;
 	int id;
 
-	btf__add_int(source.btf, "long", 8, BTF_INT_SIGNED);
-	btf__add_float(source.btf, "double", 8);
-	btf__add_float(source.btf, "long double", 16);
-	btf__add_int(source.btf, "__int128", 16, BTF_INT_SIGNED);
-	btf__add_struct(source.btf, "mixed", 16);
-	btf__add_field(source.btf, "real", DOUBLE, 0, 0);
-	btf__add_field(source.btf, "whole", LONG, 64, 0);
-	id = btf__add_func_proto(source.btf, result);
+	btf__add_int(converter.btf, "long", 8, BTF_INT_SIGNED);
+	btf__add_float(converter.btf, "double", 8);
+	btf__add_float(converter.btf, "long double", 16);
+	btf__add_int(converter.btf, "__int128", 16, BTF_INT_SIGNED);
+	btf__add_struct(converter.btf, "mixed", 16);
+	btf__add_field(converter.btf, "real", DOUBLE, 0, 0);
+	btf__add_field(converter.btf, "whole", LONG, 64, 0);
+	id = btf__add_func_proto(converter.btf, result);
 	for (; *parameters; parameters++)
-		btf__add_func_param(source.btf, "p", *parameters);
+		btf__add_func_param(converter.btf, "p", *parameters);
 
-	prototype = btf_convert_prototype(&source, id);
+	prototype = btf_convert_prototype(&converter, id);
 	vec_for_each(member, &prototype->members) {
 		CHECK_EQUAL(member->bit_offset, *words < 0 ? NOT_RECORDED : *words * 64U);
 		words++;
 	}
-	map_free(&source.converted);
+	map_free(&converter.converted);
 	types_free(&types);
-	btf__free(source.btf);
+	btf__free(converter.btf);
 }
 
 #define LIST(...) ((const int[]){ __VA_ARGS__ })

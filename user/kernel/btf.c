@@ -74,7 +74,7 @@ static const struct btf_type *resolve(const struct btf *btf, u32 id)
 	return type;
 }
 
-static const struct type *convert(struct btf_source *source, u32 id, unsigned int depth);
+static const struct type *convert(struct btf_converter *converter, u32 id, unsigned int depth);
 
 static void add_enumerators(struct type *type, const struct btf *btf, const struct btf_type *from)
 {
@@ -90,23 +90,23 @@ static void add_enumerators(struct type *type, const struct btf *btf, const stru
 }
 
 /* The members of an anonymous struct or union count as their parent's. */
-static void add_fields(struct btf_source *source, struct type *type, const struct btf_type *from,
-		       u32 base, unsigned int depth)
+static void add_fields(struct btf_converter *converter, struct type *type,
+		       const struct btf_type *from, u32 base, unsigned int depth)
 {
 	for (int i = 0; i < btf_vlen(from); i++) {
 		const struct btf_member *field = &btf_members(from)[i];
-		const struct btf_type *inner = resolve(source->btf, field->type);
+		const struct btf_type *inner = resolve(converter->btf, field->type);
 		u32 offset = base + btf_member_bit_offset(from, i);
 
 		if (field->name_off)
-			type_add_member(type, name_of(source->btf, field->name_off),
+			type_add_member(type, name_of(converter->btf, field->name_off),
 					(struct member){
-						.type = convert(source, field->type, depth + 1),
+						.type = convert(converter, field->type, depth + 1),
 						.bit_offset = offset,
 						.bit_size = btf_member_bitfield_size(from, i),
 					});
 		else if (inner && btf_is_composite(inner))
-			add_fields(source, type, inner, offset, depth);
+			add_fields(converter, type, inner, offset, depth);
 	}
 }
 
@@ -128,18 +128,18 @@ static enum type_kind kind_of(const struct btf_type *from, s64 size, unsigned in
 	return TYPE_OPAQUE;
 }
 
-static const struct type *convert(struct btf_source *source, u32 id, unsigned int depth)
+static const struct type *convert(struct btf_converter *converter, u32 id, unsigned int depth)
 {
-	struct type *type = map_get(&source->converted, id);
+	struct type *type = map_get(&converter->converted, id);
 	const struct btf_type *from;
 	struct text name = {};
 	s64 size;
 
 	if (type && depth + type->depth < TYPE_MAX_DEPTH)
 		return type;
-	from = resolve(source->btf, id);
-	size = btf__resolve_size(source->btf, id);
-	spell(&name, source->btf, id, 0);
+	from = resolve(converter->btf, id);
+	size = btf__resolve_size(converter->btf, id);
+	spell(&name, converter->btf, id, 0);
 	type = type_new(kind_of(from, size, depth), text_string(&name), size > 0 ? size : 0);
 	text_free(&name);
 	type->btf_id = id;
@@ -147,11 +147,11 @@ static const struct type *convert(struct btf_source *source, u32 id, unsigned in
 	if (type->kind == TYPE_INTEGER)
 		type->is_signed = btf_int_encoding(from) & BTF_INT_SIGNED;
 	else if (type->kind == TYPE_ENUM)
-		add_enumerators(type, source->btf, from);
+		add_enumerators(type, converter->btf, from);
 	else if (type->kind == TYPE_STRUCT)
-		add_fields(source, type, from, 0, depth);
-	map_set(&source->converted, id, type);
-	return types_add(source->types, type);
+		add_fields(converter, type, from, 0, depth);
+	map_set(&converter->converted, id, type);
+	return types_add(converter->types, type);
 }
 
 /* How a value is passed. A word that has only floating-point numbers takes a vector register. */
@@ -226,11 +226,11 @@ static u32 place(const struct type *type, struct passing passing, struct placeme
 	return next->on_stack <= FBTRACE_MAX_ARG_WORDS ? first * REGISTER_BITS : NOT_RECORDED;
 }
 
-static void add_parameter(struct btf_source *source, struct type *function,
+static void add_parameter(struct btf_converter *converter, struct type *function,
 			  const struct btf_param *parameter, struct placement *next)
 {
-	const struct type *type = convert(source, parameter->type, 1);
-	const char *name = name_of(source->btf, parameter->name_off);
+	const struct type *type = convert(converter, parameter->type, 1);
+	const char *name = name_of(converter->btf, parameter->name_off);
 	char fallback[32];
 
 	/* That is how a system call with no parameters of its own spells it. */
@@ -238,39 +238,40 @@ static void add_parameter(struct btf_source *source, struct type *function,
 		name = "regs";
 	snprintf(fallback, sizeof(fallback), "arg%zu", function->members.count);
 	type_add_member(function, *name ? name : fallback,
-			(struct member){
-				.type = type,
-				.bit_offset = place(type, passing_of(source->btf, type), next) });
+			(struct member){ .type = type,
+					 .bit_offset = place(type, passing_of(converter->btf, type),
+							     next) });
 }
 
-static const struct type *convert_result(struct btf_source *source, u32 id, struct placement *next)
+static const struct type *convert_result(struct btf_converter *converter, u32 id,
+					 struct placement *next)
 {
-	const struct type *type = convert(source, id, 1);
-	struct passing passing = passing_of(source->btf, type);
+	const struct type *type = convert(converter, id, 1);
+	struct passing passing = passing_of(converter->btf, type);
 	bool is_long_double = passing.float_words == 3 && passing.is_aligned_16;
 
 	if (passing.float_words && (!passing.in_memory || is_long_double))
-		return types_add(source->types, type_new(TYPE_OPAQUE, type->name, 0));
+		return types_add(converter->types, type_new(TYPE_OPAQUE, type->name, 0));
 	if (!passing.in_memory)
 		return type;
 	/* The caller passes the place for the result, and gets that pointer back. */
 	next->in_registers++;
-	return types_add(source->types, type_new(TYPE_POINTER, type->name, sizeof(u64)));
+	return types_add(converter->types, type_new(TYPE_POINTER, type->name, sizeof(u64)));
 }
 
-const struct type *btf_convert_prototype(struct btf_source *source, u32 id)
+const struct type *btf_convert_prototype(struct btf_converter *converter, u32 id)
 {
-	const struct btf_type *from = btf__type_by_id(source->btf, id);
-	struct type *function = map_get(&source->converted, id);
+	const struct btf_type *from = btf__type_by_id(converter->btf, id);
+	struct type *function = map_get(&converter->converted, id);
 	struct placement next = { .on_stack = FBTRACE_MAX_ARGS };
 
 	if (function || !from || !btf_is_func_proto(from))
 		return function;
 	function = type_new(TYPE_FUNCTION, "", 0);
-	function->result = convert_result(source, from->type, &next);
+	function->result = convert_result(converter, from->type, &next);
 	/* The "..." has no type. */
 	for (int i = 0; i < btf_vlen(from) && btf_params(from)[i].type; i++)
-		add_parameter(source, function, &btf_params(from)[i], &next);
-	map_set(&source->converted, id, function);
-	return types_add(source->types, function);
+		add_parameter(converter, function, &btf_params(from)[i], &next);
+	map_set(&converter->converted, id, function);
+	return types_add(converter->types, function);
 }

@@ -7,13 +7,13 @@
 
 #include "trace/types.h"
 
-struct btf_source {
+struct btf_converter {
 	struct btf *btf; /* NULL if the object has none */
 	struct types *types;
 	struct map converted; /* by BTF id */
 };
 
 /* Returns NULL if @id is no prototype. */
-const struct type *btf_convert_prototype(struct btf_source *source, u32 id);
+const struct type *btf_convert_prototype(struct btf_converter *converter, u32 id);
 
 #endif

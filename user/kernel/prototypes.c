@@ -15,16 +15,14 @@
 /* Symbols further apart than this are taken to come from different source files. */
 #define SAME_FILE_DISTANCE (128 << 10)
 
-/*
- * Every start of the tool indexes some 50,000 functions, often to look up one.
- * So the index is no map, but bare ids, which are entered without a comparison.
- */
-struct source {
-	struct btf_source btf;
+struct object_btf {
+	struct btf_converter converter;
 	const struct object *object; /* the load that it was read for */
-	u32 *functions; /* open addressing, by name; 0 is free */
-	u32 nr_slots; /* a power of two, above the number of types */
+	struct map functions; /* by name: the id, or AMBIGUOUS */
 };
+
+/* Functions of that name disagree on their prototype. */
+#define AMBIGUOUS ((void *)-1)
 
 /* libbpf takes a split BTF only by its path. */
 static struct btf *parse_installed(const char *module, struct btf *base)
@@ -45,65 +43,36 @@ static struct btf *parse_installed(const char *module, struct btf *base)
 	return btf;
 }
 
-static u32 next_slot(const struct source *source, u32 slot)
+static void index_functions(struct object_btf *known, const struct btf *base)
 {
-	return (slot + 1) & (source->nr_slots - 1);
-}
-
-static u32 first_slot(const struct source *source, const char *name)
-{
-	u64 hash = 0;
-
-	while (*name)
-		hash = (hash + (u8)*name++) * 0x9e3779b97f4a7c15ULL;
-	return next_slot(source, hash >> 32);
-}
-
-static const char *name_of(const struct source *source, const struct btf_type *type)
-{
-	return btf__name_by_offset(source->btf.btf, type->name_off) ?: "";
-}
-
-static void index_functions(struct source *source, const struct btf *base)
-{
-	const struct btf *btf = source->btf.btf;
+	const struct btf *btf = known->converter.btf;
 	u32 first = base ? btf__type_cnt(base) : 1, end = btf__type_cnt(btf);
 
-	for (source->nr_slots = 1; source->nr_slots <= end - first;)
-		source->nr_slots *= 2;
-	source->functions = xzalloc(source->nr_slots * sizeof(u32));
+	/* Fewer than half of the types are functions. */
+	map_reserve(&known->functions, (end - first) / 2);
 	for (u32 id = first; id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
-		u32 slot;
+		const char *name;
+		void *other;
 
 		if (!btf_is_func(type))
 			continue;
-		slot = first_slot(source, name_of(source, type));
-		while (source->functions[slot])
-			slot = next_slot(source, slot);
-		source->functions[slot] = id;
+		name = btf__name_by_offset(btf, type->name_off) ?: "";
+		other = map_add_name(&known->functions, name, strlen(name), (void *)(size_t)id);
+		if (other && other != AMBIGUOUS)
+			map_set_name(&known->functions, name, strlen(name),
+				     btf__type_by_id(btf, (size_t)other)->type == type->type ?
+					     (void *)(size_t)id :
+					     AMBIGUOUS);
 	}
 }
 
 /* Returns 0 if there is no function of that name, or if several disagree. */
-static u32 find_function_id(const struct source *source, const char *name)
+static u32 find_function_id(const struct object_btf *known, const char *name)
 {
-	u32 found = 0;
+	void *id = map_get_name(&known->functions, name, strlen(name));
 
-	if (!source->functions)
-		return 0;
-	for (u32 slot = first_slot(source, name); source->functions[slot];
-	     slot = next_slot(source, slot)) {
-		const struct btf_type *type =
-			btf__type_by_id(source->btf.btf, source->functions[slot]);
-
-		if (strcmp(name_of(source, type), name) != 0)
-			continue;
-		if (found && btf__type_by_id(source->btf.btf, found)->type != type->type)
-			return 0;
-		found = source->functions[slot];
-	}
-	return found;
+	return id == AMBIGUOUS ? 0 : (size_t)id;
 }
 
 /* Against the BTF of another build of the kernel, a module's would read as nonsense. */
@@ -162,29 +131,29 @@ static bool is_same_btf(const struct btf *a, const struct btf *b)
 }
 
 /* A module that loads again mostly has the same types, which a trace then needs only once. */
-static struct source *source_of(struct prototypes *prototypes, const struct object *object)
+static struct object_btf *btf_of(struct prototypes *prototypes, const struct object *object)
 {
 	size_t length = strlen(object->name);
-	struct source *source = map_get_name(&prototypes->sources, object->name, length);
+	struct object_btf *known = map_get_name(&prototypes->objects, object->name, length);
 	const struct object *kernel;
 	struct btf *base, *btf;
 
-	if (source && source->object == object)
-		return source;
+	if (known && known->object == object)
+		return known;
 	kernel = symbols_object(prototypes->symbols, KERNEL_NAME);
-	base = object == kernel ? NULL : source_of(prototypes, kernel)->btf.btf;
+	base = object == kernel ? NULL : btf_of(prototypes, kernel)->converter.btf;
 	btf = object == kernel || base ? read_btf(prototypes, object, base) : NULL;
-	if (source && is_same_btf(source->btf.btf, btf)) {
+	if (known && is_same_btf(known->converter.btf, btf)) {
 		btf__free(btf);
 	} else {
-		source = xzalloc(sizeof(*source));
-		source->btf = (struct btf_source){ btf, &prototypes->types };
+		known = xzalloc(sizeof(*known));
+		known->converter = (struct btf_converter){ btf, &prototypes->types };
 		if (btf)
-			index_functions(source, base);
-		map_set_name(&prototypes->sources, object->name, length, source);
+			index_functions(known, base);
+		map_set_name(&prototypes->objects, object->name, length, known);
 	}
-	source->object = object;
-	return source;
+	known->object = object;
+	return known;
 }
 
 /*
@@ -205,11 +174,11 @@ static bool name_is_certain(const struct symbols *symbols, const struct symbol *
 }
 
 /* BTF has only one of a function's names. */
-static u32 find_certain_id(const struct prototypes *prototypes, const struct source *source,
+static u32 find_certain_id(const struct prototypes *prototypes, const struct object_btf *known,
 			   const struct symbol *symbol)
 {
 	for (const struct symbol *alias = symbol->first_alias; alias; alias = alias->next_alias) {
-		u32 id = find_function_id(source, alias->name);
+		u32 id = find_function_id(known, alias->name);
 
 		if (id && name_is_certain(prototypes->symbols, alias))
 			return id;
@@ -229,27 +198,27 @@ static bool is_system_call(const struct symbol *symbol)
 
 const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol)
 {
-	struct source *source = source_of(prototypes, symbol->object);
-	u32 id = find_certain_id(prototypes, source, symbol);
+	struct object_btf *known = btf_of(prototypes, symbol->object);
+	u32 id = find_certain_id(prototypes, known, symbol);
 
 	/* BTF lacks some that override a weak stub, but all have one prototype. */
 	if (!id && is_system_call(symbol))
-		id = find_function_id(source, SYSTEM_CALL_PREFIX "read");
-	return id ? btf_convert_prototype(&source->btf,
-					  btf__type_by_id(source->btf.btf, id)->type) :
+		id = find_function_id(known, SYSTEM_CALL_PREFIX "read");
+	return id ? btf_convert_prototype(&known->converter,
+					  btf__type_by_id(known->converter.btf, id)->type) :
 		    NULL;
 }
 
 u32 prototypes_function_id(struct prototypes *prototypes, const struct symbol *symbol)
 {
-	const struct source *source = source_of(prototypes, symbol->object);
-	u32 id = find_certain_id(prototypes, source, symbol);
+	const struct object_btf *known = btf_of(prototypes, symbol->object);
+	u32 id = find_certain_id(prototypes, known, symbol);
 	char *name;
 
 	if (id || symbol->nth)
 		return id;
 	name = xstrndup(symbol->name, plain_length(symbol->name));
-	id = strcmp(name, symbol->name) ? find_function_id(source, name) : 0;
+	id = strcmp(name, symbol->name) ? find_function_id(known, name) : 0;
 	free(name);
 	return id;
 }
@@ -270,18 +239,18 @@ const struct type *prototype_of_probe(struct prototypes *prototypes, const struc
 
 const struct btf *prototypes_btf(struct prototypes *prototypes, const struct object *object)
 {
-	return source_of(prototypes, object)->btf.btf;
+	return btf_of(prototypes, object)->converter.btf;
 }
 
 const char *prototypes_home(const struct prototypes *prototypes, const struct btf *btf, u32 id)
 {
 	const struct btf *base = btf__base_btf(btf);
 
-	map_for_each(entry, &prototypes->sources) {
-		const struct source *source = entry->value;
+	map_for_each(entry, &prototypes->objects) {
+		const struct object_btf *known = entry->value;
 
-		if (source->btf.btf == btf && base && id >= btf__type_cnt(base))
-			return source->object->name;
+		if (known->converter.btf == btf && base && id >= btf__type_cnt(base))
+			return known->object->name;
 	}
 	return KERNEL_NAME;
 }

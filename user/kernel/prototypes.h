@@ -11,7 +11,7 @@
 struct prototypes {
 	struct symbols *symbols;
 	struct types types;
-	struct map sources; /* by the object's name */
+	struct map objects; /* their BTF, by name */
 };
 
 const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol);

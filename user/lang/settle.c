@@ -65,16 +65,16 @@ static bool fold_into(struct choice *part, const struct choice *head, bool alway
 
 static void settle_part(const struct selection *selection, struct choice *part)
 {
-	const struct symbol *symbol = symbols_named(selection->symbols, part->symbol->name);
+	const struct symbol *first = symbols_named(selection->symbols, part->symbol->name);
 
-	for (; symbol; symbol = symbol->namesake) {
+	for (const struct symbol *symbol = first; symbol; symbol = symbol->namesake) {
 		struct choice *head = selection_choice(selection, &(struct spec){}, symbol);
 
 		if (symbol->object != part->symbol->object || is_part(symbol) || !head ||
 		    !fold_into(part, head, selection->folds_all_parts))
 			continue;
 		head->flags |= FBTRACE_PROBE_HEAD;
-		head->family = part->family = part->symbol->hash;
+		head->family = part->family = first->order;
 		part->flags |= FBTRACE_PROBE_PART | FBTRACE_PROBE_FOLDS;
 		head->demand.silent_points |= ENTRY_BIT;
 		part->demand.silent_points |= ENTRY_BIT;

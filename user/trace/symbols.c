@@ -2,7 +2,7 @@
 #include "trace/symbols.h"
 #include "trace/probe.h"
 
-#define BUCKETS (1U << 16)
+#define USUAL_COUNT 50000
 #define BLOCK_SIZE (64U << 10)
 
 struct object *symbols_object(const struct symbols *symbols, const char *name)
@@ -26,38 +26,13 @@ struct object *symbols_add_object(struct symbols *symbols, const char *name, boo
 	return object;
 }
 
-static u32 hash_plain_name(const char *name)
-{
-	u64 hash = 0;
-
-	while (*name && *name != '.')
-		hash = (hash + (u8)*name++) * 0x9e3779b97f4a7c15ULL;
-	return hash >> 32;
-}
-
-static bool same_plain_name(const char *a, const char *b)
-{
-	return plain_length(a) == plain_length(b) && !memcmp(a, b, plain_length(a));
-}
-
-/* Returns the link to the first symbol of that plain name, or else the end of its bucket. */
-static struct symbol **find_link(const struct symbols *symbols, const char *name, u32 hash)
-{
-	struct symbol **link = &symbols->buckets[hash % BUCKETS];
-
-	while (*link && ((*link)->hash != hash || !same_plain_name((*link)->name, name)))
-		link = &(*link)->next_in_bucket;
-	return link;
-}
-
 static void link_namesakes(struct symbols *symbols, struct symbol *symbol)
 {
-	struct symbol **link = find_link(symbols, symbol->name, symbol->hash), *other = *link;
+	struct symbol *other = map_add_name(&symbols->by_plain_name, symbol->name,
+					    plain_length(symbol->name), symbol);
 
-	if (!other) {
-		*link = symbol;
+	if (!other)
 		return;
-	}
 	for (;; other = other->namesake) {
 		if (other->object == symbol->object && !strcmp(other->name, symbol->name)) {
 			other->nth = other->nth ?: 1;
@@ -110,9 +85,9 @@ struct symbol *symbols_add(struct symbols *symbols, struct object *object, const
 	size_t size = strlen(name) + 1;
 	struct symbol *symbol = allocate(symbols, size);
 
-	symbols->buckets = symbols->buckets ?: xzalloc(BUCKETS * sizeof(struct symbol *));
+	if (!symbols->count)
+		map_reserve(&symbols->by_plain_name, USUAL_COUNT);
 	memcpy(symbol->name, name, size);
-	symbol->hash = hash_plain_name(name);
 	symbol->object = object;
 	symbol->addr = addr;
 	symbol->order = symbols->count++;
@@ -137,12 +112,12 @@ void symbols_free(struct symbols *symbols)
 	vec_for_each(block, &symbols->blocks)
 		free(*block);
 	free(symbols->blocks.items);
-	free(symbols->buckets);
+	map_free(&symbols->by_plain_name);
 }
 
 struct symbol *symbols_named(const struct symbols *symbols, const char *name)
 {
-	return symbols->buckets ? *find_link(symbols, name, hash_plain_name(name)) : NULL;
+	return map_get_name(&symbols->by_plain_name, name, plain_length(name));
 }
 
 /* An @nth of 0 finds the first. */

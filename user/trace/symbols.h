@@ -12,8 +12,6 @@ struct symbol {
 	u32 length; /* 0 if it is not known */
 	bool waiting; /* known from the module's file, and not in memory now */
 	u16 nth; /* among the object's symbols of this name, from 1; 0 if it is alone */
-	u32 hash; /* of the plain name */
-	struct symbol *next_in_bucket; /* if it is the first of its namesakes */
 	struct symbol *namesake; /* the next with the same plain name, in any object */
 	struct symbol *first_alias; /* stands for the function; often the symbol itself */
 	struct symbol *next_alias;
@@ -32,10 +30,10 @@ struct object {
 	struct map by_addr;
 };
 
-/* Every start of the tool adds some 50,000, so they share blocks, and the table never grows. */
+/* Every start of the tool adds some 50,000, so they share blocks. */
 struct symbols {
 	VEC(struct object *) objects;
-	struct symbol **buckets; /* by plain name */
+	struct map by_plain_name; /* the first of the namesakes */
 	VEC(u8 *) blocks;
 	size_t room; /* at the start of the last block */
 	size_t count;
