@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Source lines, with this program's own debug info standing in for the kernel's. */
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include "base/elf_file.h"
 
 /* The auxiliary vector has one too. */
 #undef AT_ENTRY
@@ -16,18 +14,10 @@
 static const char *own_id(void)
 {
 	static struct text text;
-	int fd = open(SELF, O_RDONLY | O_CLOEXEC);
-	const void *bytes;
-	ssize_t size;
-	Elf *elf;
+	struct elf_file file = elf_file_open(SELF);
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	size = dwelf_elf_gnu_build_id(elf, &bytes);
-	CHECK(size > 0);
-	text_add_build_id(&text, bytes, size);
-	elf_end(elf);
-	close(fd);
+	CHECK(elf_file_build_id(file, &text));
+	dwfl_end(file.session);
 	return text_string(&text);
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
-
+#include "base/elf_file.h"
 #include "kernel/elf_notes.h"
-#include "trace/build_id.h"
 #include "trace/probe.h"
 
 #define MAX_NOTE_SIZE (1U << 20)

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <gelf.h>
 #include <libkmod.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <fbtrace/ioctl.h>
 
-#include "base/unpack.h"
+#include "base/elf_file.h"
 #include "kernel/modules.h"
 #include "kernel/setting.h"
-#include "trace/build_id.h"
 
 /* Returns NULL unless the module is installed or built in. */
 static struct kmod_module *look_up(const char *name)
@@ -97,75 +94,56 @@ bool module_is_builtin(const char *name)
 	return builtin;
 }
 
-struct module_file {
-	int fd;
-	Elf *elf;
-};
-
-static void close_file(struct module_file *file)
-{
-	elf_end(file->elf);
-	if (file->fd >= 0)
-		close(file->fd);
-}
-
-static bool open_file(struct module_file *file, const char *name)
+static struct elf_file open_file(const char *name)
 {
 	struct kmod_module *module = look_up(name);
 	const char *path = module ? kmod_module_get_path(module) : NULL;
+	struct elf_file file = path ? elf_file_open(path) : (struct elf_file){};
 
-	file->fd = path ? open_unpacked(path) : -1;
 	kmod_module_unref(module);
-	elf_version(EV_CURRENT);
-	/* Unlike elf_begin, this unpacks xz and gzip. */
-	file->elf = file->fd >= 0 ? dwelf_elf_begin(file->fd) : NULL;
-	if (!file->elf)
-		close_file(file);
-	return file->elf;
+	return file;
 }
 
-static Elf_Data *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+static const char *section_name(Elf *elf, Elf_Scn *section)
 {
+	GElf_Shdr header;
 	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
+	if (elf_getshdrstrndx(elf, &names) || !gelf_getshdr(section, &header))
+		return "";
+	return elf_strptr(elf, names, header.sh_name) ?: "";
+}
+
+static Elf_Data *find_section(Elf *elf, const char *name)
+{
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (gelf_getshdr(section, header) &&
-		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
+		if (!strcmp(section_name(elf, section), name))
 			return elf_getdata(section, NULL);
 	}
 	return NULL;
 }
 
-static bool is_init_section(Elf *elf, size_t index)
+static void add_functions(struct symbols *symbols, struct object *object, Dwfl_Module *module,
+			  bool init)
 {
-	GElf_Shdr header;
-	size_t names;
-
-	return !elf_getshdrstrndx(elf, &names) && gelf_getshdr(elf_getscn(elf, index), &header) &&
-	       !strncmp(elf_strptr(elf, names, header.sh_name) ?: "", ".init", strlen(".init"));
-}
-
-static void add_functions(struct symbols *symbols, struct object *object, Elf *elf, bool init)
-{
-	GElf_Shdr header;
-	Elf_Data *table = find_section(elf, ".symtab", &header);
-	GElf_Sym entry;
-
-	for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
-		const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
+	for (int i = 0, count = dwfl_module_getsymtab(module); i < count; i++) {
 		const struct symbol *known;
+		GElf_Word index;
+		GElf_Addr addr;
+		GElf_Sym entry;
+		Elf *elf;
+		const char *name =
+			dwfl_module_getsym_info(module, i, &entry, &addr, &index, &elf, NULL);
 
-		if (!name || GELF_ST_TYPE(entry.st_info) != STT_FUNC ||
-		    entry.st_shndx == SHN_UNDEF || !strncmp(name, "__pfx_", strlen("__pfx_")) ||
+		if (!name || GELF_ST_TYPE(entry.st_info) != STT_FUNC || index == SHN_UNDEF ||
+		    !strncmp(name, "__pfx_", strlen("__pfx_")) ||
 		    strlen(name) >= FBTRACE_MAX_NAME ||
-		    is_init_section(elf, entry.st_shndx) != init)
+		    !strncmp(section_name(elf, elf_getscn(elf, index)), ".init", strlen(".init")) !=
+			    init)
 			continue;
 		known = symbols_find(symbols, object, name, 0);
 		if (!known || known->waiting)
-			symbols_add(symbols, object, name,
-				    (u64)entry.st_shndx << 32 | entry.st_value, true);
+			symbols_add(symbols, object, name, (u64)index << 32 | entry.st_value, true);
 	}
 }
 
@@ -173,49 +151,41 @@ static void add_functions(struct symbols *symbols, struct object *object, Elf *e
 struct object *module_read_symbols(struct symbols *symbols, const char *name)
 {
 	struct object *object = symbols_object(symbols, name);
-	struct module_file file;
+	struct elf_file file = object && object->file_read ? (struct elf_file){} : open_file(name);
 
-	if ((object && object->file_read) || !open_file(&file, name))
-		return object;
-	if (!object)
-		object = symbols_add_object(symbols, name, false);
-	object->file_read = true;
-	/* Namesakes are numbered in this order by the module too. */
-	add_functions(symbols, object, file.elf, false);
-	add_functions(symbols, object, file.elf, true);
-	close_file(&file);
+	if (file.module) {
+		object = object ?: symbols_add_object(symbols, name, false);
+		object->file_read = true;
+		/* Namesakes are numbered in this order by the module too. */
+		add_functions(symbols, object, file.module, false);
+		add_functions(symbols, object, file.module, true);
+	}
+	dwfl_end(file.session);
 	return object;
 }
 
 bool module_read_btf(const char *name, struct text *btf)
 {
-	struct module_file file;
-	GElf_Shdr header;
-	Elf_Data *data;
+	struct elf_file file = open_file(name);
+	Elf_Data *data = NULL;
+	Elf *elf = NULL;
 
-	if (!open_file(&file, name))
-		return false;
+	/* dwfl_module_getelf() would relocate the whole module first. */
+	dwfl_module_getsym_info(file.module, 0, &(GElf_Sym){}, &(GElf_Addr){ 0 }, NULL, &elf, NULL);
 	/* With a base of its own, its type ids are not the running kernel's until it is loaded. */
-	data = find_section(file.elf, ".BTF.base", &header) ?
-		       NULL :
-		       find_section(file.elf, ".BTF", &header);
+	if (!find_section(elf, ".BTF.base"))
+		data = find_section(elf, ".BTF");
 	if (data && data->d_buf)
 		text_add_bytes(btf, data->d_buf, data->d_size);
-	close_file(&file);
+	dwfl_end(file.session);
 	return btf->length;
 }
 
 bool module_read_build_id(const char *name, struct text *id)
 {
-	struct module_file file;
-	const void *bytes;
-	ssize_t size;
+	struct elf_file file = open_file(name);
+	bool found = elf_file_build_id(file, id);
 
-	if (!open_file(&file, name))
-		return false;
-	size = dwelf_elf_gnu_build_id(file.elf, &bytes);
-	if (size > 0)
-		text_add_build_id(id, bytes, size);
-	close_file(&file);
-	return size > 0;
+	dwfl_end(file.session);
+	return found;
 }

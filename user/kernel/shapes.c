@@ -95,7 +95,7 @@ static void find_described(Dwfl_Module *module, const struct array_name *name,
 
 static Dwfl_Module *debug_info_of(struct shapes *shapes, const char *module)
 {
-	struct debug_file *file = map_get_name(&shapes->by_module, module, strlen(module));
+	struct elf_file *file = map_get_name(&shapes->by_module, module, strlen(module));
 	struct utsname system;
 	struct text id = {};
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <gelf.h>
-
+#include "base/elf_file.h"
 #include "base/map.h"
-#include "base/text.h"
 #include "process/elf_symbols.h"
 
 struct segment {
@@ -14,15 +12,15 @@ struct segment {
 struct function {
 	u64 addr;
 	u64 size;
-	size_t name; /* an offset in the names */
+	const char *name;
 	unsigned int rank; /* of the names for one address, the lowest is shown */
+	int index;
 };
 
 struct elf_symbols {
 	VEC(struct segment) segments;
 	VEC(struct function) functions;
-	struct text names;
-	Elf *elf; /* has no hold on its file any more */
+	struct elf_file file; /* has no hold on its descriptor any more */
 	Dwarf_CFI *cfi;
 	struct map frames; /* by address */
 };
@@ -50,39 +48,23 @@ static unsigned int rank_of(const GElf_Sym *symbol, const char *name)
 	       (binding == STB_WEAK);
 }
 
-static void read_table(struct elf_symbols *symbols, Elf *elf, Elf_Scn *section, size_t strings)
+/* Into a table of our own, as dwfl_module_addrinfo() would go through all of them each time. */
+static void read_functions(struct elf_symbols *symbols)
 {
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Sym symbol;
+	Dwfl_Module *module = symbols->file.module;
 
-	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+	for (int i = 0, count = dwfl_module_getsymtab(module); i < count; i++) {
+		GElf_Sym symbol = {};
+		GElf_Addr addr;
+		const char *name =
+			dwfl_module_getsym_info(module, i, &symbol, &addr, NULL, NULL, NULL);
 		int type = GELF_ST_TYPE(symbol.st_info);
-		const char *name;
 
-		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
-			continue;
-		name = elf_strptr(elf, strings, symbol.st_name);
-		if (!name || !*name)
-			continue;
-		*vec_add(&symbols->functions) = (struct function){
-			.addr = symbol.st_value,
-			.size = symbol.st_size,
-			.name = symbols->names.length,
-			.rank = rank_of(&symbol, name),
-		};
-		text_add_bytes(&symbols->names, name, strlen(name) + 1);
-	}
-}
-
-static void read_functions(struct elf_symbols *symbols, Elf *elf, u32 table_type)
-{
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_type == table_type) {
-			read_table(symbols, elf, section, header.sh_link);
-			return;
-		}
+		if (name && *name && (type == STT_FUNC || type == STT_GNU_IFUNC) &&
+		    symbol.st_shndx != SHN_UNDEF)
+			*vec_add(&symbols->functions) =
+				(struct function){ symbol.st_value, symbol.st_size, name,
+						   rank_of(&symbol, name), i };
 	}
 }
 
@@ -95,7 +77,7 @@ static int by_address(const void *left, const void *right)
 		return a->addr < b->addr ? -1 : 1;
 	if (a->rank != b->rank)
 		return a->rank > b->rank ? -1 : 1;
-	return (a->name < b->name) - (a->name > b->name);
+	return b->index - a->index;
 }
 
 struct elf_symbols *elf_symbols_read(int fd)
@@ -106,15 +88,15 @@ struct elf_symbols *elf_symbols_read(int fd)
 	elf_version(EV_CURRENT);
 	/* Not mapped: whoever truncated the file would kill us with SIGBUS. */
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (!elf)
-		return symbols;
 	read_segments(symbols, elf);
-	read_functions(symbols, elf, SHT_SYMTAB);
-	if (!symbols->functions.count)
-		read_functions(symbols, elf, SHT_DYNSYM);
-	symbols->cfi = dwarf_getcfi_elf(elf);
+	if (!symbols->segments.count) {
+		elf_end(elf);
+		return symbols;
+	}
+	symbols->file = elf_file_adopt(elf);
+	read_functions(symbols);
+	symbols->cfi = dwfl_module_eh_cfi(symbols->file.module, &(Dwarf_Addr){ 0 });
 	elf_cntl(elf, ELF_C_FDDONE);
-	symbols->elf = elf;
 
 	if (symbols->functions.count)
 		qsort(symbols->functions.items, symbols->functions.count, sizeof(struct function),
@@ -140,7 +122,7 @@ static const char *function_at(const struct elf_symbols *symbols, u64 addr, u64 
 	function = &symbols->functions.items[low - 1];
 	*distance = addr - function->addr;
 	/* In a stripped file, what follows a function is likely another without a name. */
-	return *distance < (function->size ?: 1) ? symbols->names.data + function->name : NULL;
+	return *distance < (function->size ?: 1) ? function->name : NULL;
 }
 
 static bool address_at(const struct elf_symbols *symbols, u64 offset, u64 *addr)
@@ -184,10 +166,8 @@ void elf_symbols_free(struct elf_symbols *symbols)
 			frame_rules_free(entry->value);
 	}
 	map_free(&symbols->frames);
-	dwarf_cfi_end(symbols->cfi);
-	elf_end(symbols->elf);
+	dwfl_end(symbols->file.session);
 	free(symbols->segments.items);
 	free(symbols->functions.items);
-	text_free(&symbols->names);
 	free(symbols);
 }

@@ -3,10 +3,7 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/unpack.h"
-#include "trace/build_id.h"
 #include "trace/debug_files.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -28,60 +25,28 @@ struct debug_files {
 
 struct search {
 	const char *module, *id;
-	struct debug_file found;
+	struct elf_file found;
 	char *near_miss; /* why a file of the right name would not do */
 };
-
-/* libdw's own callback would ask debuginfod. */
-static int no_other_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			 const char *path, const char *link, GElf_Word crc, char **found)
-{
-	return -1;
-}
-
-static const Dwfl_Callbacks callbacks = {
-	.find_debuginfo = no_other_file,
-	.section_address = dwfl_offline_section_address,
-};
-
-static bool is_build(Dwfl_Module *module, const char *id)
-{
-	const unsigned char *bytes;
-	struct text text = {};
-	GElf_Addr addr;
-	int size = dwfl_module_build_id(module, &bytes, &addr);
-	bool same;
-
-	text_add_build_id(&text, bytes, size > 0 ? size : 0);
-	same = size > 0 && !strcmp(text_string(&text), id);
-	text_free(&text);
-	return same;
-}
 
 static bool try_file(struct search *search, const char *path)
 {
 	const char *flaw = NULL;
-	struct debug_file file;
+	struct elf_file file;
 	struct stat status;
+	struct text id = {};
 	Dwarf_Addr bias;
-	int fd;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return false;
-	file.session = dwfl_begin(&callbacks);
-	if (!file.session)
-		return false;
-	fd = open_unpacked(path);
-	file.module = fd < 0 ? NULL : dwfl_report_offline(file.session, search->module, path, fd);
-	if (fd >= 0 && !file.module)
-		close(fd);
-	dwfl_report_end(file.session, NULL, NULL);
+	file = elf_file_open(path);
 	if (!file.module)
 		flaw = "cannot be read as ELF";
-	else if (!is_build(file.module, search->id))
+	else if (!elf_file_build_id(file, &id) || strcmp(text_string(&id), search->id) != 0)
 		flaw = "is from another build";
 	else if (!dwfl_module_getdwarf(file.module, &bias))
 		flaw = "has no debug info";
+	text_free(&id);
 
 	if (!flaw) {
 		search->found = file;
@@ -179,7 +144,7 @@ static bool try_places(struct search *search, struct places *places)
 	return false;
 }
 
-struct debug_file debug_files_find(struct debug_files *files, const char *module, const char *id)
+struct elf_file debug_files_find(struct debug_files *files, const char *module, const char *id)
 {
 	struct places *usual = strcmp(module, KERNEL_NAME) ? &files->of_modules : &files->of_kernel;
 	struct search search = { .module = module, .id = id };

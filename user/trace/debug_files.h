@@ -3,18 +3,12 @@
 #ifndef TRACE_DEBUG_FILES_H
 #define TRACE_DEBUG_FILES_H
 
-#include <elfutils/libdwfl.h>
-
+#include "base/elf_file.h"
 #include "trace/probe.h"
 
-struct debug_file {
-	Dwfl *session; /* NULL if there is none; the caller ends it */
-	Dwfl_Module *module;
-};
-
 struct debug_files *debug_files_open(const char *release, const char *const *places, size_t count);
-/* If the user named places and it is not there, this warns and says why. */
-struct debug_file debug_files_find(struct debug_files *files, const char *module, const char *id);
+/* Gives no session if it is not there, and then says why if the user named places. */
+struct elf_file debug_files_find(struct debug_files *files, const char *module, const char *id);
 void debug_files_close(struct debug_files *files);
 
 #endif

@@ -24,7 +24,7 @@ struct code_symbol {
 
 struct binary {
 	char *name;
-	struct debug_file file;
+	struct elf_file file;
 	bool is_relocatable;
 	VEC(struct code_symbol) symbols;
 	struct map by_plain_name;
