@@ -251,10 +251,10 @@ static bool as_json;
 
 static void show(struct trace *trace)
 {
-	struct source *source = source_open(trace, NULL, 0);
+	struct line_table *lines = line_table_open(trace, NULL, 0);
 
-	view_errors(trace, source, &only, as_json);
-	source_close(source);
+	view_errors(trace, lines, &only, as_json);
+	line_table_close(lines);
 }
 
 static void make_two_paths(void)

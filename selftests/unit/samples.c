@@ -42,7 +42,7 @@ TEST(version_3_still_opens)
 TEST(version_2_still_opens)
 {
 	struct trace *trace = trace_open("selftests/samples/v2.trace");
-	struct source *source;
+	struct line_table *lines;
 	struct viewer *viewer;
 
 	CHECK(trace);
@@ -51,8 +51,8 @@ TEST(version_2_still_opens)
 	viewer->shows_pauses = true;
 	viewer_run(viewer);
 	view_aggregations(trace, true);
-	source = source_open(trace, NULL, 0);
-	view_edges(trace, source, true);
-	source_close(source);
+	lines = line_table_open(trace, NULL, 0);
+	view_edges(trace, lines, true);
+	line_table_close(lines);
 	check_shown(trace, "selftests/samples/v2.json");
 }

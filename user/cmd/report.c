@@ -103,25 +103,25 @@ static void show_hist(const struct report *report, struct trace *trace)
 	show_profile(report, trace, view_hist);
 }
 
-static struct source *open_source(const struct report *report, const struct trace *trace)
+static struct line_table *open_source(const struct report *report, const struct trace *trace)
 {
-	return source_open(trace, report->debug_places.items, report->debug_places.count);
+	return line_table_open(trace, report->debug_places.items, report->debug_places.count);
 }
 
 static void show_errors(const struct report *report, struct trace *trace)
 {
-	struct source *source = open_source(report, trace);
+	struct line_table *source = open_source(report, trace);
 
 	view_errors(trace, source, &report->errnos, report->json);
-	source_close(source);
+	line_table_close(source);
 }
 
 static void show_edges(const struct report *report, struct trace *trace)
 {
-	struct source *source = open_source(report, trace);
+	struct line_table *source = open_source(report, trace);
 
 	view_edges(trace, source, report->json);
-	source_close(source);
+	line_table_close(source);
 }
 
 static const struct report_view {

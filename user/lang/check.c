@@ -25,7 +25,7 @@ const struct expr *reject(struct checker *checker, const char *at, const char *f
 
 	va_start(args, format);
 	if (checker->explain && !checker->failed)
-		source_vfail(checker->typed->body->source, at, format, args);
+		script_text_vfail(checker->typed->body->input, at, format, args);
 	va_end(args);
 	checker->failed = true;
 	return constant(checker, INT_TYPE, 0);
@@ -45,7 +45,7 @@ void warn_once(struct checker *checker, const struct node *node, const char *for
 		va_start(args, format);
 		vsnprintf(message, sizeof(message), format, args);
 		va_end(args);
-		source_warn(checker->typed->body->source, node->at, message);
+		script_text_warn(checker->typed->body->input, node->at, message);
 	}
 	text_free(&key);
 }

@@ -47,7 +47,7 @@ PRINTF(3) static void give_up(struct generator *gen, const char *at, const char 
 
 	va_start(args, format);
 	if (!gen->failed)
-		source_vfail(gen->body->source, at ?: gen->body->at, format, args);
+		script_text_vfail(gen->body->input, at ?: gen->body->at, format, args);
 	va_end(args);
 	gen->failed = true;
 }

@@ -16,7 +16,7 @@ void syntax_error(struct lexer *lexer, const char *at, const char *format, ...)
 
 	va_start(args, format);
 	if (!lexer->failed)
-		source_vfail(lexer->source, at, format, args);
+		script_text_vfail(lexer->input, at, format, args);
 	va_end(args);
 	lexer->failed = true;
 	lexer->token.kind = TOKEN_END;

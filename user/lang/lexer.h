@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "lang/ctypes.h"
-#include "lang/source.h"
+#include "lang/script_text.h"
 
 /* An operator of one character is that character. */
 enum token_kind {
@@ -37,7 +37,7 @@ struct token {
 };
 
 struct lexer {
-	const struct source *source;
+	const struct script_text *input;
 	const char *cursor;
 	const char *previous_end; /* of the token before this one */
 	struct token token;

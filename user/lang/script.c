@@ -54,7 +54,7 @@ bool ends_predicate(const char *slash)
 static void ignore_pragma(struct parser *parser, const char *at, const char *message)
 {
 	if (parser->ignored_pragmas++ < MAX_PRAGMA_WARNINGS)
-		source_warn(parser->lexer.source, at, message);
+		script_text_warn(parser->lexer.input, at, message);
 }
 
 static void set_option(struct parser *parser, const char *option, const char *at)
@@ -137,7 +137,7 @@ static void parse_spec(struct lexer *lexer, struct specs *specs)
 		syntax_error(lexer, start, "declarations (%s) and variables are not supported",
 			     text);
 	} else if (specs_parse(specs, text)) {
-		source_point(lexer->source, start, "in this probe");
+		script_text_point(lexer->input, start, "in this probe");
 		lexer->failed = true;
 	}
 	free(text);
@@ -256,7 +256,7 @@ static void parse_clause(struct parser *parser)
 	struct lexer *lexer = &parser->lexer;
 
 	*vec_add(&parser->script->clauses) = clause;
-	*body = (struct body){ .source = lexer->source, .at = lexer->cursor };
+	*body = (struct body){ .input = lexer->input, .at = lexer->cursor };
 	parser->body = clause->body = body;
 
 	parse_specs(lexer, &clause->specs);
@@ -278,22 +278,23 @@ static void parse_clause(struct parser *parser)
 	}
 }
 
-static const struct source *add_source(struct script *script, const char *origin, const char *text)
+static const struct script_text *add_input(struct script *script, const char *origin,
+					   const char *text)
 {
-	struct source *source = xzalloc(sizeof(*source));
+	struct script_text *input = xzalloc(sizeof(*input));
 
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		text += strlen(BYTE_ORDER_MARK);
-	*source = (struct source){ xstrdup(origin), xstrdup(text) };
+	*input = (struct script_text){ xstrdup(origin), xstrdup(text) };
 	/* A lone CR ends a line too, or a comment or a #! would swallow the rest. */
-	for (char *c = source->text; (c = strchr(c, '\r')); c++) {
+	for (char *c = input->text; (c = strchr(c, '\r')); c++) {
 		if (c[1] != '\n')
 			*c = '\n';
 	}
-	if (!script->sources)
-		script->sources = xzalloc(sizeof(*script->sources));
-	*vec_add(&script->sources->list) = source;
-	return source;
+	if (!script->inputs)
+		script->inputs = xzalloc(sizeof(*script->inputs));
+	*vec_add(&script->inputs->list) = input;
+	return input;
 }
 
 static int parse_text(struct script *script, const char *origin, const char *text, size_t length,
@@ -307,8 +308,8 @@ static int parse_text(struct script *script, const char *origin, const char *tex
 		return fail("%s: a script has at most 1 MiB of text", origin);
 	if (strlen(text) != length)
 		return fail("%s holds a NUL byte; a script is text, in UTF-8", origin);
-	lexer->source = add_source(script, origin, text);
-	lexer->cursor = lexer->source->text;
+	lexer->input = add_input(script, origin, text);
+	lexer->cursor = lexer->input->text;
 
 	for (lexer_skip(lexer); !lexer->failed && *lexer->cursor; lexer_skip(lexer)) {
 		if (*lexer->cursor == '#')
@@ -376,15 +377,15 @@ void script_free(struct script *script)
 	}
 	vec_for_each(output, &script->outputs)
 		free(output->text);
-	if (script->sources) {
-		vec_for_each(source, &script->sources->list) {
-			free((*source)->origin);
-			free((*source)->text);
-			free(*source);
+	if (script->inputs) {
+		vec_for_each(input, &script->inputs->list) {
+			free((*input)->origin);
+			free((*input)->text);
+			free(*input);
 		}
-		free(script->sources->list.items);
+		free(script->inputs->list.items);
 	}
-	free(script->sources);
+	free(script->inputs);
 	free(script->clauses.items);
 	free(script->outputs.items);
 	*script = (struct script){};

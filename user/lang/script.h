@@ -25,7 +25,7 @@ struct script {
 	bool takes_snapshots;
 	bool quiet; /* #pragma D option quiet */
 	unsigned int string_size; /* #pragma D option strsize=N; 0 if not given */
-	struct sources *sources; /* for messages */
+	struct script_texts *inputs; /* for messages */
 };
 
 /* These add clauses, or point at the line and column of the first error. */

@@ -62,7 +62,7 @@ struct action {
 };
 
 struct body {
-	const struct source *source;
+	const struct script_text *input;
 	const char *at;
 	struct node *predicate;
 	VEC(struct action) actions;

@@ -5,7 +5,7 @@
 #include "view/blocks.h"
 #include "view/branch_choice.h"
 #include "view/call_edges.h"
-#include "view/source_line.h"
+#include "view/file_line.h"
 #include "view/view.h"
 #include "view/words.h"
 
@@ -15,7 +15,7 @@
 
 struct page {
 	struct trace *trace;
-	struct source *source;
+	struct line_table *lines;
 	struct text out;
 	bool has_section;
 	int offset_width;
@@ -79,11 +79,11 @@ static struct site site_at(const struct flow *flow, s32 offset)
 }
 
 /* Only where it changes. @start is where the instruction's text begins. */
-static void add_source_line(struct page *page, struct site site, size_t start)
+static void add_file_line(struct page *page, struct site site, size_t start)
 {
 	struct text line = {};
 
-	if (text_add_source_line(&line, page->source, &site) &&
+	if (text_add_file_line(&line, page->lines, &site) &&
 	    strcmp(text_string(&line), text_string(&page->line)) != 0) {
 		pad_from(&page->out, start, CODE_WIDTH);
 		text_add(&page->out, text_string(&line));
@@ -113,7 +113,7 @@ static void add_block(struct page *page, const struct flow *flow, const struct b
 		pad_from(text, start, page->offset_width + 2);
 		start = text->length;
 		text_add_instruction(text, flow, at);
-		add_source_line(page, site_at(flow, at->offset), start);
+		add_file_line(page, site_at(flow, at->offset), start);
 		if (!block->runs)
 			text_add_colour(text, COLOUR_NORMAL);
 		add_reason(text, at->branch);
@@ -271,7 +271,7 @@ static void json_site(struct page *page, const struct flow *flow, const struct b
 		json_signed(text, "block", instruction->block->first->offset);
 		json_bool(text, "cold", instruction->block->is_cold);
 	}
-	json_source_line(text, page->source, &site);
+	json_file_line(text, page->lines, &site);
 	json_end_line(text);
 	text_flush_if_long(text, stdout);
 	text_free(&words);
@@ -335,9 +335,9 @@ static void show(struct page *page, const struct branch_choice *choice,
 	text_free(&page->line);
 }
 
-void view_edges(struct trace *trace, struct source *source, bool json)
+void view_edges(struct trace *trace, struct line_table *lines, bool json)
 {
-	struct page page = { .trace = trace, .source = source };
+	struct page page = { .trace = trace, .lines = lines };
 	struct call_edges edges = { .trace = trace };
 	struct branch_choice choice = branch_choice_make(trace);
 
@@ -357,10 +357,10 @@ void view_edges(struct trace *trace, struct source *source, bool json)
 
 void view_branch_counts(struct trace *trace, bool json)
 {
-	struct page page = { .trace = trace, .source = source_open(trace, NULL, 0) };
+	struct page page = { .trace = trace, .lines = line_table_open(trace, NULL, 0) };
 	struct branch_choice choice = branch_choice_make(trace);
 
 	show(&page, &choice, &(struct call_edges){}, json);
 	branch_choice_free(&choice);
-	source_close(page.source);
+	line_table_close(page.lines);
 }

@@ -12,7 +12,7 @@
 #include "trace/errnos.h"
 #include "view/errors.h"
 #include "view/failures.h"
-#include "view/source_line.h"
+#include "view/file_line.h"
 #include "view/value.h"
 #include "view/words.h"
 
@@ -26,7 +26,7 @@ struct group {
 };
 
 struct errors {
-	struct source *source;
+	struct line_table *lines;
 	const struct errno_set *only;
 	struct text out, key;
 	VEC(struct group *) groups;
@@ -98,7 +98,7 @@ static void json_failure(struct errors *errors, const struct failure *failure)
 	json_signed(out, "offset", failure->site->offset);
 	if (site_is_tail(failure->site))
 		json_bool(out, "tail", true);
-	json_source_line(out, errors->source, failure->site);
+	json_file_line(out, errors->lines, failure->site);
 	if (failure->link)
 		json_string(out, "link", links[failure->link].name);
 	if (failure->gap)
@@ -298,7 +298,7 @@ static void add_failure(struct errors *errors, const struct failure *failure, bo
 	text_add_colour(out, COLOUR_FAINT);
 	text_add(out, site_is_tail(failure->site) ? "  tail call at " : "  at ");
 	text_add_offset(out, failure->site->offset);
-	errors->showed_lines |= text_add_source_line(out, errors->source, failure->site);
+	errors->showed_lines |= text_add_file_line(out, errors->lines, failure->site);
 	if (links[failure->link].mark)
 		text_addf(out, "  [%s]", links[failure->link].mark);
 	text_add_colour(out, COLOUR_NORMAL);
@@ -361,10 +361,10 @@ static void free_errors(struct errors *errors)
 	text_free(&errors->out);
 }
 
-void view_errors(struct trace *trace, struct source *source, const struct errno_set *only,
+void view_errors(struct trace *trace, struct line_table *lines, const struct errno_set *only,
 		 bool json)
 {
-	struct errors errors = { .source = source, .only = only };
+	struct errors errors = { .lines = lines, .only = only };
 
 	if (json) {
 		trace->shows_progress &= !isatty(STDOUT_FILENO);

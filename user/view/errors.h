@@ -3,14 +3,14 @@
 #ifndef VIEW_ERRORS_H
 #define VIEW_ERRORS_H
 
-#include "trace/source.h"
+#include "trace/line_table.h"
 
 struct errno_set {
 	VEC(int) list; /* positive; none means all */
 };
 
 /* It starts the pager itself, since the text comes only after the walk. */
-void view_errors(struct trace *trace, struct source *source, const struct errno_set *only,
+void view_errors(struct trace *trace, struct line_table *lines, const struct errno_set *only,
 		 bool json);
 
 #endif

@@ -4,7 +4,7 @@
 #define VIEW_VIEW_H
 
 #include "trace/calls.h"
-#include "trace/source.h"
+#include "trace/line_table.h"
 
 /* A view of the steps of a walk. Each kind has this at the start of its own state. */
 struct viewer {
@@ -32,7 +32,7 @@ void viewer_run(struct viewer *viewer);
 void view_aggregations(struct trace *trace, bool json);
 /* The part of the edges that needs no events, and so suits a live trace. */
 void view_branch_counts(struct trace *trace, bool json);
-void view_edges(struct trace *trace, struct source *source, bool json);
+void view_edges(struct trace *trace, struct line_table *lines, bool json);
 void view_info(struct trace *trace, bool json);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "lib/synth.h"
 #include "trace/build_id.h"
-#include "trace/source.h"
+#include "trace/line_table.h"
 
 #define SELF "/proc/self/exe"
 
@@ -25,14 +25,14 @@ static const char *own_id(void)
 static unsigned int find(const char *symbol, s32 offset)
 {
 	struct trace *trace = synth_open();
-	struct source *source = source_open(trace, (const char *[]){ SELF }, 1);
+	struct line_table *lines = line_table_open(trace, (const char *[]){ SELF }, 1);
 	struct function function = { .module = KERNEL_NAME, .symbol = (char *)symbol };
-	struct source_line line;
-	bool found = source_find(source, &function, offset, &line);
+	struct file_line line;
+	bool found = line_table_find(lines, &function, offset, &line);
 
 	if (found)
-		CHECK_TEXT(line.file, "selftests/unit/source.c");
-	source_close(source);
+		CHECK_TEXT(line.file, "selftests/unit/line_table.c");
+	line_table_close(lines);
 	trace_close(trace);
 	return found ? line.line : 0;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
-#include "lang/source.h"
+#include "lang/script_text.h"
 
 /* How many bytes of a long line are shown on each side of the caret. */
 #define CONTEXT 70
@@ -19,21 +19,21 @@ static size_t count_characters(const char *start, const char *end)
 	return count;
 }
 
-static const char *start_of_line(const struct source *source, const char *at)
+static const char *start_of_line(const struct script_text *input, const char *at)
 {
-	while (at > source->text && at[-1] != '\n')
+	while (at > input->text && at[-1] != '\n')
 		at--;
 	return at;
 }
 
-static char *locate(const struct source *source, const char *at, const char *message)
+static char *locate(const struct script_text *input, const char *at, const char *message)
 {
 	size_t line = 1;
 
-	for (const char *c = source->text; c < at; c++)
+	for (const char *c = input->text; c < at; c++)
 		line += *c == '\n';
-	return xasprintf("%s:%zu:%zu: %s", source->origin, line,
-			 count_characters(start_of_line(source, at), at) + 1, message);
+	return xasprintf("%s:%zu:%zu: %s", input->origin, line,
+			 count_characters(start_of_line(input, at), at) + 1, message);
 }
 
 /* Escapes here rather than in note(), so that the caret can allow for it. */
@@ -47,9 +47,9 @@ static void add_excerpt(struct text *text, const char *start, size_t length)
 	free(copy);
 }
 
-static void show_line(const struct source *source, const char *at)
+static void show_line(const struct script_text *input, const char *at)
 {
-	const char *start = start_of_line(source, at);
+	const char *start = start_of_line(input, at);
 	size_t rest = strcspn(at, "\r\n"), column;
 	struct text line = {};
 
@@ -66,31 +66,32 @@ static void show_line(const struct source *source, const char *at)
 	text_free(&line);
 }
 
-void source_vfail(const struct source *source, const char *at, const char *format, va_list args)
+void script_text_vfail(const struct script_text *input, const char *at, const char *format,
+		       va_list args)
 {
 	char message[1024], *located;
 
 	vsnprintf(message, sizeof(message), format, args);
-	located = locate(source, at, message);
+	located = locate(input, at, message);
 	fail("%s", located);
 	free(located);
-	show_line(source, at);
+	show_line(input, at);
 }
 
-void source_warn(const struct source *source, const char *at, const char *message)
+void script_text_warn(const struct script_text *input, const char *at, const char *message)
 {
-	char *located = locate(source, at, message);
+	char *located = locate(input, at, message);
 
 	warning("%s", located);
 	free(located);
-	show_line(source, at);
+	show_line(input, at);
 }
 
-void source_point(const struct source *source, const char *at, const char *message)
+void script_text_point(const struct script_text *input, const char *at, const char *message)
 {
-	char *located = locate(source, at, message);
+	char *located = locate(input, at, message);
 
 	note("%s", located);
 	free(located);
-	show_line(source, at);
+	show_line(input, at);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "view/source_line.h"
+#include "view/file_line.h"
 #include "base/json.h"
 
 static void add_place(struct text *text, const char *file, unsigned int line)
@@ -8,11 +8,11 @@ static void add_place(struct text *text, const char *file, unsigned int line)
 	text_addf(text, ":%u", line);
 }
 
-bool text_add_source_line(struct text *text, struct source *source, const struct site *site)
+bool text_add_file_line(struct text *text, struct line_table *lines, const struct site *site)
 {
-	struct source_line line;
+	struct file_line line;
 
-	if (!source_find(source, site->function, site->offset, &line))
+	if (!line_table_find(lines, site->function, site->offset, &line))
 		return false;
 	text_add_char(text, ' ');
 	add_place(text, line.file, line.line);
@@ -26,11 +26,11 @@ bool text_add_source_line(struct text *text, struct source *source, const struct
 	return true;
 }
 
-void json_source_line(struct text *text, struct source *source, const struct site *site)
+void json_file_line(struct text *text, struct line_table *lines, const struct site *site)
 {
-	struct source_line line;
+	struct file_line line;
 
-	if (!source_find(source, site->function, site->offset, &line))
+	if (!line_table_find(lines, site->function, site->offset, &line))
 		return;
 	json_string(text, "file", line.file);
 	json_unsigned(text, "line", line.line);

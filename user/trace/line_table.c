@@ -8,7 +8,7 @@
 
 #include "trace/build_id.h"
 #include "trace/debug_files.h"
-#include "trace/source.h"
+#include "trace/line_table.h"
 
 /* Loading moves code by a multiple of these. */
 #define KERNEL_ALIGNMENT (2UL << 20)
@@ -30,7 +30,7 @@ struct binary {
 	struct map by_plain_name;
 };
 
-struct source {
+struct line_table {
 	const struct trace *trace;
 	struct debug_files *files;
 	struct map binaries; /* by module */
@@ -127,16 +127,16 @@ static const char *build_id_of(const struct trace *trace, const char *module)
 	return id && strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")] ? id : NULL;
 }
 
-static const struct binary *binary_of(struct source *source, const char *module)
+static const struct binary *binary_of(struct line_table *lines, const char *module)
 {
-	struct binary *binary = map_get_name(&source->binaries, module, strlen(module));
+	struct binary *binary = map_get_name(&lines->binaries, module, strlen(module));
 
 	if (binary)
 		return binary;
 	binary = xzalloc(sizeof(*binary));
 	binary->name = xstrdup(module);
-	map_set_name(&source->binaries, binary->name, strlen(module), binary);
-	binary->file = debug_files_find(source->files, module, build_id_of(source->trace, module));
+	map_set_name(&lines->binaries, binary->name, strlen(module), binary);
+	binary->file = debug_files_find(lines->files, module, build_id_of(lines->trace, module));
 	if (binary->file.session)
 		read_symbols(binary);
 	return binary;
@@ -238,7 +238,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
 }
 
-static void find_inlining(Dwarf_Die *unit, Dwarf_Addr addr, struct source_line *line)
+static void find_inlining(Dwarf_Die *unit, Dwarf_Addr addr, struct file_line *line)
 {
 	Dwarf_Die scope = *unit;
 	Dwarf_Files *files;
@@ -261,7 +261,7 @@ static void find_inlining(Dwarf_Die *unit, Dwarf_Addr addr, struct source_line *
 }
 
 static bool look_up(const struct binary *binary, const struct function *function, s32 offset,
-		    struct source_line *line)
+		    struct file_line *line)
 {
 	Dwarf_Addr addr = find_address(binary, function, offset), bias;
 	Dwarf_Line *row;
@@ -278,46 +278,47 @@ static bool look_up(const struct binary *binary, const struct function *function
 	row = dwarf_getsrc_die(&unit, addr);
 	if (dwarf_lineno(row, &number))
 		return false;
-	*line = (struct source_line){ .file = short_path(&unit, dwarf_linesrc(row, NULL, NULL)),
-				      .line = number };
+	*line = (struct file_line){ .file = short_path(&unit, dwarf_linesrc(row, NULL, NULL)),
+				    .line = number };
 	if (!line->file)
 		return false;
 	find_inlining(&unit, addr, line);
 	return line->file && line->line;
 }
 
-bool source_find(struct source *source, const struct function *function, s32 offset,
-		 struct source_line *line)
+bool line_table_find(struct line_table *lines, const struct function *function, s32 offset,
+		     struct file_line *line)
 {
-	const struct binary *binary = binary_of(source, function->module);
+	const struct binary *binary = binary_of(lines, function->module);
 	u64 key = (u64)function->index << 32 | (u32)offset;
-	struct source_line *answer;
+	struct file_line *answer;
 
 	if (!binary->file.session)
 		return false;
-	answer = map_get(&source->answers, key);
+	answer = map_get(&lines->answers, key);
 	if (!answer) {
 		answer = xzalloc(sizeof(*answer));
 		if (!look_up(binary, function, offset, answer))
 			answer->file = NULL;
-		map_set(&source->answers, key, answer);
+		map_set(&lines->answers, key, answer);
 	}
 	*line = *answer;
 	return line->file;
 }
 
-struct source *source_open(const struct trace *trace, const char *const *places, size_t count)
+struct line_table *line_table_open(const struct trace *trace, const char *const *places,
+				   size_t count)
 {
-	struct source *source = xzalloc(sizeof(*source));
+	struct line_table *lines = xzalloc(sizeof(*lines));
 
-	source->trace = trace;
-	source->files = debug_files_open(trace_info(trace, "kernel"), places, count);
-	return source;
+	lines->trace = trace;
+	lines->files = debug_files_open(trace_info(trace, "kernel"), places, count);
+	return lines;
 }
 
-void source_close(struct source *source)
+void line_table_close(struct line_table *lines)
 {
-	map_for_each(entry, &source->binaries) {
+	map_for_each(entry, &lines->binaries) {
 		struct binary *binary = entry->value;
 
 		dwfl_end(binary->file.session);
@@ -326,10 +327,10 @@ void source_close(struct source *source)
 		free(binary->name);
 		free(binary);
 	}
-	map_free(&source->binaries);
-	map_for_each(entry, &source->answers)
+	map_free(&lines->binaries);
+	map_for_each(entry, &lines->answers)
 		free(entry->value);
-	map_free(&source->answers);
-	debug_files_close(source->files);
-	free(source);
+	map_free(&lines->answers);
+	debug_files_close(lines->files);
+	free(lines);
 }

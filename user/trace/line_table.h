@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where in the source a probed instruction came from, if debug info is installed. */
-#ifndef TRACE_SOURCE_H
-#define TRACE_SOURCE_H
+#ifndef TRACE_LINE_TABLE_H
+#define TRACE_LINE_TABLE_H
 
 #include "trace/file.h"
 
-/* The strings last until source_close(). They come from a file, so escape them. */
-struct source_line {
+/* The strings last until line_table_close(). They come from a file, so escape them. */
+struct file_line {
 	/* In the function itself: for inlined code, where it was called. */
 	const char *file;
 	unsigned int line;
@@ -18,10 +18,11 @@ struct source_line {
 };
 
 /* @places are files or directories to try before the usual ones. Nothing is read yet. */
-struct source *source_open(const struct trace *trace, const char *const *places, size_t count);
+struct line_table *line_table_open(const struct trace *trace, const char *const *places,
+				   size_t count);
 /* Returns false where it is not known for certain. */
-bool source_find(struct source *source, const struct function *function, s32 offset,
-		 struct source_line *line);
-void source_close(struct source *source);
+bool line_table_find(struct line_table *lines, const struct function *function, s32 offset,
+		     struct file_line *line);
+void line_table_close(struct line_table *lines);
 
 #endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The texts that clauses came from, and messages that point into them. */
+#ifndef LANG_SCRIPT_TEXT_H
+#define LANG_SCRIPT_TEXT_H
+
+#include <stdarg.h>
+
+#include "base/base.h"
+
+struct script_text {
+	char *origin;
+	char *text;
+};
+
+struct script_texts {
+	VEC(struct script_text *) list;
+	size_t actions; /* in all of them */
+};
+
+/* @at points into the text. */
+void script_text_vfail(const struct script_text *input, const char *at, const char *format,
+		       va_list args);
+void script_text_warn(const struct script_text *input, const char *at, const char *message);
+/* Follows a message that did not say where. */
+void script_text_point(const struct script_text *input, const char *at, const char *message);
+
+#endif
