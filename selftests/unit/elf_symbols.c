@@ -2,6 +2,7 @@
 /* The functions of a program's file, with a copy of libc as the program. */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sanitizer/lsan_interface.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -41,6 +42,8 @@ TEST(they_outlive_their_file)
 
 TEST(damaged_headers_do_no_harm)
 {
+	/* libelf leaks a string table that it finds damaged. */
+	__lsan_disable();
 	for (int round = 0; round < 300; round++) {
 		int fd = copy_libc();
 		off_t size = lseek(fd, 0, SEEK_END);
