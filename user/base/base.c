@@ -3,23 +3,45 @@
 #include <stdio.h>
 
 #include "base/base.h"
-#include "base/terminal.h"
-#include "base/text.h"
+#include "base/utf8.h"
+
+static bool progress_shown;
+
+void progress_show(const char *line)
+{
+	fprintf(stderr, "\r%s\033[K", line);
+	progress_shown = true;
+}
+
+void progress_clear(void)
+{
+	if (progress_shown)
+		fputs("\r\033[K", stderr);
+	progress_shown = false;
+}
 
 static void say(const char *prefix, const char *format, va_list args)
 {
-	struct text line = {};
-	char message[4096];
+	char message[4096], line[sizeof(message) * sizeof("\\xNN")], *end = stpcpy(line, prefix);
 
 	vsnprintf(message, sizeof(message), format, args);
-	text_add(&line, prefix);
-	text_add_printable(&line, message, strlen(message));
-	text_add_char(&line, '\n');
+	for (const u8 *at = (const u8 *)message; *at;) {
+		u32 code;
+		size_t size = decode_utf8(at, strnlen((const char *)at, sizeof(code)), &code);
+
+		if (size && !is_control(code)) {
+			end = mempcpy(end, at, size);
+			at += size;
+		} else {
+			end += sprintf(end, *at >= ' ' && *at < 0x7f ? "%c" : "\\x%02x", *at);
+			at++;
+		}
+	}
+	*end++ = '\n';
 
 	progress_clear();
 	fflush(stdout);
-	text_flush(&line, stderr);
-	text_free(&line);
+	fwrite(line, 1, end - line, stderr);
 }
 
 void note(const char *format, ...)

@@ -32,6 +32,10 @@ PRINTF(1) void warning(const char *format, ...);
 /* Returns -1, which is how functions that have explained themselves fail. */
 PRINTF(1) int fail(const char *format, ...);
 
+/* A line of standard error that the next such line, or any message, replaces. */
+void progress_show(const char *line);
+void progress_clear(void);
+
 static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";

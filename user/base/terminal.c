@@ -10,7 +10,7 @@
 
 #define PROGRESS_INTERVAL (250 * NSEC_PER_MSEC)
 
-static bool use_colour, progress_shown;
+static bool use_colour;
 static FILE *pager;
 
 static const char *setting(const char *name)
@@ -105,17 +105,4 @@ bool progress_due(void)
 		return false;
 	next = now + PROGRESS_INTERVAL;
 	return is_capable_terminal(STDERR_FILENO);
-}
-
-void progress_show(const char *line)
-{
-	fprintf(stderr, "\r%s\033[K", line);
-	progress_shown = true;
-}
-
-void progress_clear(void)
-{
-	if (progress_shown)
-		fputs("\r\033[K", stderr);
-	progress_shown = false;
 }

@@ -27,7 +27,5 @@ void text_add_colour(struct text *text, enum colour colour);
 
 /* Is it time to draw progress again? */
 bool progress_due(void);
-void progress_show(const char *line);
-void progress_clear(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 #define TENS(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
 
@@ -114,32 +115,6 @@ void text_addf(struct text *text, const char *format, ...)
 	va_start(args, format);
 	text->length += vsnprintf(text->data + text->length, length + 1, format, args);
 	va_end(args);
-}
-
-/* Returns the length of the UTF-8 sequence at @bytes, or 0 if it is not one. */
-static size_t decode_utf8(const u8 *bytes, size_t available, u32 *code)
-{
-	static const u32 smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-
-	if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || length > available)
-		return 0;
-	*code = bytes[0] & (0x7f >> length);
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (bytes[i] & 0x3f);
-	}
-	if (*code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
-		return 0;
-	return length;
-}
-
-/* C1 controls, line separators, and the marks that reorder the text around them. */
-static bool is_control(u32 code)
-{
-	return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069);
 }
 
 /* JSON has no way to say a byte that is not UTF-8, so these private-use characters stand in. */
