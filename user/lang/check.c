@@ -1,54 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walks a body's tree. */
-#include <stdint.h>
-
+#include "lang/check.h"
 #include "lang/checker.h"
 #include "lang/memo.h"
-
-struct expr *new_expr(struct checker *checker, struct expr expr)
-{
-	struct expr *copy = xzalloc(sizeof(*copy));
-
-	*copy = expr;
-	*vec_add(&checker->typed->exprs) = copy;
-	return copy;
-}
-
-const struct expr *constant(struct checker *checker, struct ctype type, u64 number)
-{
-	return new_expr(checker, (struct expr){ EXPR_CONSTANT, type, .number = number });
-}
-
-const struct expr *reject(struct checker *checker, const char *at, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	if (checker->explain && !checker->failed)
-		script_text_vfail(checker->typed->body->input, at, format, args);
-	va_end(args);
-	checker->failed = true;
-	return constant(checker, INT_TYPE, 0);
-}
-
-void warn_once(struct checker *checker, const struct node *node, const char *format, ...)
-{
-	struct text key = {};
-	char message[1024];
-	va_list args;
-
-	/* However often a name is used, it is the same mistake. */
-	key_add(&key, node->kind == NODE_NAME ? 0 : (uintptr_t)node);
-	text_add(&key, node->text ?: "");
-	if (checker->warn && !checker->failed && !memo_get(&checker->memory->warned, &key)) {
-		memo_add(&checker->memory->warned, &key, "", 1);
-		va_start(args, format);
-		vsnprintf(message, sizeof(message), format, args);
-		va_end(args);
-		script_text_warn(checker->typed->body->input, node->at, message);
-	}
-	text_free(&key);
-}
 
 static const struct expr *need_scalar(struct checker *checker, const struct expr *value,
 				      const char *at)
@@ -59,14 +13,37 @@ static const struct expr *need_scalar(struct checker *checker, const struct expr
 	return value;
 }
 
-const struct expr *check_value(struct checker *checker, const struct node *node)
+/* The first may give a place of any type, the second only a value, and the third only a number. */
+static const struct expr *check_place(struct checker *checker, const struct node *node);
+
+static const struct expr *check_value(struct checker *checker, const struct node *node)
 {
 	return value_of(checker, check_place(checker, node), node->at);
 }
 
-const struct expr *check_scalar(struct checker *checker, const struct node *node)
+static const struct expr *check_scalar(struct checker *checker, const struct node *node)
 {
 	return need_scalar(checker, check_value(checker, node), node->at);
+}
+
+static const struct expr *check_element(struct checker *checker, const struct node *node)
+{
+	const struct expr *base = check_place(checker, node->operands[0]);
+
+	if (ctype_is(base->type, CTYPE_ARRAY) && base->kind != EXPR_MEMORY)
+		return element_by_value(checker, *base, check_scalar(checker, node->operands[1]),
+					node->at);
+	if (!base->type.pointers && !ctype_is(base->type, CTYPE_ARRAY))
+		return reject(
+			checker, node->at, "%s cannot be indexed%s", ctype_describe(base->type),
+			node->operands[0]->kind != NODE_INDEX ?
+				"" :
+				". If the array has several dimensions, BTF has run them together and there is no debug info to part them; write [i * COLUMNS + j]");
+	base = value_of(checker, base, node->at);
+	return dereference(checker,
+			   calculate(checker, '+', base, check_scalar(checker, node->operands[1]),
+				     node->at),
+			   node->at);
 }
 
 static const struct expr *check_unary(struct checker *checker, const struct node *node)
@@ -183,7 +160,7 @@ static const struct expr *check_kind(struct checker *checker, const struct node 
 		return new_expr(checker,
 				(struct expr){ EXPR_LITERAL, STRING_TYPE, .text = node->text });
 	case NODE_MEMBER:
-		return check_member(checker, node);
+		return check_member(checker, check_place(checker, node->operands[0]), node);
 	case NODE_INDEX:
 		return check_element(checker, node);
 	case NODE_UNARY:
@@ -206,7 +183,7 @@ static const struct expr *check_kind(struct checker *checker, const struct node 
 	}
 }
 
-const struct expr *check_place(struct checker *checker, const struct node *node)
+static const struct expr *check_place(struct checker *checker, const struct node *node)
 {
 	struct expr *expr;
 

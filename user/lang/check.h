@@ -6,24 +6,7 @@
 #include "lang/lookup.h"
 #include "lang/typed.h"
 
-/* What lasts from one check to the next. All zeroes is a new one. */
-struct check_memory {
-	struct map meanings;
-	struct map warned;
-};
-
-/* Set the first part and zero the rest. After an error it runs on harmlessly. */
-struct checker {
-	struct check_memory *memory;
-	const struct target *target;
-	enum fbtrace_point point;
-	bool is_bare; /* the clause names no point, so numbered arguments are the entry's */
-	bool only_predicate;
-	bool explain, warn;
-
-	struct typed_body *typed;
-	bool failed;
-};
+struct checker;
 
 /* The caller frees @typed, whatever the result. */
 bool check_body(struct checker *checker, const struct body *body, struct typed_body *typed);

@@ -136,10 +136,9 @@ static const struct expr *select_member(struct checker *checker, struct expr pla
 	return new_expr(checker, place);
 }
 
-const struct expr *check_member(struct checker *checker, const struct node *node)
+const struct expr *check_member(struct checker *checker, const struct expr *place,
+				const struct node *node)
 {
-	const struct expr *place = check_place(checker, node->operands[0]);
-
 	if (node->op == TOKEN_ARROW && ctype_is(place->type, CTYPE_STRUCT))
 		return reject(checker, node->at, "the left side is not a pointer; write .%s",
 			      node->text);
@@ -154,38 +153,18 @@ const struct expr *check_member(struct checker *checker, const struct node *node
 }
 
 /* An array inside a struct that was passed by value has no address. */
-static const struct expr *element_by_value(struct checker *checker, struct expr array,
-					   const struct node *node)
+const struct expr *element_by_value(struct checker *checker, struct expr array,
+				    const struct expr *index, const char *at)
 {
-	const struct expr *index = check_scalar(checker, node->operands[1]);
 	struct ctype element = ctype_element(array.type);
 	u32 count = array.type.size / (ctype_size(element) ?: 1);
 
 	if (index->kind != EXPR_CONSTANT || index->number >= count)
 		return reject(
-			checker, node->at,
+			checker, at,
 			"this array was passed by value, so the index must be a constant below %u",
 			count);
 	array.type = element;
 	array.bit_offset += index->number * ctype_size(element) * 8;
 	return new_expr(checker, array);
-}
-
-const struct expr *check_element(struct checker *checker, const struct node *node)
-{
-	const struct expr *base = check_place(checker, node->operands[0]);
-
-	if (ctype_is(base->type, CTYPE_ARRAY) && base->kind != EXPR_MEMORY)
-		return element_by_value(checker, *base, node);
-	if (!base->type.pointers && !ctype_is(base->type, CTYPE_ARRAY))
-		return reject(
-			checker, node->at, "%s cannot be indexed%s", ctype_describe(base->type),
-			node->operands[0]->kind != NODE_INDEX ?
-				"" :
-				". If the array has several dimensions, BTF has run them together and there is no debug info to part them; write [i * COLUMNS + j]");
-	base = value_of(checker, base, node->at);
-	return dereference(checker,
-			   calculate(checker, '+', base, check_scalar(checker, node->operands[1]),
-				     node->at),
-			   node->at);
 }

@@ -1,21 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the parts of the checker share. */
+/* The state of a check, and the rules that check.c applies as it walks the tree. */
 #ifndef LANG_CHECKER_H
 #define LANG_CHECKER_H
 
-#include "lang/check.h"
+#include "lang/lookup.h"
+#include "lang/typed.h"
 
-/* check.c */
+/* Set the first part and zero the rest. After an error it runs on harmlessly. */
+struct checker {
+	struct check_memory *memory;
+	const struct target *target;
+	enum fbtrace_point point;
+	bool is_bare; /* the clause names no point, so numbered arguments are the entry's */
+	bool only_predicate;
+	bool explain, warn;
+
+	struct typed_body *typed;
+	bool failed;
+};
+
 struct expr *new_expr(struct checker *checker, struct expr expr);
 const struct expr *constant(struct checker *checker, struct ctype type, u64 number);
 /* Returns a constant, to go on with. */
 PRINTF(3)
 const struct expr *reject(struct checker *checker, const char *at, const char *format, ...);
 PRINTF(3) void warn_once(struct checker *checker, const struct node *node, const char *format, ...);
-/* The first may give a place of any type, the second only a value, and the third only a number. */
-const struct expr *check_place(struct checker *checker, const struct node *node);
-const struct expr *check_value(struct checker *checker, const struct node *node);
-const struct expr *check_scalar(struct checker *checker, const struct node *node);
 
 /* check_names.c */
 const struct expr *check_name(struct checker *checker, const struct node *node);
@@ -25,8 +34,10 @@ const struct meaning *find_meaning(struct checker *checker, struct lookup *looku
 /* check_access.c */
 /* Finds the definition of a struct that BTF only declares here. */
 struct ctype complete_type(struct checker *checker, struct ctype declared, const char *at);
-const struct expr *check_member(struct checker *checker, const struct node *node);
-const struct expr *check_element(struct checker *checker, const struct node *node);
+const struct expr *check_member(struct checker *checker, const struct expr *place,
+				const struct node *node);
+const struct expr *element_by_value(struct checker *checker, struct expr array,
+				    const struct expr *index, const char *at);
 const struct expr *dereference(struct checker *checker, const struct expr *pointer, const char *at);
 const struct expr *address_of(struct checker *checker, const struct expr *place);
 const struct expr *value_of(struct checker *checker, const struct expr *expr, const char *at);

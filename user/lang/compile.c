@@ -8,6 +8,7 @@
 #include <fbtrace/ring.h>
 
 #include "lang/compile.h"
+#include "lang/checker.h"
 #include "lang/memo.h"
 
 #define ENTRY_BIT FBTRACE_POINT_BIT(FBTRACE_ENTRY)

@@ -4,6 +4,7 @@
 #define LANG_COMPILE_H
 
 #include "lang/check.h"
+#include "lang/script.h"
 #include "lang/generate.h"
 
 #define DEFAULT_STRING_SIZE 256

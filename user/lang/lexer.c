@@ -270,3 +270,40 @@ bool token_is(const struct token *token, const char *names)
 {
 	return token->kind == TOKEN_NAME && is_among(token->start, token->length, names);
 }
+
+size_t spec_length(const char *at)
+{
+	return strcspn(at, SPACES ",/{};");
+}
+
+bool ends_predicate(const char *slash)
+{
+	const char *word = skip_blanks(slash + 1), *after;
+	size_t length = spec_length(word);
+
+	if (!*word || strchr("{};#", *word))
+		return true;
+	if (!isalpha((u8)*word) && !strchr("_*?[", *word))
+		return false;
+	/* Not strcspn(), which may read the rest of the text for each slash in it. */
+	for (size_t i = 0; i < length; i++) {
+		if (strchr("()<>=&|%^", word[i]))
+			return false;
+	}
+	if (memchr(word, ':', length))
+		return true;
+
+	/* A lone name could be a divisor or a function, so see what comes after it. */
+	after = skip_blanks(word + length);
+	if (!*after || strchr("{,;#", *after))
+		return true;
+	if (*after == '/') {
+		after = skip_blanks(after + 1);
+		if (!*after || *after == '{')
+			return false;
+	} else if (!name_length(after)) {
+		return false;
+	}
+	/* Both readings may be sound, as in /a/ b /c/, and only the layout tells. */
+	return memchr(slash, '\n', word - slash) || (!isspace((u8)slash[-1]) && word > slash + 1);
+}

@@ -10,6 +10,8 @@
 #include "lang/ctypes.h"
 #include "lang/script_text.h"
 
+#define SPACES " \t\r\n\f\v"
+
 /* An operator of one character is that character. */
 enum token_kind {
 	TOKEN_END,
@@ -59,5 +61,10 @@ void lexer_expected(struct lexer *lexer, const char *what);
 void lexer_expect(struct lexer *lexer, char kind);
 /* Is the token a name, and one of these, which have spaces between? */
 bool token_is(const struct token *token, const char *names);
+
+/* The length of the spec that starts here. */
+size_t spec_length(const char *at);
+/* Does this slash, outside all brackets, end the predicate rather than divide? */
+bool ends_predicate(const char *slash);
 
 #endif

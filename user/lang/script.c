@@ -3,53 +3,15 @@
 #include <errno.h>
 
 #include "base/units.h"
-#include "lang/syntax.h"
+#include "lang/script.h"
 #include "lang/words.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_PRAGMA_WARNINGS 16
-#define SPACES " \t\r\n\f\v"
 
 #define DECLARATIONS                                                                           \
 	"self this inline typedef struct union enum translator provider extern int long char " \
 	"short unsigned string uint64_t int64_t uint32_t int32_t size_t"
-
-size_t spec_length(const char *at)
-{
-	return strcspn(at, SPACES ",/{};");
-}
-
-bool ends_predicate(const char *slash)
-{
-	const char *word = skip_blanks(slash + 1), *after;
-	size_t length = spec_length(word);
-
-	if (!*word || strchr("{};#", *word))
-		return true;
-	if (!isalpha((u8)*word) && !strchr("_*?[", *word))
-		return false;
-	/* Not strcspn(), which may read the rest of the text for each slash in it. */
-	for (size_t i = 0; i < length; i++) {
-		if (strchr("()<>=&|%^", word[i]))
-			return false;
-	}
-	if (memchr(word, ':', length))
-		return true;
-
-	/* A lone name could be a divisor or a function, so see what comes after it. */
-	after = skip_blanks(word + length);
-	if (!*after || strchr("{,;#", *after))
-		return true;
-	if (*after == '/') {
-		after = skip_blanks(after + 1);
-		if (!*after || *after == '{')
-			return false;
-	} else if (!name_length(after)) {
-		return false;
-	}
-	/* Both readings may be sound, as in /a/ b /c/, and only the layout tells. */
-	return memchr(slash, '\n', word - slash) || (!isspace((u8)slash[-1]) && word > slash + 1);
-}
 
 static void ignore_pragma(struct parser *parser, const char *at, const char *message)
 {
@@ -187,15 +149,6 @@ static void parse_actions(struct parser *parser)
 	}
 	if (lexer->token.kind != '}')
 		lexer_expected(lexer, "'}'");
-}
-
-bool body_records(const struct body *body)
-{
-	vec_for_each(action, &body->actions) {
-		if (action->kind != ACTION_AGGREGATE)
-			return true;
-	}
-	return !body->actions.count;
 }
 
 static void body_free(struct body *body)

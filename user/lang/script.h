@@ -7,26 +7,7 @@
 #ifndef LANG_SCRIPT_H
 #define LANG_SCRIPT_H
 
-#include "lang/spec.h"
-#include "trace/outputs.h"
-
-struct clause {
-	/* Where the clause runs: with a body, a bare function has been narrowed to one point. */
-	struct specs specs;
-	struct body *body; /* NULL if it has no predicate and no action */
-	bool is_root; /* its functions open a graph, where its predicate holds */
-};
-
-/* All zeroes is an empty one. */
-struct script {
-	VEC(struct clause *) clauses;
-	VEC(struct output) outputs; /* all uses of one aggregation share a number */
-	u32 flags; /* FBTRACE_SCRIPT_* */
-	bool takes_snapshots;
-	bool quiet; /* #pragma D option quiet */
-	unsigned int string_size; /* #pragma D option strsize=N; 0 if not given */
-	struct script_texts *inputs; /* for messages */
-};
+#include "lang/syntax.h"
 
 /* These add clauses, or point at the line and column of the first error. */
 int script_parse(struct script *script, const char *text);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A clause's body, as parsed. Its names mean nothing until it meets a function. */
+/* A script, as parsed. The names in a clause's body mean nothing until it meets a function. */
 #ifndef LANG_SYNTAX_H
 #define LANG_SYNTAX_H
 
 #include "lang/lexer.h"
-#include "lang/script.h"
+#include "lang/spec.h"
+#include "trace/outputs.h"
 
 #define MAX_TEXT_SIZE (1 << 20)
 #define MAX_CLAUSES 1024
@@ -71,7 +72,32 @@ struct body {
 	VEC(struct node *) nodes; /* to free */
 };
 
-bool body_records(const struct body *body);
+static inline bool body_records(const struct body *body)
+{
+	vec_for_each(action, &body->actions) {
+		if (action->kind != ACTION_AGGREGATE)
+			return true;
+	}
+	return !body->actions.count;
+}
+
+struct clause {
+	/* Where the clause runs: with a body, a bare function has been narrowed to one point. */
+	struct specs specs;
+	struct body *body; /* NULL if it has no predicate and no action */
+	bool is_root; /* its functions open a graph, where its predicate holds */
+};
+
+/* All zeroes is an empty one. */
+struct script {
+	VEC(struct clause *) clauses;
+	VEC(struct output) outputs; /* all uses of one aggregation share a number */
+	u32 flags; /* FBTRACE_SCRIPT_* */
+	bool takes_snapshots;
+	bool quiet; /* #pragma D option quiet */
+	unsigned int string_size; /* #pragma D option strsize=N; 0 if not given */
+	struct script_texts *inputs; /* for messages */
+};
 
 struct parser {
 	struct lexer lexer;
@@ -90,10 +116,5 @@ struct node *parse_expression(struct parser *parser);
 void parse_action(struct parser *parser);
 /* Reports the call of a function that is not known, suggesting one of @known. */
 void unknown_function(struct parser *parser, const struct token *name, const char *const *known);
-
-/* The length of the spec that starts here. */
-size_t spec_length(const char *at);
-/* Does this slash, outside all brackets, end the predicate rather than divide? */
-bool ends_predicate(const char *slash);
 
 #endif

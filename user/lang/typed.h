@@ -7,6 +7,7 @@
 #ifndef LANG_TYPED_H
 #define LANG_TYPED_H
 
+#include "base/map.h"
 #include "lang/syntax.h"
 
 enum expr_kind {
@@ -62,6 +63,12 @@ struct typed_body {
 	VEC(struct typed_action) actions;
 	VEC(struct expr *) exprs; /* to free */
 	bool by_function; /* see struct lookup */
+};
+
+/* What lasts from one check to the next. All zeroes is a new one. */
+struct check_memory {
+	struct map meanings;
+	struct map warned;
 };
 
 bool is_comparison(int op);
