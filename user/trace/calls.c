@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Handing each event to its thread's stack, and deciding when a stack can no longer be trusted. */
 #include "base/bits.h"
-#include "trace/walk.h"
+#include "trace/calls.h"
+#include "trace/stack.h"
 
 /* With its place in the table, and what any view keeps for it. */
 #define THREAD_SIZE (sizeof(struct stack) + 512)

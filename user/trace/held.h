@@ -3,7 +3,7 @@
 #ifndef TRACE_HELD_H
 #define TRACE_HELD_H
 
-#include "trace/events.h"
+#include "trace/event.h"
 
 /* Entries are sorted in runs of this many bytes, and all but the last wait in a temporary file. */
 extern size_t held_run_size;

@@ -4,7 +4,7 @@
 #define TRACE_METER_H
 
 #include "trace/cost.h"
-#include "trace/events.h"
+#include "trace/event.h"
 
 /* A time off the CPU: asleep from @start to @woken, and runnable from then to @end. */
 struct pause {

@@ -5,7 +5,7 @@
  * contexts. Depth is counted for each context apart.
  */
 #include "base/bits.h"
-#include "trace/walk.h"
+#include "trace/stack.h"
 
 static struct frame *top_frame(const struct stack *stack)
 {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What calls.c, which follows the threads, shares with stack.c, which keeps one's calls. */
-#ifndef TRACE_WALK_H
-#define TRACE_WALK_H
+/* The open calls of one thread, in a walk that calls.c drives. */
+#ifndef TRACE_STACK_H
+#define TRACE_STACK_H
 
-#include "trace/calls.h"
 #include "trace/filter.h"
+#include "trace/step.h"
 
 struct frame {
 	const struct function *function;
