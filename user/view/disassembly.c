@@ -20,20 +20,13 @@ static void set_style(ZydisFormatter *style)
 
 static enum code_class class_of(const ZydisDecodedInstruction *insn)
 {
-	bool is_far = insn->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
-
-	switch (insn->mnemonic) {
-	case ZYDIS_MNEMONIC_NOP:
-	case ZYDIS_MNEMONIC_INT3:
+	if (insn->mnemonic == ZYDIS_MNEMONIC_NOP || insn->mnemonic == ZYDIS_MNEMONIC_INT3)
 		return CODE_FILLER;
-	case ZYDIS_MNEMONIC_JMP:
-		return is_far ? CODE_PLAIN : CODE_JUMP;
-	case ZYDIS_MNEMONIC_RET:
-	case ZYDIS_MNEMONIC_IRETQ:
-		return is_far ? CODE_PLAIN : CODE_RETURN;
-	default:
+	if (insn->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
 		return CODE_PLAIN;
-	}
+	if (insn->mnemonic == ZYDIS_MNEMONIC_RET || insn->mnemonic == ZYDIS_MNEMONIC_IRETQ)
+		return CODE_RETURN;
+	return insn->mnemonic == ZYDIS_MNEMONIC_JMP ? CODE_JUMP : CODE_PLAIN;
 }
 
 /* In vector instructions, and those that extend, a letter for the size would mean another thing. */
@@ -56,14 +49,13 @@ static void add_mnemonic(struct text *text, const ZydisDecodedInstruction *insn,
 						  "s", "ns", "p", "np", "l", "ge", "le", "g" };
 	bool is_indirect = insn->meta.branch_type && insn->attributes & ZYDIS_ATTRIB_HAS_MODRM;
 	ZydisInstructionCategory category = insn->meta.category;
+	const char *condition = conditions[insn->opcode % 16];
 
-	if (category == ZYDIS_CATEGORY_SETCC || category == ZYDIS_CATEGORY_CMOV ||
-	    (category == ZYDIS_CATEGORY_COND_BR && insn->opcode < 0x90))
-		text_addf(text, "%.*s%s",
-			  *word == 'j' ? 1 :
-			  *word == 's' ? 3 :
-					 4,
-			  word, conditions[insn->opcode % 16]);
+	if (category == ZYDIS_CATEGORY_COND_BR && insn->opcode < 0x90)
+		text_addf(text, "j%s", condition);
+	else if (category == ZYDIS_CATEGORY_SETCC || category == ZYDIS_CATEGORY_CMOV)
+		text_addf(text, "%s%s", category == ZYDIS_CATEGORY_CMOV ? "cmov" : "set",
+			  condition);
 	else if (shows_size(insn, is_indirect))
 		text_addf(text, "%s%c", ZydisMnemonicGetString(insn->mnemonic),
 			  "bwlq"[__builtin_ctz(insn->operand_width / 8 | 8)]);
