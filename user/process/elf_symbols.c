@@ -3,12 +3,6 @@
 #include "base/map.h"
 #include "process/elf_symbols.h"
 
-struct segment {
-	u64 offset;
-	u64 size;
-	u64 addr;
-};
-
 struct function {
 	u64 addr;
 	u64 size;
@@ -18,26 +12,15 @@ struct function {
 };
 
 struct elf_symbols {
-	VEC(struct segment) segments;
 	VEC(struct function) functions;
-	struct elf_file file; /* has no hold on its descriptor any more */
+	Elf *elf; /* has no hold on its file any more */
+	Dwfl *session; /* owns that */
 	Dwarf_CFI *cfi;
-	struct map frames; /* by address */
+	struct map frames; /* by offset */
 };
 
-/* In the map, for an address that has no rules. */
+/* In the map, for an offset that has no rules. */
 static char no_frame;
-
-static void read_segments(struct elf_symbols *symbols, Elf *elf)
-{
-	GElf_Phdr header;
-
-	for (int i = 0; gelf_getphdr(elf, i, &header); i++)
-		if (header.p_type == PT_LOAD)
-			*vec_add(&symbols->segments) = (struct segment){ header.p_offset,
-									 header.p_filesz,
-									 header.p_vaddr };
-}
 
 /* Exported names first, and then "read" before "__read", though libc makes the former weak. */
 static unsigned int rank_of(const GElf_Sym *symbol, const char *name)
@@ -49,10 +32,8 @@ static unsigned int rank_of(const GElf_Sym *symbol, const char *name)
 }
 
 /* Into a table of our own, as dwfl_module_addrinfo() would go through all of them each time. */
-static void read_functions(struct elf_symbols *symbols)
+static void read_functions(struct elf_symbols *symbols, Dwfl_Module *module)
 {
-	Dwfl_Module *module = symbols->file.module;
-
 	for (int i = 0, count = dwfl_module_getsymtab(module); i < count; i++) {
 		GElf_Sym symbol = {};
 		GElf_Addr addr;
@@ -83,24 +64,24 @@ static int by_address(const void *left, const void *right)
 struct elf_symbols *elf_symbols_read(int fd)
 {
 	struct elf_symbols *symbols = xzalloc(sizeof(*symbols));
+	struct elf_file file;
 	Elf *elf;
 
 	elf_version(EV_CURRENT);
 	/* Not mapped: whoever truncated the file would kill us with SIGBUS. */
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	read_segments(symbols, elf);
-	if (!symbols->segments.count) {
+	if (!gelf_getphdr(elf, 0, &(GElf_Phdr){})) {
 		elf_end(elf);
 		return symbols;
 	}
-	symbols->file = elf_file_adopt(elf);
-	read_functions(symbols);
-	symbols->cfi = dwfl_module_eh_cfi(symbols->file.module, &(Dwarf_Addr){ 0 });
+	file = elf_file_adopt(elf);
+	symbols->elf = elf;
+	symbols->session = file.session;
+	read_functions(symbols, file.module);
+	symbols->cfi = dwfl_module_eh_cfi(file.module, &(Dwarf_Addr){ 0 });
 	elf_cntl(elf, ELF_C_FDDONE);
 
-	if (symbols->functions.count)
-		qsort(symbols->functions.items, symbols->functions.count, sizeof(struct function),
-		      by_address);
+	vec_sort(&symbols->functions, by_address);
 	return symbols;
 }
 
@@ -127,9 +108,11 @@ static const char *function_at(const struct elf_symbols *symbols, u64 addr, u64 
 
 static bool address_at(const struct elf_symbols *symbols, u64 offset, u64 *addr)
 {
-	vec_for_each(segment, &symbols->segments) {
-		*addr = offset - segment->offset + segment->addr;
-		if (offset - segment->offset < segment->size)
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(symbols->elf, i, &segment); i++) {
+		*addr = offset - segment.p_offset + segment.p_vaddr;
+		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
 			return true;
 	}
 	return false;
@@ -144,15 +127,12 @@ const char *elf_symbols_find(const struct elf_symbols *symbols, u64 offset, u64 
 
 const struct frame_rules *elf_symbols_frame(struct elf_symbols *symbols, u64 offset)
 {
-	void *known;
+	void *known = map_get(&symbols->frames, offset);
 	u64 addr;
 
-	if (!symbols->cfi || !address_at(symbols, offset, &addr))
-		return NULL;
-	known = map_get(&symbols->frames, addr);
-	if (!known) {
+	if (!known && symbols->cfi && address_at(symbols, offset, &addr)) {
 		known = (void *)frame_rules_read(symbols->cfi, addr) ?: &no_frame;
-		map_set(&symbols->frames, addr, known);
+		map_set(&symbols->frames, offset, known);
 	}
 	return known == &no_frame ? NULL : known;
 }
@@ -166,8 +146,7 @@ void elf_symbols_free(struct elf_symbols *symbols)
 			frame_rules_free(entry->value);
 	}
 	map_free(&symbols->frames);
-	dwfl_end(symbols->file.session);
-	free(symbols->segments.items);
+	dwfl_end(symbols->session);
 	free(symbols->functions.items);
 	free(symbols);
 }
