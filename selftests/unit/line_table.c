@@ -6,7 +6,6 @@
 #undef AT_ENTRY
 
 #include "lib/synth.h"
-#include "trace/build_id.h"
 #include "trace/line_table.h"
 
 #define SELF "/proc/self/exe"

@@ -66,8 +66,22 @@ void *vec_grow(void *items, size_t *capacity, size_t size);
 		 (void)0,                                                             \
 	 &(vec)->items[(vec)->count++])
 
+/* An empty one may have no items, which qsort() must not be given. */
+#define vec_sort(vec, compare)                                                                   \
+	((vec)->count ?                                                                          \
+		 qsort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare) : \
+		 (void)0)
+
 #define vec_for_each(item, vec)                              \
 	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->count; item++)
+
+/* For one that owns what its items point to. */
+#define vec_free_all(vec)                \
+	do {                             \
+		vec_for_each(owned, vec) \
+			free(*owned);    \
+		free((vec)->items);      \
+	} while (0)
 
 #endif

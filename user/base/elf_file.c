@@ -111,3 +111,13 @@ bool elf_file_build_id(struct elf_file file, struct text *id)
 	text_add_build_id(id, bytes, size > 0 ? size : 0);
 	return size > 0;
 }
+
+const char *elf_section_name(Elf *elf, Elf_Scn *section)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) || !gelf_getshdr(section, &header))
+		return "";
+	return elf_strptr(elf, names, header.sh_name) ?: "";
+}

@@ -19,5 +19,7 @@ struct elf_file elf_file_adopt(Elf *elf);
 /* Adds it in hex, or returns false if there is none. */
 bool elf_file_build_id(struct elf_file file, struct text *id);
 void text_add_build_id(struct text *text, const u8 *bytes, size_t size);
+/* "" if it has none. */
+const char *elf_section_name(Elf *elf, Elf_Scn *section);
 
 #endif

@@ -181,8 +181,7 @@ static void add_edges(struct sink *out, struct graph *graph)
 
 	map_for_each(entry, &graph->edges)
 		*vec_add(&edges) = entry->value;
-	if (edges.count)
-		qsort(edges.items, edges.count, sizeof(struct edge *), by_ends);
+	vec_sort(&edges, by_ends);
 	vec_for_each(item, &edges) {
 		struct edge *edge = *item;
 

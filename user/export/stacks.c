@@ -245,10 +245,6 @@ void stacks_gather(struct stacks *stacks, struct trace *trace, size_t max_nodes)
 
 void stacks_free(struct stacks *stacks)
 {
-	vec_for_each(name, &stacks->names)
-		free(*name);
-	vec_for_each(node, &stacks->nodes)
-		free(*node);
-	free(stacks->names.items);
-	free(stacks->nodes.items);
+	vec_free_all(&stacks->names);
+	vec_free_all(&stacks->nodes);
 }

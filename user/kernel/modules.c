@@ -104,20 +104,10 @@ static struct elf_file open_file(const char *name)
 	return file;
 }
 
-static const char *section_name(Elf *elf, Elf_Scn *section)
-{
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names) || !gelf_getshdr(section, &header))
-		return "";
-	return elf_strptr(elf, names, header.sh_name) ?: "";
-}
-
 static Elf_Data *find_section(Elf *elf, const char *name)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!strcmp(section_name(elf, section), name))
+		if (!strcmp(elf_section_name(elf, section), name))
 			return elf_getdata(section, NULL);
 	}
 	return NULL;
@@ -138,8 +128,8 @@ static void add_functions(struct symbols *symbols, struct object *object, Dwfl_M
 		if (!name || GELF_ST_TYPE(entry.st_info) != STT_FUNC || index == SHN_UNDEF ||
 		    !strncmp(name, "__pfx_", strlen("__pfx_")) ||
 		    strlen(name) >= FBTRACE_MAX_NAME ||
-		    !strncmp(section_name(elf, elf_getscn(elf, index)), ".init", strlen(".init")) !=
-			    init)
+		    !strncmp(elf_section_name(elf, elf_getscn(elf, index)), ".init",
+			     strlen(".init")) != init)
 			continue;
 		known = symbols_find(symbols, object, name, 0);
 		if (!known || known->waiting)

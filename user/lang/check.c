@@ -248,10 +248,8 @@ void typed_body_free(struct typed_body *typed)
 {
 	vec_for_each(action, &typed->actions)
 		free(action->fields.items);
-	vec_for_each(expr, &typed->exprs)
-		free(*expr);
 	free(typed->actions.items);
-	free(typed->exprs.items);
+	vec_free_all(&typed->exprs);
 }
 
 void check_memory_free(struct check_memory *memory)

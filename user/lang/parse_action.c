@@ -259,7 +259,7 @@ void parse_action(struct parser *parser)
 	struct token name = lexer->token;
 
 	*action = (struct action){};
-	if (++parser->script->inputs->actions > MAX_ACTIONS) {
+	if (++parser->script->nr_actions > MAX_ACTIONS) {
 		syntax_error(lexer, name.start, "a script has at most %d actions", MAX_ACTIONS);
 	} else if (name.kind == TOKEN_AGGREGATION) {
 		parser->script->flags |= FBTRACE_SCRIPT_AGGREGATES;

@@ -244,9 +244,7 @@ static const struct script_text *add_input(struct script *script, const char *or
 		if (c[1] != '\n')
 			*c = '\n';
 	}
-	if (!script->inputs)
-		script->inputs = xzalloc(sizeof(*script->inputs));
-	*vec_add(&script->inputs->list) = input;
+	*vec_add(&script->inputs) = input;
 	return input;
 }
 
@@ -330,15 +328,11 @@ void script_free(struct script *script)
 	}
 	vec_for_each(output, &script->outputs)
 		free(output->text);
-	if (script->inputs) {
-		vec_for_each(input, &script->inputs->list) {
-			free((*input)->origin);
-			free((*input)->text);
-			free(*input);
-		}
-		free(script->inputs->list.items);
+	vec_for_each(input, &script->inputs) {
+		free((*input)->origin);
+		free((*input)->text);
 	}
-	free(script->inputs);
+	vec_free_all(&script->inputs);
 	free(script->clauses.items);
 	free(script->outputs.items);
 	*script = (struct script){};

@@ -12,11 +12,6 @@ struct script_text {
 	char *text;
 };
 
-struct script_texts {
-	VEC(struct script_text *) list;
-	size_t actions; /* in all of them */
-};
-
 /* @at points into the text. */
 void script_text_vfail(const struct script_text *input, const char *at, const char *format,
 		       va_list args);

@@ -192,9 +192,7 @@ static int by_order(const void *a, const void *b)
 
 void selection_sort(struct selection *selection)
 {
-	if (selection->choices.count)
-		qsort(selection->choices.items, selection->choices.count, sizeof(struct choice *),
-		      by_order);
+	vec_sort(&selection->choices, by_order);
 }
 
 void selection_free(struct selection *selection)

@@ -96,7 +96,8 @@ struct script {
 	bool takes_snapshots;
 	bool quiet; /* #pragma D option quiet */
 	unsigned int string_size; /* #pragma D option strsize=N; 0 if not given */
-	struct script_texts *inputs; /* for messages */
+	VEC(struct script_text *) inputs; /* for messages */
+	size_t nr_actions;
 };
 
 struct parser {

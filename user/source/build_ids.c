@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/build_ids.h"
 #include "kernel/elf_notes.h"
-#include "trace/build_id.h"
 
 struct module_build {
 	char *name;
 	char *written; /* the last id, or NULL */
-	/* The first probe of a load whose id is yet to be read. */
-	char *symbol;
-	u16 nth;
-	enum fbtrace_kind kind;
-	s32 offset;
+	char *first; /* names the first probe of a load whose id is yet to be read */
 };
 
 static void write_id(struct module_build *module, const char *id, struct writer *writer)
@@ -30,22 +25,19 @@ static void note_probe(struct build_ids *ids, const struct probe *probe, struct 
 {
 	size_t length = strlen(probe->module);
 	struct module_build *module = map_get_name(&ids->modules, probe->module, length);
+	char *name =
+		xasprintf("%s %u %u %d", probe->symbol, probe->nth, probe->kind, probe->offset);
 
 	if (!module) {
 		module = xzalloc(sizeof(*module));
 		module->name = xstrdup(probe->module);
 		map_set_name(&ids->modules, module->name, length, module);
 	}
-	if (!module->symbol) {
-		module->symbol = xstrdup(probe->symbol);
-		module->nth = probe->nth;
-		module->kind = probe->kind;
-		module->offset = probe->offset;
-	} else if (module->nth == probe->nth && module->kind == probe->kind &&
-		   module->offset == probe->offset && !strcmp(module->symbol, probe->symbol)) {
-		/* It was armed again, so a load has come and gone unread. */
+	/* It was armed again, so a load has come and gone unread. */
+	if (module->first && !strcmp(module->first, name))
 		write_id(module, "unknown", writer);
-	}
+	module->first = module->first ?: xstrdup(name);
+	free(name);
 }
 
 void build_ids_write(struct build_ids *ids, const struct probes *probes, struct writer *writer)
@@ -58,12 +50,12 @@ void build_ids_write(struct build_ids *ids, const struct probes *probes, struct 
 		struct module_build *module = entry->value;
 		struct text id = {};
 
-		if (!module->symbol || !read_build_id(module->name, &id))
+		if (!module->first || !read_build_id(module->name, &id))
 			continue;
 		write_id(module, text_string(&id), writer);
 		text_free(&id);
-		free(module->symbol);
-		module->symbol = NULL;
+		free(module->first);
+		module->first = NULL;
 	}
 }
 
@@ -74,7 +66,7 @@ void build_ids_free(struct build_ids *ids)
 
 		free(module->name);
 		free(module->written);
-		free(module->symbol);
+		free(module->first);
 		free(module);
 	}
 	map_free(&ids->modules);

@@ -155,8 +155,7 @@ static void end_all_threads(struct walk *walk)
 
 	map_for_each(entry, &walk->stacks)
 		*vec_add(&stacks) = entry->value;
-	if (stacks.count)
-		qsort(stacks.items, stacks.count, sizeof(struct stack *), by_appearance);
+	vec_sort(&stacks, by_appearance);
 	vec_for_each(stack, &stacks)
 		end_thread(walk, *stack);
 	free(stacks.items);

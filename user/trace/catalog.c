@@ -105,12 +105,8 @@ static struct function *find_or_add_function(struct catalog *catalog, const stru
 	*vec_add(&catalog->functions) = function;
 
 	function->original =
-		map_get_name(&catalog->by_label, function->label, strlen(function->label));
-	if (!function->original) {
-		function->original = function;
-		map_set_name(&catalog->by_label, function->label, strlen(function->label),
-			     function);
-	}
+		map_add_name(&catalog->by_label, function->label, strlen(function->label), function) ?:
+			function;
 	return function;
 }
 

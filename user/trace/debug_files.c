@@ -188,9 +188,7 @@ struct debug_files *debug_files_open(const char *release, const char *const *pla
 static void free_places(struct places *places)
 {
 	vec_for_each(place, &places->list) {
-		vec_for_each(path, &place->files)
-			free(*path);
-		free(place->files.items);
+		vec_free_all(&place->files);
 		free(place->path);
 	}
 	free(places->list.items);

@@ -33,9 +33,7 @@ bool filter_keeps_span(const struct filter *filter, u32 cpu, u64 start, u64 end)
 
 void filter_free(struct filter *filter)
 {
-	vec_for_each(glob, &filter->comms)
-		free(*glob);
-	free(filter->comms.items);
+	vec_free_all(&filter->comms);
 	free(filter->pids.ranges.items);
 	free(filter->tids.ranges.items);
 	free(filter->cpus.ranges.items);

@@ -16,6 +16,9 @@ struct file_header {
 	u32 reserved;
 };
 
+/* The module's name completes the info key. It repeats if another build was loaded. */
+#define BUILD_ID_KEY "build_id."
+
 #define CHUNK_MAGIC 0x4b4843fbU /* 0xfb "CHK" */
 
 enum chunk_type {

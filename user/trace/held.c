@@ -60,8 +60,7 @@ static struct text sort_run(struct text *unsorted)
 
 	for (size_t at = 0; at < unsorted->length; at += size_of(entries.items[entries.count - 1]))
 		*vec_add(&entries) = (const void *)(unsorted->data + at);
-	if (entries.count)
-		qsort(entries.items, entries.count, sizeof(struct held_entry *), by_time);
+	vec_sort(&entries, by_time);
 	vec_for_each(entry, &entries)
 		text_add_bytes(&sorted, *entry, size_of(*entry));
 	free(entries.items);

@@ -6,7 +6,6 @@
  */
 #include <dwarf.h>
 
-#include "trace/build_id.h"
 #include "trace/debug_files.h"
 #include "trace/line_table.h"
 
@@ -51,21 +50,17 @@ static struct code_sections lay_out(Elf *elf)
 {
 	struct code_sections sections = {};
 	u64 core = 0, init = 0;
-	size_t names = 0;
 
-	elf_getshdrstrndx(elf, &names);
 	*vec_add(&sections.list) = (struct code_section){};
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
 		struct code_section *section = vec_add(&sections.list);
-		const char *name;
 		GElf_Shdr header;
 		u64 *end;
 
 		section->is_code = gelf_getshdr(scn, &header) && header.sh_flags & SHF_EXECINSTR;
 		if (!section->is_code)
 			continue;
-		name = elf_strptr(elf, names, header.sh_name);
-		end = name && !strncmp(name, ".init", strlen(".init")) ? &init : &core;
+		end = strncmp(elf_section_name(elf, scn), ".init", strlen(".init")) ? &core : &init;
 		if (header.sh_addralign)
 			*end += -*end & (header.sh_addralign - 1);
 		section->position = *end;

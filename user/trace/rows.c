@@ -166,8 +166,7 @@ struct rows rows_gather(struct trace *trace)
 	}
 	map_free(&gathering.by_values);
 	text_free(&gathering.values);
-	if (rows->list.count)
-		qsort(rows->list.items, rows->list.count, sizeof(struct row *), in_order);
+	vec_sort(&rows->list, in_order);
 	return *rows;
 }
 

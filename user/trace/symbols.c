@@ -109,9 +109,7 @@ void symbols_free(struct symbols *symbols)
 		free(object);
 	}
 	free(symbols->objects.items);
-	vec_for_each(block, &symbols->blocks)
-		free(*block);
-	free(symbols->blocks.items);
+	vec_free_all(&symbols->blocks);
 	map_free(&symbols->by_plain_name);
 }
 

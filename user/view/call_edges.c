@@ -57,8 +57,7 @@ static int by_calls(const void *a, const void *b)
 
 void call_edges_end(struct call_edges *edges)
 {
-	if (edges->list.count)
-		qsort(edges->list.items, edges->list.count, sizeof(struct call_edge *), by_calls);
+	vec_sort(&edges->list, by_calls);
 	if (edges->left_out)
 		warning("there are more than %u pairs of call site and function; %llu calls are left out",
 			MAX_CALL_EDGES, edges->left_out);
@@ -103,8 +102,6 @@ void call_edges_gather(struct call_edges *edges)
 
 void call_edges_free(struct call_edges *edges)
 {
-	vec_for_each(edge, &edges->list)
-		free(*edge);
-	free(edges->list.items);
+	vec_free_all(&edges->list);
 	map_free(&edges->by_ends);
 }

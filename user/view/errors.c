@@ -334,8 +334,7 @@ static void print_groups(struct errors *errors)
 			     "no outermost call failed; -f picks inner ones");
 		return;
 	}
-	qsort(errors->groups.items, errors->groups.count, sizeof(struct group *),
-	      rarest_then_latest);
+	vec_sort(&errors->groups, rarest_then_latest);
 	output_begin();
 	add_index(errors);
 	for (size_t i = 0; i < errors->groups.count && !ferror_unlocked(stdout); i++) {

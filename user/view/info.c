@@ -2,7 +2,6 @@
 /* What a trace is and holds. The counts come from reading it all, so they are checked too. */
 #include "base/json.h"
 #include "base/units.h"
-#include "trace/build_id.h"
 #include "trace/events.h"
 #include "view/view.h"
 
