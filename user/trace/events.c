@@ -15,23 +15,13 @@ struct stream {
 
 	size_t lane; /* in the trace; HELD_LANE for the entries that were held back */
 	bool in_heap;
-	size_t next_chunk;
 	u32 next_sequence;
 	u64 last_time; /* of the chunk */
-	size_t at, count;
-	size_t rest; /* the word of the chunk that follows the window, or 0 if none does */
-	struct load load, ahead; /* the offset of the second is 0 unless it was asked for */
+	struct window window;
 };
 
 #define HELD_LANE ((size_t)-1)
-/* Loading ahead takes a second buffer, and a wake-up that a small chunk does not repay. */
-#define MAX_LANES_AHEAD 64
-#define MIN_SIZE_AHEAD (16U << 10)
-/* For the windows of all lanes. Up to 256 lanes, each holds a whole chunk. */
-#define WINDOWS_SIZE (64U << 20)
 #define PROGRESS_DELAY (500 * NSEC_PER_MSEC)
-
-#define FILE_CHANGED "the file changed while it was being read"
 
 struct events {
 	struct trace *trace;
@@ -63,91 +53,15 @@ static void set_gap(struct stream *stream, u64 count, u64 first, u64 last)
 	stream->resumed = true;
 }
 
-static void swap_loads(struct stream *stream)
-{
-	struct load spare = stream->load;
-
-	stream->load = stream->ahead;
-	stream->ahead = spare;
-	stream->ahead.offset = 0;
-}
-
-static void fetch_chunk(struct events *events, struct stream *stream)
-{
-	struct trace *trace = events->trace;
-	const struct trace_lane *lane = &trace->lanes.items[stream->lane];
-
-	if (stream->ahead.offset) {
-		loader_wait(events->loader, &stream->ahead);
-		swap_loads(stream);
-	} else {
-		stream->load.offset = lane->chunks.items[stream->next_chunk];
-		load_chunk(trace, &trace->unpacker, &stream->load);
-	}
-	if (++stream->next_chunk == lane->chunks.count || trace->fd < 0 ||
-	    stream->lane >= MAX_LANES_AHEAD || stream->load.head.header.raw_size < MIN_SIZE_AHEAD)
-		return;
-	events->loader = events->loader ?: loader_start(trace);
-	if (!events->loader)
-		return;
-	stream->ahead.offset = lane->chunks.items[stream->next_chunk];
-	loader_ask(events->loader, &stream->ahead);
-}
-
-/*
- * Every lane is open at once, and thousands of whole chunks would take gigabytes. So a
- * lane keeps its share of the records from word @first on, and unpacks again for more.
- */
-static void keep_window(const struct trace *trace, struct stream *stream, size_t first)
-{
-	size_t share = WINDOWS_SIZE / sizeof(u64) / trace->lanes.count, length;
-	size_t left = count_words(&stream->load.head) - first, count = 0;
-	u64 *chunk = stream->load.words, *words = chunk + first;
-	struct lane_state unread = {};
-
-	stream->at = stream->rest = 0;
-	stream->count = left;
-	if (trace->fd < 0 || stream->load.head.header.raw_size <= share * sizeof(u64))
-		return;
-	while (count < left && count < share) {
-		length = lane_advance(&unread, (const void *)&words[count], left - count);
-		/* One word of a malformed record shows that it is. */
-		if (!length) {
-			left = ++count;
-			break;
-		}
-		if (count && count + length > share)
-			break;
-		count += length;
-	}
-	stream->load.words = memcpy(xrealloc(NULL, count, sizeof(u64)), words, count * sizeof(u64));
-	stream->count = count;
-	stream->rest = count < left ? first + count : 0;
-	free(chunk);
-}
-
-static void move_window(struct trace *trace, struct stream *stream)
-{
-	struct load *load = &stream->load;
-
-	load_chunk(trace, &trace->unpacker, load);
-	if (load->has_head && load->has_words && stream->rest < count_words(&load->head)) {
-		keep_window(trace, stream, stream->rest);
-		return;
-	}
-	trace_damaged(trace, load->offset, FILE_CHANGED);
-	stream->rest = 0;
-}
-
 /* Returns true if it has a gap to show, where the file is damaged. */
 static bool begin_chunk(struct trace *trace, struct stream *stream)
 {
-	struct load *load = &stream->load;
+	struct load *load = &stream->window.load;
 	const struct events_summary *summary = (const void *)load->head.summary;
 	u64 before = stream->state.time;
 	bool follows;
 
-	stream->at = stream->count = 0;
+	stream->window.at = stream->window.count = 0;
 	if (!load->has_head) {
 		trace_damaged(trace, load->offset, FILE_CHANGED);
 		return false;
@@ -165,7 +79,7 @@ static bool begin_chunk(struct trace *trace, struct stream *stream)
 		set_gap(stream, summary->events, before, summary->last_time);
 		return true;
 	}
-	keep_window(trace, stream, 0);
+	window_keep(&stream->window, trace, 0);
 	if (!follows) {
 		if (!trace->damage)
 			trace_damaged(trace, load->offset, "the chunk before this one is missing");
@@ -184,7 +98,8 @@ static void show_progress(const struct events *events, const struct stream *stre
 		return;
 	text_add(&line, "fbtrace: reading ");
 	text_add_printable(&line, trace->name, strlen(trace->name));
-	text_addf(&line, ": %.0f%%", 100.0 * (double)stream->load.offset / (double)trace->size);
+	text_addf(&line, ": %.0f%%",
+		  100.0 * (double)stream->window.load.offset / (double)trace->size);
 	progress_show(text_string(&line));
 	text_free(&line);
 }
@@ -192,7 +107,7 @@ static void show_progress(const struct events *events, const struct stream *stre
 static void set_unknown(struct events *events, struct stream *stream)
 {
 	if (!events->met_unknown_site)
-		trace_damaged(events->trace, stream->load.offset,
+		trace_damaged(events->trace, stream->window.load.offset,
 			      "events name functions or types that are not described");
 	events->met_unknown_site = true;
 	set_gap(stream, 1, stream->ticks, stream->ticks);
@@ -369,35 +284,37 @@ static bool take_record(struct events *events, struct stream *stream,
 /* Returns false at the end of the lane. */
 static bool advance(struct events *events, struct stream *stream)
 {
+	struct window *window = &stream->window;
+
 	if (stream->lane == HELD_LANE)
 		return held_next(events->held, &stream->event, &stream->ticks);
 	for (;;) {
 		const struct fbtrace_record *record;
 		size_t words;
 
-		if (stream->at == stream->count && stream->rest) {
-			move_window(events->trace, stream);
+		if (window->at == window->count && window->rest) {
+			window_move(window, events->trace);
 			continue;
 		}
-		if (stream->at == stream->count) {
-			if (stream->next_chunk ==
+		if (window->at == window->count) {
+			if (window->next_chunk ==
 			    events->trace->lanes.items[stream->lane].chunks.count)
 				return false;
-			fetch_chunk(events, stream);
+			window_fetch(window, events->trace, stream->lane, &events->loader);
 			if (begin_chunk(events->trace, stream))
 				return true;
 			show_progress(events, stream);
 			continue;
 		}
-		record = (const void *)&stream->load.words[stream->at];
-		words = lane_advance(&stream->state, record, stream->count - stream->at);
+		record = (const void *)&window->load.words[window->at];
+		words = lane_advance(&stream->state, record, window->count - window->at);
 		if (!words) {
-			trace_damaged(events->trace, stream->load.offset, "a record is malformed");
-			stream->at = stream->count;
+			trace_damaged(events->trace, window->load.offset, "a record is malformed");
+			window->at = window->count;
 			set_gap(stream, 0, stream->state.time, stream->last_time);
 			return true;
 		}
-		stream->at += words;
+		window->at += words;
 		if (take_record(events, stream, record))
 			return true;
 	}
@@ -481,8 +398,8 @@ static void free_streams(struct events *events)
 	if (events->loader)
 		loader_stop(events->loader);
 	vec_for_each(stream, &events->streams) {
-		free((*stream)->load.words);
-		free((*stream)->ahead.words);
+		free((*stream)->window.load.words);
+		free((*stream)->window.ahead.words);
 		free(*stream);
 	}
 	free(events->streams.items);
@@ -559,20 +476,20 @@ const struct event *events_next(struct events *events)
 	size_t words;
 	u64 ticks;
 
-	if (!events->started || events->heap[0]->at == events->heap[0]->count)
+	if (!events->started || events->heap[0]->window.at == events->heap[0]->window.count)
 		return next_event(events);
 	stream = events->heap[0];
-	record = (const void *)&stream->load.words[stream->at];
+	record = (const void *)&stream->window.load.words[stream->window.at];
 	words = FBTRACE_TAG_WORDS(record->tag);
 	ticks = stream->state.time + record->delta;
 	if (FBTRACE_TAG_ID(record->tag) < FBTRACE_FIRST_SITE || ticks > events->lead_until ||
-	    words - 1 >= stream->count - stream->at)
+	    words - 1 >= stream->window.count - stream->window.at)
 		return next_event(events);
 	site = catalog_site(&events->trace->catalog, FBTRACE_TAG_ID(record->tag));
 	if (!site || !kind_is_boundary(site->probe_kind))
 		return next_event(events);
 
-	stream->at += words;
+	stream->window.at += words;
 	stream->ticks = stream->state.time = ticks;
 	set_values(&stream->event, record->data, record->tag);
 	take_call_site(&stream->event, site);

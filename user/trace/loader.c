@@ -4,6 +4,12 @@
 #include "trace/lane.h"
 #include "trace/loader.h"
 
+/* Loading ahead takes a second buffer, and a wake-up that a small chunk does not repay. */
+#define MAX_LANES_AHEAD 64
+#define MIN_SIZE_AHEAD (16U << 10)
+/* For the windows of all lanes. Up to 256 lanes, each holds a whole chunk. */
+#define WINDOWS_SIZE (64U << 20)
+
 struct loader {
 	const struct trace *trace;
 	struct unpacker unpacker;
@@ -72,7 +78,8 @@ static void *serve(void *data)
 	return NULL;
 }
 
-struct loader *loader_start(const struct trace *trace)
+/* Returns NULL if there is no thread to be had. */
+static struct loader *loader_start(const struct trace *trace)
 {
 	struct loader *loader = xzalloc(sizeof(*loader));
 
@@ -90,7 +97,7 @@ struct loader *loader_start(const struct trace *trace)
 	return NULL;
 }
 
-void loader_ask(struct loader *loader, struct load *load)
+static void loader_ask(struct loader *loader, struct load *load)
 {
 	pthread_mutex_lock(&loader->lock);
 	load->pending = true;
@@ -101,7 +108,7 @@ void loader_ask(struct loader *loader, struct load *load)
 	pthread_cond_signal(&loader->changed);
 }
 
-void loader_wait(struct loader *loader, const struct load *load)
+static void loader_wait(struct loader *loader, const struct load *load)
 {
 	pthread_mutex_lock(&loader->lock);
 	while (load->pending)
@@ -118,4 +125,70 @@ void loader_stop(struct loader *loader)
 	pthread_join(loader->thread, NULL);
 	unpacker_free(&loader->unpacker);
 	free(loader);
+}
+
+void window_fetch(struct window *window, struct trace *trace, size_t index, struct loader **loader)
+{
+	const struct trace_lane *lane = &trace->lanes.items[index];
+	struct load spare;
+
+	if (window->ahead.offset) {
+		loader_wait(*loader, &window->ahead);
+		spare = window->load;
+		window->load = window->ahead;
+		window->ahead = spare;
+		window->ahead.offset = 0;
+	} else {
+		window->load.offset = lane->chunks.items[window->next_chunk];
+		load_chunk(trace, &trace->unpacker, &window->load);
+	}
+	if (++window->next_chunk == lane->chunks.count || trace->fd < 0 ||
+	    index >= MAX_LANES_AHEAD || window->load.head.header.raw_size < MIN_SIZE_AHEAD)
+		return;
+	*loader = *loader ?: loader_start(trace);
+	if (!*loader)
+		return;
+	window->ahead.offset = lane->chunks.items[window->next_chunk];
+	loader_ask(*loader, &window->ahead);
+}
+
+void window_keep(struct window *window, const struct trace *trace, size_t first)
+{
+	size_t share = WINDOWS_SIZE / sizeof(u64) / trace->lanes.count, length;
+	size_t left = count_words(&window->load.head) - first, count = 0;
+	u64 *chunk = window->load.words, *words = chunk + first;
+	struct lane_state unread = {};
+
+	window->at = window->rest = 0;
+	window->count = left;
+	if (trace->fd < 0 || window->load.head.header.raw_size <= share * sizeof(u64))
+		return;
+	while (count < left && count < share) {
+		length = lane_advance(&unread, (const void *)&words[count], left - count);
+		/* One word of a malformed record shows that it is. */
+		if (!length) {
+			left = ++count;
+			break;
+		}
+		if (count && count + length > share)
+			break;
+		count += length;
+	}
+	window->load.words = memcpy(xrealloc(NULL, count, sizeof(u64)), words, count * sizeof(u64));
+	window->count = count;
+	window->rest = count < left ? first + count : 0;
+	free(chunk);
+}
+
+void window_move(struct window *window, struct trace *trace)
+{
+	struct load *load = &window->load;
+
+	load_chunk(trace, &trace->unpacker, load);
+	if (load->has_head && load->has_words && window->rest < count_words(&load->head)) {
+		window_keep(window, trace, window->rest);
+		return;
+	}
+	trace_damaged(trace, load->offset, FILE_CHANGED);
+	window->rest = 0;
 }
