@@ -15,54 +15,49 @@ static const char *name_of(const struct btf *btf, u32 offset)
 	return btf__name_by_offset(btf, offset) ?: "";
 }
 
-static void spell(struct text *text, const struct btf *btf, u32 id, unsigned int depth)
+static void add_piece(void *text, const char *format, va_list args)
+{
+	char piece[1024], *suffix;
+
+	vsnprintf(piece, sizeof(piece), format, args);
+	/* libbpf numbers namesakes, as in "walk_control___2". */
+	suffix = strstr(piece, "___");
+	if (suffix && suffix[3] && !suffix[3 + strspn(suffix + 3, "0123456789")])
+		*suffix = '\0';
+	text_add(text, piece);
+}
+
+/* Of all qualifiers only this one says anything about a value: what it points to is constant. */
+static bool ends_in_const(const struct btf *btf, u32 id)
 {
 	const struct btf_type *type = btf__type_by_id(btf, id);
-	const char *keyword = "";
+	bool is_const = false;
 
-	if (!id || !type || depth > TYPE_MAX_DEPTH) {
-		text_add(text, "void");
-		return;
+	for (; btf_is_mod(type) || btf_is_ptr(type); type = btf__type_by_id(btf, type->type))
+		is_const = !btf_is_ptr(type) && (is_const || btf_kind(type) == BTF_KIND_CONST);
+	return is_const;
+}
+
+static const char *spell(struct btf_converter *converter, u32 id)
+{
+	LIBBPF_OPTS(btf_dump_emit_type_decl_opts, options, .field_name = "", .strip_mods = true);
+	struct text *name = &converter->name;
+	char *body, *rest;
+
+	converter->dump = converter->dump ?: btf_dump__new(converter->btf, add_piece, name, NULL);
+	name->length = 0;
+	text_add(name, ends_in_const(converter->btf, id) ? "const " : "");
+	if (converter->dump)
+		btf_dump__emit_type_decl(converter->dump, id, &options);
+	/* A type with no name is written out in full. */
+	body = strchr(text_string(name), '{');
+	if (body) {
+		rest = xstrdup(strrchr(body, '}'));
+		name->length = body - name->data;
+		text_addf(name, "{...%s", rest);
+		free(rest);
 	}
-	switch (btf_kind(type)) {
-	case BTF_KIND_PTR:
-		spell(text, btf, type->type, depth + 1);
-		text_add(text, text->data[text->length - 1] == '*' ? "*" : " *");
-		return;
-	case BTF_KIND_CONST:
-		if (!btf_is_ptr(btf__type_by_id(btf, type->type)))
-			text_add(text, "const ");
-		/* fall through */
-	case BTF_KIND_VOLATILE:
-	case BTF_KIND_RESTRICT:
-	case BTF_KIND_TYPE_TAG:
-		spell(text, btf, type->type, depth + 1);
-		return;
-	case BTF_KIND_ARRAY:
-		spell(text, btf, btf_array(type)->type, depth + 1);
-		text_addf(text, "[%u]", btf_array(type)->nelems);
-		return;
-	case BTF_KIND_FUNC_PROTO:
-		spell(text, btf, type->type, depth + 1);
-		text_add(text, " ()");
-		return;
-	case BTF_KIND_STRUCT:
-		keyword = "struct ";
-		break;
-	case BTF_KIND_UNION:
-		keyword = "union ";
-		break;
-	case BTF_KIND_FWD:
-		keyword = btf_kflag(type) ? "union " : "struct ";
-		break;
-	case BTF_KIND_ENUM:
-	case BTF_KIND_ENUM64:
-		keyword = "enum ";
-		break;
-	default:
-		break;
-	}
-	text_addf(text, "%s%s", keyword, type->name_off ? name_of(btf, type->name_off) : "{...}");
+	return text_string(name);
 }
 
 static const struct btf_type *resolve(const struct btf *btf, u32 id)
@@ -132,16 +127,13 @@ static const struct type *convert(struct btf_converter *converter, u32 id, unsig
 {
 	struct type *type = map_get(&converter->converted, id);
 	const struct btf_type *from;
-	struct text name = {};
 	s64 size;
 
 	if (type && depth + type->depth < TYPE_MAX_DEPTH)
 		return type;
 	from = resolve(converter->btf, id);
 	size = btf__resolve_size(converter->btf, id);
-	spell(&name, converter->btf, id, 0);
-	type = type_new(kind_of(from, size, depth), text_string(&name), size > 0 ? size : 0);
-	text_free(&name);
+	type = type_new(kind_of(from, size, depth), spell(converter, id), size > 0 ? size : 0);
 	type->btf_id = id;
 
 	if (type->kind == TYPE_INTEGER)

@@ -11,6 +11,8 @@ struct btf_converter {
 	struct btf *btf; /* NULL if the object has none */
 	struct types *types;
 	struct map converted; /* by BTF id */
+	struct btf_dump *dump;
+	struct text name;
 };
 
 /* Returns NULL if @id is no prototype. */

@@ -75,10 +75,11 @@ void json_probe(struct text *text, const struct probe *probe, const char *refusa
 
 static void add_declaration(struct text *text, const struct type *type, const char *name)
 {
-	size_t length = strlen(type->name);
+	const char *inner = strstr(type->name, "(*");
+	int length = inner ? inner + strspn(inner, "(*") - type->name : (int)strlen(type->name);
 
-	text_addf(text, "%s%s%s", type->name, length && type->name[length - 1] == '*' ? "" : " ",
-		  name);
+	text_addf(text, "%.*s%s%s%s", length, type->name,
+		  length && type->name[length - 1] == '*' ? "" : " ", name, type->name + length);
 }
 
 void text_add_prototype(struct text *text, const char *name, const struct type *prototype)
