@@ -6,15 +6,16 @@
 BUILD ?= build
 OUT := $(BUILD)/language
 HERE := selftests/language
-TESTS := arithmetic screens verifier members programs scripts errors
+TESTS := parse check generate arithmetic screens verifier members programs scripts errors
 
-FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iuser -Ikmod -I$(HERE) -g1 \
+FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -Iuser -I$(HERE) -g1 \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter \
 	-Wno-missing-field-initializers
 LIBS := $(shell pkg-config --libs libbpf)
 
 SOURCES := $(filter-out %/select.c %/settle.c,$(wildcard user/lang/*.c)) $(HERE)/harness.c $(HERE)/fixture.c \
+	core/machine.c core/strings.c core/verify.c \
 	$(addprefix user/,base/base.c base/map.c base/patience.c base/terminal.c base/text.c base/units.c \
 		kernel/btf.c trace/errnos.c trace/probe.c trace/types.c)
 OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
@@ -51,6 +52,6 @@ $(OUT)/expressions.c: $(HERE)/expressions.py
 $(OUT)/expressions.o: $(OUT)/expressions.c $(HERE)/expressions.h
 	$(CC) -I$(HERE) -w -fwrapv -fsigned-char -c -o $@ $<
 
-user/%.h: ;
+%.h: ;
 
--include $(wildcard $(OUT)/*/*/*.d)
+-include $(wildcard $(OUT)/*/*.d $(OUT)/*/*/*.d)
