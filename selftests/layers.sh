@@ -1,22 +1,27 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # usage: layers.sh FILE...
-# Checks that includes point one way, and prints each one that does not.
+# Checks that includes point one way, between directories and between files, and prints those
+# that do not. A source file and its header count as one.
 set -euo pipefail
 
 # What each directory may include, besides its own files.
 declare -A below=(
 	[include/fbtrace]=""
-	[kmod]="compat fire text"
-	[kmod/text]="compat fire alloc.h"
-	[kmod/fire]="compat"
+	[core]=""
+	[kmod]="base compat fire text provider recording"
+	[kmod/recording]="core base compat fire text provider"
+	[kmod/provider]="base compat fire text"
+	[kmod/text]="base compat fire"
+	[kmod/fire]="core compat"
+	[kmod/base]=""
 	[kmod/compat]=""
 	[kmod/shapes]=""
 	[user]="base cmd lang"
 	[user/cmd]="base trace lang kernel process arm record source view export"
 	[user/source]="base trace kernel process arm record"
 	[user/arm]="base trace lang kernel view"
-	[user/record]="base trace process"
+	[user/record]="core base trace process"
 	[user/process]="base"
 	[user/export]="base trace view"
 	[user/view]="base trace"
@@ -27,8 +32,11 @@ declare -A below=(
 )
 
 status=0
+edges=()
 while IFS=: read -r file line text; do
 	dir=${file%/*} header=${text#*\"} header=${header%%\"*}
+	[[ $header == core/* ]] && path=$header || path=${file%%/*}/$header
+	edges+=("${file%.*} ${path%.*}")
 	# The module's top directory is the one whose headers go by their bare names.
 	[[ $dir == kmod && $header != */* ]] && continue
 	if [[ ! -v below[$dir] || $header == *..* ||
@@ -37,4 +45,7 @@ while IFS=: read -r file line text; do
 		status=1
 	fi
 done < <(grep -Hn '^# *include "' "$@")
+
+# It names the files of each circle that it finds.
+printf '%s\n' "${edges[@]}" | tsort >/dev/null || status=1
 exit $status
