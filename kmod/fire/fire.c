@@ -36,7 +36,7 @@ static bool admit_task(struct fbt_firing *firing)
 	if (!fbt_sink_is_on(sink))
 		return false;
 	if (!event->function)
-		return event->is_everyones || fbt_in_scope(sink, current, event->context);
+		return event->ignores_scope || fbt_in_scope(sink, current, event->context);
 	if (fbt_in_scope(sink, current, event->context) &&
 	    (fbt_in_graph(sink, current, event->context) || fbt_is_root(firing->enabling)))
 		return true;
@@ -74,8 +74,8 @@ static bool admit_call(struct fbt_firing *firing)
 	return true;
 }
 
-static __always_inline bool write(struct fbt_firing *firing, const struct fbt_record *record,
-				  bool urgent)
+static __always_inline bool write_record(struct fbt_firing *firing, const struct fbt_record *record,
+					 bool urgent)
 {
 	u32 context = firing->event->context;
 	bool written = fbt_stream_write(firing->cpu, firing->time, record, context, urgent);
@@ -114,7 +114,7 @@ static bool write_output(struct fbt_firing *firing, const u64 *args)
 	record.fields = firing->machine->output;
 	record.field_words = firing->machine->length;
 	record.sample = firing->sample;
-	return write(firing, &record, urgent) && urgent;
+	return write_record(firing, &record, urgent) && urgent;
 }
 
 static void deliver_to_clauses(struct fbt_firing *firing)
@@ -164,7 +164,7 @@ static void deliver_plain(struct fbt_firing *firing)
 		record.fields = words;
 		record.field_words = 1 + count;
 	}
-	write(firing, &record, false);
+	write_record(firing, &record, false);
 }
 
 /* A return gets a stand-in, so that its call still closes, unless a program would have decided. */
@@ -175,7 +175,7 @@ static void deliver_fault(struct fbt_firing *firing)
 	const struct fbt_record record = fbt_record_of(FBTRACE_REC_MISSED, &site, 1);
 
 	if (event->kind == FBTRACE_KIND_RETURN && fbt_always_records(firing->enabling)) {
-		write(firing, &record, false);
+		write_record(firing, &record, false);
 		return;
 	}
 	fbt_count_fault(firing->cpu, event->fault);
@@ -235,7 +235,7 @@ void fbt_fire(const struct fbt_probe *probe, const struct fbt_event *event)
 	const struct fbt_enabling *enabling;
 	u32 guard;
 
-	if (fbt_is_own_call(event->context) && !event->is_invited)
+	if (fbt_is_own_call(event->context) && !event->from_handler)
 		return;
 	fbt_for_each_enabling(enabling, probe) {
 		if (!event->is_counted)

@@ -73,3 +73,9 @@ void fbt_enabling_record_all(struct fbt_enabling *enabling)
 	WRITE_ONCE(enabling->records_all, true);
 	choose_shortcut(enabling);
 }
+
+void fbt_enabling_unpair(struct fbt_enabling *enabling)
+{
+	WRITE_ONCE(enabling->paired, false);
+	choose_shortcut(enabling);
+}

@@ -64,7 +64,7 @@ struct fbt_probe {
 	struct fbt_enabling *sole; /* the only one, if it is plain; or else fbt_no_enabling */
 	struct fbt_enabling *first;
 	u8 kind;
-	bool detours; /* its provider has more to do than fire it, so there is no fast path */
+	bool detours; /* its provider has more to do than fire it, so it has no sole one */
 	bool is_staged; /* the request in progress has claimed it */
 };
 
@@ -91,8 +91,8 @@ struct fbt_event {
 	u8 nr_values; /* an entry has more on the stack */
 	u8 fault; /* why the provider has no values after all */
 	bool is_counted; /* among the hits, already */
-	bool is_invited; /* fbtrace has caused it, but by calling a handler */
-	bool is_everyones; /* whatever tasks they trace */
+	bool from_handler; /* so it counts, though it comes from inside the guard */
+	bool ignores_scope; /* every recording takes it, whichever tasks it traces */
 };
 
 /* No verdict ever covers its events, which saves the fast path a test for NULL. */
@@ -135,5 +135,6 @@ void fbt_probe_link(struct fbt_probe *probe, struct fbt_enabling *enabling, bool
 void fbt_probe_unlink(struct fbt_probe *probe, struct fbt_enabling *enabling);
 void fbt_probe_set_detour(struct fbt_probe *probe, bool detours);
 void fbt_enabling_record_all(struct fbt_enabling *enabling);
+void fbt_enabling_unpair(struct fbt_enabling *enabling);
 
 #endif

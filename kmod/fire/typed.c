@@ -60,7 +60,7 @@ static unsigned int encode(const struct fbt_typed *typed, u64 *words)
 }
 
 static void fire(const struct fbt_typed *typed, enum fbtrace_fault fault, u32 context,
-		 bool is_invited, bool is_everyones)
+		 bool from_handler, bool ignores_scope)
 {
 	unsigned int depth = (fbt_context() & NMI_MASK) >> NMI_SHIFT;
 	u64 *words = depth < FBT_TYPED_DEPTHS ? raw_cpu_ptr(fbt_typed_room)->words[depth] : NULL;
@@ -73,23 +73,26 @@ static void fire(const struct fbt_typed *typed, enum fbtrace_fault fault, u32 co
 		.typed = typed,
 		.tag_step = FBTRACE_TAG(FBTRACE_REC_TYPED, 1 + count),
 		.context = context,
-		.is_invited = is_invited,
-		.is_everyones = is_everyones,
+		.from_handler = from_handler,
+		.ignores_scope = ignores_scope,
 	};
 
 	fbt_fire(&fbt_typed_probe, &event);
 }
 
-void fbt_typed_fire(const struct fbt_typed *typed, int checked, bool is_everyones)
+void fbt_typed_fire(const struct fbt_typed *typed, int checked, bool ignores_scope)
 {
 	unsigned long flags = fbt_interrupts_off();
 	bool is_own_call = fbt_is_own_call(fbt_context());
-	/* Of fbtrace's own calls, only a function's handler may emit, and it finds the room free. */
-	u32 context = is_own_call ? raw_cpu_read(fbt_handler_context) : fbt_context();
+	u32 handlers = raw_cpu_read(fbt_handler_context);
+	u32 context = is_own_call ? handlers : fbt_context();
 
-	if (context != FBT_NO_CONTEXT)
+	/* Of fbtrace's own calls only a function's handler may emit, and nothing that that leads to. */
+	raw_cpu_write(fbt_handler_context, FBT_NO_CONTEXT);
+	if (context != FBT_NO_CONTEXT && READ_ONCE(fbt_typed_probe.first))
 		fire(typed, checked ? FBTRACE_FAULT_PAYLOAD : FBTRACE_FAULT_NONE, context,
-		     is_own_call, is_everyones);
+		     is_own_call, ignores_scope);
+	raw_cpu_write(fbt_handler_context, handlers);
 	fbt_interrupts_restore(flags);
 }
 

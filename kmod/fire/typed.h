@@ -23,6 +23,6 @@ extern struct fbt_probe fbt_typed_probe;
 /* Reads only the sizes of the values. Fails as fbtrace_emit does. */
 int fbt_typed_check(const struct fbt_typed *typed);
 /* @checked is 0, or -EMSGSIZE for one that is only to be counted. */
-void fbt_typed_fire(const struct fbt_typed *typed, int checked, bool is_everyones);
+void fbt_typed_fire(const struct fbt_typed *typed, int checked, bool ignores_scope);
 
 #endif

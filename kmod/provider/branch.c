@@ -20,16 +20,6 @@ static enum fbtrace_refusal plan(struct fbt_inner *inner, struct fbt_listing *li
 	return fbt_plan_branches(inner, listing, target->engine);
 }
 
-static struct fbt_probe *find_branches(const struct fbt_target *target, enum fbtrace_point point)
-{
-	return fbt_inner_find(target, FBTRACE_KIND_BRANCH);
-}
-
-static struct fbt_probe *find_path(const struct fbt_target *target, enum fbtrace_point point)
-{
-	return fbt_inner_find(target, FBTRACE_KIND_PATH);
-}
-
 static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_kind kind,
 				  struct fbt_probe **probe)
 {
@@ -39,18 +29,6 @@ static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_
 	    fbt_inner_find(target, FBTRACE_KIND_PATH))
 		return FBTRACE_REFUSE_BRANCHES_TAKEN;
 	return fbt_inner_create(target, kind, plan, probe);
-}
-
-static enum fbtrace_refusal claim_branches(const struct fbt_target *target,
-					   enum fbtrace_point point, struct fbt_probe **probe)
-{
-	return claim(target, FBTRACE_KIND_BRANCH, probe);
-}
-
-static enum fbtrace_refusal claim_path(const struct fbt_target *target, enum fbtrace_point point,
-				       struct fbt_probe **probe)
-{
-	return claim(target, FBTRACE_KIND_PATH, probe);
 }
 
 static struct fbtrace_count __percpu *counts(const struct fbt_probe *probe)
@@ -64,8 +42,8 @@ const struct fbt_provider fbt_branch_provider = {
 	.accepts = accepts,
 	.list = fbt_symbols_walk,
 	.has = fbt_symbols_confirm,
-	.find = find_branches,
-	.claim = claim_branches,
+	.find = fbt_inner_find,
+	.claim = claim,
 	.release = fbt_inner_release,
 	.count_sites = fbt_inner_count_sites,
 	.describe = fbt_inner_describe,
@@ -79,8 +57,8 @@ const struct fbt_provider fbt_path_provider = {
 	.accepts = accepts,
 	.list = fbt_symbols_walk,
 	.has = fbt_symbols_confirm,
-	.find = find_path,
-	.claim = claim_path,
+	.find = fbt_inner_find,
+	.claim = claim,
 	.release = fbt_inner_release,
 	.count_sites = fbt_inner_count_sites,
 	.describe = fbt_inner_describe,

@@ -6,14 +6,14 @@
 #include "text/patch.h"
 #include "text/text.h"
 
-static enum fbtrace_point point_of(const struct fbt_probe *probe)
+static enum fbtrace_point point_of(enum fbtrace_kind kind)
 {
-	return probe->kind == FBTRACE_KIND_RETURN ? FBTRACE_RETURN : FBTRACE_ENTRY;
+	return kind == FBTRACE_KIND_RETURN ? FBTRACE_RETURN : FBTRACE_ENTRY;
 }
 
 static struct fbt_func *func_of(const struct fbt_probe *probe)
 {
-	return container_of((struct fbt_probe *)probe - point_of(probe), struct fbt_func,
+	return container_of((struct fbt_probe *)probe - point_of(probe->kind), struct fbt_func,
 			    boundary.probes[0]);
 }
 
@@ -22,14 +22,14 @@ static bool accepts(const struct fbtrace_request *request)
 	return !request->offset;
 }
 
-static struct fbt_probe *find(const struct fbt_target *target, enum fbtrace_point point)
+static struct fbt_probe *find(const struct fbt_target *target, enum fbtrace_kind kind)
 {
 	struct fbt_func *func = fbt_text_find(target->addr);
 
-	return func ? &func->boundary.probes[point] : NULL;
+	return func ? &func->boundary.probes[point_of(kind)] : NULL;
 }
 
-static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_point point,
+static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_kind kind,
 				  struct fbt_probe **probe)
 {
 	struct fbt_func *func;
@@ -37,18 +37,18 @@ static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_
 
 	if (refusal)
 		return refusal;
-	*probe = &func->boundary.probes[point];
-	return fbt_text_claim(func, point, target->engine);
+	*probe = &func->boundary.probes[point_of(kind)];
+	return fbt_text_claim(func, point_of(kind), target->engine);
 }
 
 static void release(struct fbt_probe *probe)
 {
-	fbt_text_release(func_of(probe), point_of(probe));
+	fbt_text_release(func_of(probe), point_of(probe->kind));
 }
 
 static unsigned int count_sites(const struct fbt_probe *probe)
 {
-	return point_of(probe) == FBTRACE_ENTRY ? 1 : func_of(probe)->body->nr_exits;
+	return point_of(probe->kind) == FBTRACE_ENTRY ? 1 : func_of(probe)->body->nr_exits;
 }
 
 /* Describes the plan, so it also works before the commit. */
@@ -76,8 +76,9 @@ static void describe_site(struct fbt_func *func, const struct fbt_site *site,
 static void describe(const struct fbt_probe *probe, struct fbtrace_probe_info *info, void *details)
 {
 	struct fbt_func *func = func_of(probe);
-	const struct fbt_site *sites = point_of(probe) == FBTRACE_ENTRY ? fbt_planned_entry(func) :
-									  func->body->sites;
+	const struct fbt_site *sites = point_of(probe->kind) == FBTRACE_ENTRY ?
+					       fbt_planned_entry(func) :
+					       func->body->sites;
 	unsigned int i;
 
 	for (i = 0; i < info->nr_sites; i++)

@@ -4,6 +4,7 @@
 
 #include "provider/inner.h"
 #include "text/stub.h"
+#include "text/text.h"
 
 static bool accepts(const struct fbtrace_request *request)
 {
@@ -56,17 +57,17 @@ static enum fbtrace_refusal plan(struct fbt_inner *inner, struct fbt_listing *li
 	return FBTRACE_OK;
 }
 
-static struct fbt_probe *find(const struct fbt_target *target, enum fbtrace_point point)
-{
-	return fbt_inner_find(target, FBTRACE_KIND_INSTRUCTION);
-}
-
-static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_point point,
+static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_kind kind,
 				  struct fbt_probe **probe)
 {
-	*probe = find(target, point);
+	struct fbt_func *func;
+	enum fbtrace_refusal refusal = fbt_text_open(target->object, target->addr, &func);
+
+	if (refusal)
+		return refusal;
+	*probe = fbt_inner_find(target, kind);
 	if (!*probe)
-		return fbt_inner_create(target, FBTRACE_KIND_INSTRUCTION, plan, probe);
+		return fbt_inner_create(target, kind, plan, probe);
 	if (target->engine == FBTRACE_ENGINE_JUMP)
 		return FBTRACE_REFUSE_NEEDS_TRAP;
 	fbt_inner_of(*probe)->users++;
@@ -79,7 +80,7 @@ const struct fbt_provider fbt_instruction_provider = {
 	.accepts = accepts,
 	.list = fbt_symbols_walk,
 	.has = fbt_symbols_confirm,
-	.find = find,
+	.find = fbt_inner_find,
 	.claim = claim,
 	.release = fbt_inner_release,
 	.count_sites = fbt_inner_count_sites,

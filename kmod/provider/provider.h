@@ -37,8 +37,9 @@ struct fbt_provider {
 	bool (*has)(const struct fbt_object *object, const char *name, unsigned long addr);
 
 	/* Returns NULL, unless it may be claimed already. */
-	struct fbt_probe *(*find)(const struct fbt_target *target, enum fbtrace_point point);
-	enum fbtrace_refusal (*claim)(const struct fbt_target *target, enum fbtrace_point point,
+	struct fbt_probe *(*find)(const struct fbt_target *target, enum fbtrace_kind kind);
+	/* Must refuse an address that is not the object's: the probe is released when that goes. */
+	enum fbtrace_refusal (*claim)(const struct fbt_target *target, enum fbtrace_kind kind,
 				      struct fbt_probe **probe);
 	void (*release)(struct fbt_probe *probe);
 

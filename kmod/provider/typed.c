@@ -19,7 +19,7 @@ EXPORT_SYMBOL_GPL(fbtrace_events_wanted);
 static struct fbtrace_events_page *shared;
 static unsigned int users;
 
-static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_point point,
+static enum fbtrace_refusal claim(const struct fbt_target *target, enum fbtrace_kind kind,
 				  struct fbt_probe **probe)
 {
 	if (!users++)

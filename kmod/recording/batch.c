@@ -9,11 +9,10 @@
 #include "recording/scripts.h"
 #include "text/text.h"
 
-/* Its entry may be armed only so that a part knows its head. Any other probe there does as well. */
+/* A head's entry may have an empty program, only so that it is armed. Any other there does as well. */
 static bool has_work(const struct fbt_batch *batch, u32 number)
 {
-	const struct fbtrace_program *program = number ? &batch->script->programs[number - 1] :
-							 NULL;
+	const struct fbtrace_program *program = fbt_batch_program(batch, number);
 
 	return program &&
 	       (program->flags || batch->script->code[program->start].op != FBTRACE_OP_END);

@@ -117,10 +117,11 @@ static void remove_points(struct fbt_request *request, unsigned int points)
 	/* Half a root would let a task into the graph and never out. */
 	if (points && request->flags & FBTRACE_PROBE_GRAPH)
 		points = FBTRACE_BOTH_POINTS;
-	for (point = 0; points && point < FBTRACE_POINTS; point++)
-		WRITE_ONCE(request->enablings[point].paired, false);
-	if (points)
-		fbt_counts_retire(request);
+	if (!points)
+		return;
+	fbt_for_each_point(point, request->points & ~points)
+		fbt_enabling_unpair(&request->enablings[point]);
+	fbt_counts_retire(request);
 	fbt_request_unbind(request, points);
 	request->points &= ~points;
 }

@@ -7,11 +7,6 @@
 /* Only standing probes report hits. The others count here, to keep one fast path. */
 static DEFINE_PER_CPU(u64, unread_hits);
 
-static const struct fbtrace_program *program_of(const struct fbt_batch *batch, u32 number)
-{
-	return number ? &batch->script->programs[number - 1] : NULL;
-}
-
 static bool is_plain(const struct fbtrace_request *wanted, enum fbtrace_point point)
 {
 	if (wanted->programs[point] || wanted->registers[point] > FBTRACE_MAX_ARGS ||
@@ -32,9 +27,9 @@ static struct fbt_clauses *create_clauses(const struct fbt_request *request,
 		return NULL;
 	*clauses = (struct fbt_clauses){
 		.script = batch->script,
-		.program = program_of(batch, wanted->programs[point]),
+		.program = fbt_batch_program(batch, wanted->programs[point]),
 		.root_program =
-			program_of(batch, point == FBTRACE_ENTRY ? wanted->root_program : 0),
+			fbt_batch_program(batch, point == FBTRACE_ENTRY ? wanted->root_program : 0),
 		.module = request->names,
 		.function = symbol,
 		.family = wanted->family,
@@ -124,6 +119,12 @@ static struct fbt_target target_of(const struct fbt_request *request, struct fbt
 				    &request->recording->sink };
 }
 
+static const struct fbt_probe *find(const struct fbt_request *request,
+				    const struct fbt_target *target, enum fbtrace_point point)
+{
+	return fbt_provider_of(request)->find(target, fbt_provider_of(request)->kinds[point]);
+}
+
 static struct fbt_request *enabler_of(const struct fbt_probe *probe,
 				      const struct fbt_recording *recording,
 				      enum fbtrace_point point)
@@ -141,7 +142,7 @@ struct fbt_request *fbt_request_twin(const struct fbt_request *request, struct f
 				     unsigned long addr, enum fbtrace_point point)
 {
 	const struct fbt_target target = target_of(request, object, addr);
-	const struct fbt_probe *probe = fbt_provider_of(request)->find(&target, point);
+	const struct fbt_probe *probe = find(request, &target, point);
 
 	return probe ? enabler_of(probe, request->recording, point) : NULL;
 }
@@ -154,7 +155,7 @@ unsigned int fbt_request_points_taken(const struct fbt_request *request, struct 
 	int point;
 
 	fbt_for_each_point(point, request->points) {
-		const struct fbt_probe *probe = fbt_provider_of(request)->find(&target, point);
+		const struct fbt_probe *probe = find(request, &target, point);
 
 		if (probe && (probe->is_staged || enabler_of(probe, request->recording, point)))
 			points |= FBTRACE_POINT_BIT(point);
@@ -184,8 +185,8 @@ enum fbtrace_refusal fbt_request_bind(struct fbt_request *request, struct fbt_ob
 	int point;
 
 	fbt_for_each_point(point, request->points) {
-		request->refusal =
-			fbt_provider_of(request)->claim(&target, point, &request->probes[point]);
+		request->refusal = fbt_provider_of(request)->claim(
+			&target, fbt_provider_of(request)->kinds[point], &request->probes[point]);
 		if (request->refusal) {
 			request->refused_point = point;
 			release(request, request->points & (FBTRACE_POINT_BIT(point) - 1));

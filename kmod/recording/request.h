@@ -44,6 +44,12 @@ struct fbt_batch {
 	unsigned int string_size;
 };
 
+static inline const struct fbtrace_program *fbt_batch_program(const struct fbt_batch *batch,
+							      u32 number)
+{
+	return number ? &batch->script->programs[number - 1] : NULL;
+}
+
 #define fbt_for_each_point(point, points)                   \
 	for (point = 0; point < FBTRACE_POINTS; point++)    \
 		if (!((points)&FBTRACE_POINT_BIT(point))) { \

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "fire/sink.h"
 
-/* For what all recordings share. */
+/* For what all recordings share: the pools' worker, the machines, and an idle sink's state. */
 int fbt_stores_init(void);
 void fbt_stores_exit(void);
 

@@ -102,11 +102,11 @@ class Device:
         self.command("add", *[0] * 9, *map(ctypes.addressof, parts), 0,
                      len(insns), 1, len(literals), 0, 0, table_size)
 
-    def add(self, addr, points=1, engine=0, registers=6, provider=0, program=0):
+    def add(self, addr, points=1, engine=0, registers=6, provider=0, program=0, offset=0):
         """Asks for a probe at any address, and returns the refusal."""
         names = buffer(b"vmlinux\0name")
         request = buffer(pack(REQUEST, addr, 0, 8, 0, points, engine, 0, registers, 0, 0, 0, 0, 0,
-                              provider, 0, program))
+                              provider, offset, program))
         try:
             self.command("add", 0, 0, 0, ctypes.addressof(request), ctypes.addressof(names), 1,
                          len(names))

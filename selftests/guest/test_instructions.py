@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Probes on single instructions."""
+from device import Device
 from harness import (call, contains, fbtrace, fixture_module, number, objects, of, recording,
                      report, same)
 from inside import branchy, branchy_text, code_up_to, objdump, sites, start_of
 from kernel import address, fixture_text, peek
 
+INSTRUCTION, NOT_FUNCTION = 3, 1
 NOP = bytes.fromhex("0f1f440000")
 
 
@@ -107,3 +109,11 @@ def test_two_recordings_share_an_instruction():
     same([(number(e["regs"]["rax"]), e["depth"]) for e in of(other, "instruction")], [(1, 1)])
     same(len(of(other, "return")), 3)
     same(fixture_text(), before, "the text")
+
+
+def test_a_modules_probe_cannot_be_shared_as_the_kernels():
+    """It would outlast the module, and be taken out of freed memory."""
+    offset = body("fx_push")[1].offset
+    objects("probe", "add", f"fx_push+{offset}")
+    with Device() as device:
+        same(device.add(address("fx_push"), provider=INSTRUCTION, offset=offset), NOT_FUNCTION)
