@@ -27,7 +27,7 @@ SPARED = ("-x", "*unwind*,*orc_*,*_text_address,*stack_trace*,*_stack_info*,stac
 
 
 class Skip(Exception):
-    pass
+    """Fails the run unless selftests/skips.txt expects it."""
 
 
 def noisy(test):
@@ -220,8 +220,3 @@ def calls_made():
 def driven(calls):
     """The end of a command line, whose command has the fixture make these calls."""
     return "--", "sh", "-c", f"echo {calls} >/sys/kernel/debug/fixture/call"
-
-
-def need_fixture_types():
-    if not os.path.exists("/sys/kernel/btf/fixture"):
-        raise Skip("modules built against this kernel's headers get no BTF")

@@ -5,8 +5,8 @@ import os
 import struct
 import time
 
-from harness import (BUILD, OPTIMISED, TOP, WORKLOAD, contains, driven, fbtrace, need_fixture_types,
-                     objects, of, printed, rows, run, same)
+from harness import (BUILD, OPTIMISED, TOP, WORKLOAD, Skip, contains, driven, fbtrace, objects, of,
+                     printed, rows, run, same)
 from kernel import address
 
 SHAPED = f"{BUILD}/fixtures/shaped.ko"
@@ -77,7 +77,6 @@ def test_strings_compare_as_they_read():
 
 def look(action, *options):
     """What the action prints when shaped.ko loads."""
-    need_fixture_types()
     try:
         return printed("--graph", "__x64_sys_finit_module", *options, f"fx_loo* {action}", "--",
                        "insmod", SHAPED)

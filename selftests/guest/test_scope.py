@@ -4,8 +4,7 @@ import os
 import subprocess
 
 from harness import (BUILD, WORKLOAD, arguments, background, call, contains, driven, fbtrace,
-                     need_fixture_types, objects, of, printed, recording, report, rows, same,
-                     wait_for_recorder)
+                     objects, of, printed, recording, report, rows, same, wait_for_recorder)
 from kernel import has_symbol
 
 
@@ -70,7 +69,6 @@ def test_a_plain_probe_beside_a_conditional_one():
 
 
 def test_every_clause_runs_in_a_module_that_loads_later():
-    need_fixture_types()
     insmod = f"insmod {BUILD}/fixtures/shaped.ko; rmmod shaped; "
     same(printed("--graph", "__x64_sys_finit_module", 'fx_loo* /seen != 0/ { printf("one\\n"); }',
                  'fx_l*k:return { printf("two %d\\n", retval); }',

@@ -4,8 +4,8 @@ import contextlib
 import os
 import socket
 
-from harness import (DEBUG_KERNEL, WORKLOAD, call, contains, fbtrace, need_fixture_types, objects,
-                     of, recording, report, run, same)
+from harness import (DEBUG_KERNEL, WORKLOAD, call, contains, fbtrace, objects, of, recording,
+                     report, run, same)
 
 
 def test_a_negative_int_and_a_void():
@@ -37,7 +37,6 @@ def test_structs_by_value():
 
 
 def test_the_calling_convention():
-    need_fixture_types()
     traced = "small, pair.low, pair.high, big.y, last, colour == FX_RED".split(", ")
     actions = "".join(f"trace({expression});" for expression in traced)
     with recording("-p", "fx_typed", "-p", f"fx_typed:return {{ {actions} }}"):

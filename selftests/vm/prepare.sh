@@ -51,6 +51,25 @@ install_modules() {
 	depmod -b "$build/installed" "$release"
 }
 
+# Kbuild makes a module's BTF only if the headers have a vmlinux, and 6.1's have none.
+add_btf() {
+	local base=$build/vmlinux-$release sectors offset size module
+
+	if [[ ! -e $base ]]; then
+		# The boot protocol's setup_sects, payload_offset and payload_length.
+		read -r sectors < <(od -An -tu1 -j $((0x1f1)) -N 1 "$kernel/vmlinuz")
+		read -r offset size < <(od -An -tu4 -j $((0x248)) -N 8 "$kernel/vmlinuz")
+		dd if="$kernel/vmlinuz" iflag=skip_bytes,count_bytes bs=1M status=none \
+			skip=$(((sectors + 1) * 512 + offset)) count="$size" |
+			xz -d --single-stream >"$base.part"
+		mv "$base.part" "$base"
+	fi
+	for module in "$@"; do
+		[[ $(readelf -SW "$module") == *" .BTF "* ]] ||
+			LLVM_OBJCOPY=objcopy pahole -J --btf_gen_floats --btf_base "$base" "$module"
+	done
+}
+
 jobs=-j$(nproc)
 build_module "$series" . "$build/module" -s "$jobs"
 strip --strip-debug -o "$build/fbtrace.ko" "$build/module/fbtrace.ko"
@@ -60,6 +79,7 @@ if [[ ${2-} == fixtures ]]; then
 	# objtool knows nothing of GCC's return sleds, and the bare return is on purpose.
 	EXPECTED_OUTPUT='sleds.o: warning: objtool|^Skipping BTF' \
 		build_module "$series" selftests/fixtures "$build/fixtures" "${client[@]}"
+	[[ -e $kernel/build/vmlinux ]] || add_btf "$build"/fixtures/*.ko
 fi
 make_initramfs
 install_modules
