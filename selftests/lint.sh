@@ -7,8 +7,11 @@ cd "$(dirname "$0")/.."
 # shellcheck source=selftests/vm/cache.sh
 . selftests/vm/cache.sh
 
+TOP=$PWD
+
+# Fails if there are none, since a check of nothing would pass.
 files() {
-	git ls-files --cached --others --exclude-standard -- "$@"
+	git ls-files --cached --others --exclude-standard -- "$@" | grep .
 }
 
 check_format() {
@@ -43,18 +46,43 @@ check_tidy_host() {
 			-Xclang -analyzer-config -Xclang max-nodes=50000
 }
 
+# lint_module SERIES [MAKE ARGUMENT]...
+lint_module() {
+	build_module "$1" . "build/lint/$1" -s -j"$(nproc)" W=1 KCFLAGS=-Werror "${@:2}"
+}
+
+# The kernel's headers are nine tenths of the work, so eight files are joined to read them once.
+# Prints the files of each batch that fails, by a finding or because two of them share a name.
+# tidy_joined EXTRA_CHECKS FLAG... <FILES
+tidy_joined() {
+	local batch
+
+	while mapfile -t -n 8 batch && ((${#batch[@]})); do
+		while (($(jobs -pr | wc -l) >= $(nproc))); do wait -n || true; done
+		(
+			joined=$TOP/build/lint/joined-$BASHPID.c
+			cat "${batch[@]}" >"$joined" && tidy "$@" <<<"$joined" &>/dev/null ||
+				printf '%s\n' "${batch[@]}"
+			rm -f "$joined"
+		) &
+	done
+	wait
+}
+
 # Parses kernel code with the flags of the real build, less those that only gcc knows.
 # The path analyser is left out: it takes the outputs of inline assembly for garbage.
-check_tidy_kernel() {
-	local headers flags
+check_tidy_kernel() (
+	local flags module others
 
-	selftests/vm/prepare.sh 6.12 fixtures
-	headers=$(realpath "$(kernel_dir 6.12)/build")
-	mapfile -t flags < <(head -n 1 build/6.12/module/kmod/.main.o.cmd | tr -d "'" |
+	lint_module 6.12 || return
+	mapfile -t flags < <(head -n 1 build/lint/6.12/kmod/.main.o.cmd | tr -d "'" |
 		sed 's/-include /-include/g' | tr ' ' '\n' | grep -E '^-(I|D|include|std|nostdinc|mcmodel|fno-PIE)')
-	files 'kmod/*.c' 'examples/*.c' 'selftests/fixtures/*.c' | sed "s|^|$PWD/|" |
-		(cd "$headers" && tidy '-clang-analyzer-*' "${flags[@]}" -w -fshort-wchar)
-}
+	set -- '-clang-analyzer-*' "${flags[@]}" -w -fshort-wchar
+	module=$(files 'kmod/*.c' | sed "s|^|$TOP/|") || return
+	others=$(files 'examples/*.c' 'selftests/fixtures/*.c' | sed "s|^|$TOP/|") || return
+	cd "$(kernel_dir 6.12)/build" || return
+	{ tidy_joined "$@" <<<"$module" && echo "$others"; } | tidy "$@"
+)
 
 check_types_tool() {
 	make -s -j"$(nproc)" BUILD=build/lint CFLAGS='-O2 -Werror' tool-objects
@@ -64,8 +92,7 @@ check_types_module() {
 	local series output
 
 	for series in 6.1 6.12; do
-		output=$(build_module "$series" . "build/lint/$series" -s \
-			-j"$(nproc)" W=1 C=2 KCFLAGS=-Werror 2>&1) || { echo "$output" && return 1; }
+		output=$(lint_module "$series" C=2 2>&1) || { echo "$output" && return 1; }
 		# What sparse says of the kernel's own headers is not ours to mend.
 		if grep -E "/(core|kmod|include/fbtrace)/[^ ]*: (warning|error)" <<<"$output"; then
 			return 1
@@ -79,8 +106,9 @@ mkdir -p build/lint
 failed=0
 (($#)) || set -- format layers shell python types_tool types_module tidy_host tidy_kernel
 for check in "$@"; do
+	SECONDS=0
 	if "check_$check" >&2; then
-		echo "PASS lint/$check"
+		echo "PASS lint/$check ($SECONDS s)"
 	else
 		echo "FAIL lint/$check"
 		failed=1
