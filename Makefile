@@ -6,7 +6,7 @@ MODULE_BUILD ?= $(BUILD)/module
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .PHONY: all module tool clean demo shell bench lint fuzz soak
-.PHONY: test test-wide test-debug test-readers test-install
+.PHONY: test test-smoke test-wide test-debug test-readers test-install
 
 all: module tool
 
@@ -23,7 +23,7 @@ tool: fbtrace
 demo shell test bench lint fuzz:
 	+@selftests/$@.sh
 
-test-wide test-debug:
+test-smoke test-wide test-debug:
 	+@selftests/test.sh --$(@:test-%=%)
 
 soak:

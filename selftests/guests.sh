@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034 # test.sh uses the lists
 # Which guests run which tests. A guest's name is its kernel series and what is special about it.
+# The selectors are those of guest/finder.py.
 
 guest_options() {
 	case $1 in
@@ -20,23 +21,37 @@ guest_options() {
 	esac
 }
 
-PROBES="entries returns paths sharing names modules boundaries"
+PROBES="entries returns paths sharing names modules boundaries shortcuts"
 INSIDE="flight failures branches instructions lifetimes"
 RECORDINGS="recording graph values clauses stacks live sleeps typed counters errors doctor"
 ANSWERS="meanings scope totals"
 
-MITIGATED="returns:auto returns:int3 returns:lock returns:mitigation returns:backtraces stacks:kernel"
+MITIGATED="returns:auto returns:int3 returns:lock model returns:backtraces stacks:kernel"
 MITIGATED+=" branches:flow branches:tails branches:path instructions:each_kind"
 CONCURRENT="entries:contexts entries:arming returns:spinlocks recording:losses recording:time_order"
 CONCURRENT+=" recording:come_and_go branches:every_cpu clauses:every_aggregation"
 
-# Lockdown and a stranded module cannot be undone, so each comes last in its guest.
+# These cost much and seldom fail alone, so on 6.12 they wait for the wide run.
+SLOW=(errors:each_refusal errors:cut_and_corrupt clauses:bpftrace counters:sleeper recording:progress
+	boundaries:limits_of_recordings modules:several_clauses names:share_a_name
+	flight:nine_recordings failures:source_lines meanings:data_is_named meanings:packed
+	meanings:another_kernel meanings:only_the_btf meanings:modules_arrays)
+
+# Three of about the same length, which run at once. Lockdown and a stranded module cannot be undone,
+# so each comes last in its guest.
 GUESTS=(
-	"6.12 $RECORDINGS lockdown"
-	"6.12-answers $ANSWERS"
-	"6.12-probes $PROBES stranded:busy"
-	"6.12-inside $INSIDE cookbook stranded:waits"
+	"6.12-probes $PROBES ${SLOW[*]/#/-} stranded:busy"
+	"6.12-inside meanings $INSIDE cookbook ${SLOW[*]/#/-} stranded:waits"
+	"6.12 $RECORDINGS scope totals ${SLOW[*]/#/-} lockdown"
 )
+
+# What most depends on the kernel's version: patching, hooks, unwinding, tracepoints and BTF.
+SMOKE="entries:int3 entries:jump entries:contexts returns:auto returns:lock returns:backtraces"
+SMOKE+=" sharing:kretprobe sharing:left sharing:slipped modules:next_load recording:losses"
+SMOKE+=" recording:come_and_go values:convention clauses:slower clauses:pointers stacks:as_keys"
+SMOKE+=" sleeps:count typed:from_a_module branches:flow instructions:each_kind flight:fast_wrap"
+SMOKE+=" shortcuts:renames doctor:with_the_module"
+SMOKE_GUESTS=("7.3-smoke $SMOKE" "6.1-smoke $SMOKE" "6.12-depth $MITIGATED")
 
 # The longest come first, so that the cores finish together.
 WIDE_GUESTS=(
@@ -45,9 +60,9 @@ WIDE_GUESTS=(
 	"6.12-all everything subsystems"
 	"7.3-probes $PROBES everything:auto stranded:busy"
 	"6.1-probes $PROBES everything:auto stranded:busy"
+	"6.12-slow ${SLOW[*]} outputs"
 	"7.3-answers $ANSWERS"
 	"6.1-answers $ANSWERS"
-	"6.12-outputs outputs"
 	"7.3-soak soak"
 	"6.12rt $CONCURRENT entries:nmis returns:auto returns:int3 sleeps:count typed:handlers"
 	"6.12-four $CONCURRENT"

@@ -7,6 +7,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 OUT=build/readers
+# shellcheck source=selftests/judge.sh
+. selftests/judge.sh
 
 record() {
 	selftests/packages.sh guest
@@ -37,8 +39,9 @@ make -s -j"$(nproc)" tool
 make -s -j"$(nproc)" -f selftests/readers/Makefile
 if [[ ${1-} == --keep ]]; then
 	shift
+	[[ -e $OUT/real.trace ]] || { echo "There is no $OUT/real.trace to keep." >&2 && exit 1; }
 else
 	record
 fi
 TOP=$PWD BUILD=$PWD/$OUT PATH=$PWD:$PATH PYTHONPATH=$PWD/selftests/guest \
-	python3 -B selftests/readers/run.py "$@"
+	judge readers python3 -B selftests/host/run.py selftests/readers "$@"

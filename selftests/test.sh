@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # usage: test.sh                       the host tests, and the guest tests on Linux 6.12
-#        test.sh --wide                the other kernels, CPUs and clocks, and a minute's soak
+#        test.sh --smoke               a few tests on 6.1, 7.3 and a CPU with mitigations
+#        test.sh --wide                the slow tests, the other kernels, CPUs and clocks, and a soak
 #        test.sh --debug               every guest test on the debug kernel
 #        test.sh --soak                $SOAK_SECONDS (1800) from $SOAK_SEED (1), on each kernel
 #        test.sh GUEST AREA[:TEST]...  only these, in one guest, as in: test.sh 6.12 returns:sleds
@@ -11,40 +12,49 @@ cd "$(dirname "$0")/.."
 OUT=build/results
 # shellcheck source=selftests/guests.sh
 . selftests/guests.sh
+# shellcheck source=selftests/judge.sh
+. selftests/judge.sh
 
-run_guest() {
+# Prints the guest's verdicts, and returns its status.
+boot() {
 	local guest=$1 out=$OUT/$1 options status=0
 
 	read -ra options <<<"$(guest_options "$guest" | xargs)"
-	mkdir -p "$out"
 	touch "$out/verdicts"
 	selftests/vm/run.sh "${options[@]}" "${guest%%-*}" "$out" \
 		"SOAK_SECONDS=$SOAK_SECONDS SOAK_SEED=${SOAK_SEED:-1} python3 -B \$TOP/selftests/guest/run.py $*" \
 		</dev/null >"$out/console" 2>&1 || status=$?
 
-	if ((status)) && ! grep -q ^FAIL "$out/verdicts"; then
-		echo "FAIL $guest: the guest ended with status $status" >>"$out/verdicts"
-	fi
-	if [[ -e $out/portable.trace ]]; then
+	((!status)) || tail -n 100 "$out/console" >&2
+	cat "$out/verdicts"
+	if grep -q '^PASS .*/a_trace_needs_nothing' "$out/verdicts" || [[ -e $out/portable.trace ]]; then
 		if ./fbtrace report --tree "$out/portable.trace" | cmp -s - "$out/portable.txt"; then
 			echo "PASS $guest/the_host_reads_the_same"
 		else
 			echo "FAIL $guest/the_host_reads_the_same"
-		fi >>"$out/verdicts"
+		fi
 	fi
-	((!status)) || tail -n 100 "$out/console"
-	cat "$out/verdicts"
+	return $status
 }
 
-run_host_tests() {
+# suite NAME COMMAND...   Its verdicts are printed together, since others run beside it.
+suite() {
 	mkdir -p "$OUT/$1"
-	if ! make -s -j"$(nproc)" -f "selftests/$1/Makefile" | tee "$OUT/$1/verdicts"; then
-		grep -q ^FAIL "$OUT/$1/verdicts" || echo "FAIL $1" | tee -a "$OUT/$1/verdicts"
-	fi
+	judge "$@" >"$OUT/$1/judged" || true
+	cat "$OUT/$1/judged"
+}
+
+# These take what time the guests leave.
+run_host_tests() {
+	local name
+
+	for name in "${HOST_SUITES[@]}"; do
+		suite "$name" nice make -s -j"$(nproc)" -f "selftests/$name/Makefile"
+	done
 }
 
 count() {
-	cat $OUT/*/verdicts | grep -c "^$1" || true
+	cat $OUT/*/judged | grep -c "^$1" || true
 }
 
 unset MAKEFLAGS
@@ -53,15 +63,13 @@ make -s -j"$(nproc)" tool
 make -s -f selftests/helpers/Makefile
 rm -rf $OUT
 
+HOST_SUITES=()
 case ${1-} in
+--smoke) GUESTS=("${SMOKE_GUESTS[@]}") ;;
 --wide) GUESTS=("${WIDE_GUESTS[@]}") ;;
 --soak) GUESTS=("${SOAK_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-1800} ;;
 --debug) GUESTS=("${DEBUG_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-300} ;;
-'')
-	run_host_tests unit
-	run_host_tests language
-	run_host_tests object
-	;;
+'') HOST_SUITES=(unit language object host) ;;
 *) GUESTS=("$*") ;;
 esac
 : "${SOAK_SECONDS:=60}"
@@ -71,13 +79,19 @@ for series in $(printf '%s\n' "${GUESTS[@]%%[- ]*}" | sort -u); do
 	selftests/vm/prepare.sh "$series" fixtures
 done
 
-# One more than there are cores, since a guest often waits.
+run_host_tests &
+limit=$(($(nproc) + (${#HOST_SUITES[@]} > 0)))
+
+# One more guest than there are cores, since a guest often waits.
 for guest in "${GUESTS[@]}"; do
-	while (($(jobs -pr | wc -l) > $(nproc))); do wait -n || true; done
+	while (($(jobs -pr | wc -l) > limit)); do wait -n || true; done
 	read -ra words <<<"$guest"
-	run_guest "${words[@]}" &
+	suite "${words[0]}" boot "${words[@]}" &
 done
 wait
 
+for name in "${HOST_SUITES[@]}" "${GUESTS[@]%% *}"; do
+	[[ -s $OUT/$name/judged ]] || suite "$name" false
+done
 echo "$(count PASS) passed, $(count FAIL) failed, $(count SKIP) skipped"
 (($(count PASS) && !$(count FAIL)))

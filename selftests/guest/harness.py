@@ -37,7 +37,7 @@ def noisy(test):
 
 
 def final(test):
-    """Marks a test that leaves the module unable to unload. It must be its guest's last."""
+    """Marks a test that does what cannot be undone. It must be its guest's last."""
     test.final = True
     return test
 

@@ -23,6 +23,13 @@ def has_symbol(symbol):
     return f" {symbol}\n" in kallsyms()
 
 
+def split_function():
+    """One that has a head and a part, and whose head every access() calls."""
+    if not has_symbol("getname_flags.part.0"):
+        raise Skip("this kernel's compiler did not split getname_flags")
+    return "getname_flags"
+
+
 def address(symbol):
     """Of a symbol that was there when this was first called."""
     text = kallsyms()
@@ -38,7 +45,10 @@ def peek(addr, size):
         segments = os.pread(core.fileno(), 56 * count, table)
         for kind, _, offset, start, _, length, _, _ in struct.iter_unpack("<IIQQQQQQ", segments):
             if kind == 1 and start <= addr < start + length:
-                return os.pread(core.fileno(), size, offset + addr - start)
+                content = os.pread(core.fileno(), size, offset + addr - start)
+                # It gives zeroes for what it cannot read, and those would always compare equal.
+                assert len(content) == size and any(content), f"cannot read {addr:#x}"
+                return content
     raise AssertionError(f"{addr:#x} is not in /proc/kcore")
 
 

@@ -3,10 +3,10 @@
 
 Each test starts with a freshly loaded fbtrace.ko and an empty directory. It
 fails if it takes too long, if the kernel complains, or if the module cannot be
-unloaded afterwards. Verdicts go to /run/out/verdicts.
+unloaded afterwards. Verdicts go to /run/out/verdicts, each with the
+test's seconds.
 """
 import gc
-import importlib
 import os
 import re
 import signal
@@ -15,6 +15,7 @@ import tempfile
 import time
 import traceback
 
+from finder import find_tests
 from harness import BUILD, TIMEOUT, Skip, load_fbtrace, read, run
 
 TAINT_WARN = 1 << 9
@@ -53,7 +54,7 @@ def run_test(test, log):
         signal.alarm(TIMEOUT)
         load_fbtrace()
         try:
-            test()
+            assert test() is None, "a test with a yield in it never runs"
         finally:
             if os.path.exists("/sys/module/fbtrace") and not hasattr(test, "final"):
                 run("rmmod", "fbtrace")
@@ -72,21 +73,11 @@ def verdict(test, log):
         run_test(test, log)
     except Skip as why:
         return "SKIP", f": {why}"
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         traceback.print_exc()
         log.complaints()
         return "FAIL", ": " + " ".join(repr(error).split())[:300]
     return "PASS", ""
-
-
-def find_tests(selector):
-    area, _, wanted = selector.partition(":")
-    tests = [(f"{area}/{name[5:]}", test)
-             for name, test in vars(importlib.import_module(f"test_{area}")).items()
-             if name.startswith("test_") and wanted in name]
-    if not tests:
-        sys.exit(f"no test matches {selector}")
-    return tests
 
 
 def main():
@@ -95,10 +86,10 @@ def main():
     signal.signal(signal.SIGALRM, on_alarm)
     run("insmod", f"{BUILD}/fixtures/fixture.ko")
     with open("/run/out/verdicts", "w", buffering=1) as verdicts:
-        for name, test in [found for selector in sys.argv[2:] for found in find_tests(selector)]:
+        for name, test in find_tests(sys.argv[2:]):
             start = time.monotonic()
             word, why = verdict(test, log)
-            print(f"{word} {label}/{name}{why} ({time.monotonic() - start:.0f} s)", file=verdicts)
+            print(f"{word} {label}/{name}{why} ({time.monotonic() - start:.1f} s)", file=verdicts)
             failed |= word == "FAIL"
     return failed
 

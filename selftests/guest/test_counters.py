@@ -4,7 +4,7 @@ import mmap
 import os
 import resource
 
-from harness import (Skip, background, call, contains, fbtrace, objects, on_cpu, recording, same,
+from harness import (background, call, contains, fbtrace, objects, on_cpu, recording, same,
                      set_online)
 
 PAGES = 100
@@ -48,19 +48,3 @@ def test_a_cpu_that_has_been_offline_gives_no_reading():
         with on_cpu(1):
             call("push", 3)
     contains(recorder.log, "the counters could not be read")
-
-
-def test_mistakes():
-    for options, message in ((["cycels"], "'cycels' is not a counter"),
-                             (["r1,r2,r3,r4,r5"], "at most 4"),
-                             (["cycles", "--no-sched"], "needs the context switches")):
-        contains(fbtrace("record", "-p", "fx_leaf", "--counter", *options, status=2).stderr,
-                 message)
-
-
-def test_a_missing_counter():
-    if os.path.exists("/sys/bus/event_source/devices/cpu"):
-        raise Skip("this guest has hardware counters")
-    contains(fbtrace("record", "-p", "fx_leaf", "--counter", "page-faults,cycles", status=1).stderr,
-             "no counter for cycles")
-    same(os.listdir(), [])

@@ -132,10 +132,3 @@ def test_an_unsafe_program_is_refused():
                       [(constant, 16, 0, 0, 0), end], [(constant, 0, 0, 0, 0)],
                       [(255, 0, 0, 0, 0), end]):
             same(error_of(device.load, *insns), errno.ENOEXEC, insns)
-
-
-def test_help_and_usage():
-    for verb in ("list", "probe", "record", "trace", "top", "report", "info"):
-        contains(fbtrace(verb, "--help").stdout, f"usage: fbtrace {verb}", "Example")
-        contains(fbtrace(verb, "--bogus", status=2).stderr, "--bogus")
-    contains(fbtrace("reprot", status=2).stderr, "did you mean report")

@@ -70,6 +70,7 @@ def test_jump():
 def test_every_function_has_a_probe_or_a_reason():
     listing = fbtrace("list").stdout + fbtrace("list", "--refused").stdout
     known = set(re.findall(r"[\w.]+", listing))
+    assert "vfs_read" in ftrace_functions()
     same(set(ftrace_functions()) - known, set())
 
 

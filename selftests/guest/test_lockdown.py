@@ -6,7 +6,7 @@ import os
 import struct
 
 from device import LIBC, Device, buffer, error_of
-from harness import Skip, contains, fbtrace, info, read, recording, run, same, write
+from harness import contains, fbtrace, final, info, read, recording, run, same, write
 from kernel import address
 
 LOCKDOWN = "/sys/kernel/security/lockdown"
@@ -33,9 +33,8 @@ def cannot_load(cause):
     assert not os.path.exists("/sys/module/fbtrace")
 
 
+@final
 def test_it_is_honoured_as_kprobes_honour_it():
-    if not os.path.exists(LOCKDOWN):
-        raise Skip("this kernel has no lockdown")
     # Lockdown closes debugfs too.
     driver = os.open("/sys/kernel/debug/fixture/call", os.O_WRONLY)
     vfs_read = address("vfs_read")

@@ -43,18 +43,23 @@ def test_printf_converts():
                  "-1); }", *driven("push 1")), [f"34 -32768 ff {2**64 - 1} {2**64 - 1}"])
 
 
-def test_a_firing_has_one_time():
+def check_one_time(*prefix, offset=0):
     clause = "fx_push:entry { trace(timestamp); trace(timestamp - timestamp); }"
-    cases = [((), 0)]
-    # The debug kernel is built without time namespaces.
-    if os.path.exists("/proc/self/ns/time"):
-        cases.append((("unshare", "--time", "--fork", "--monotonic", 9000), 9000))
-    for prefix, offset in cases:
-        before = time.monotonic_ns() + offset * 10**9
-        done = run(*prefix, "fbtrace", "record", "-p", clause, *driven("push 20"))
-        events = objects("report")
-        same([e["trace"] for e in events], [[e["ts"], 0] for e in events], done.stderr)
-        assert before < events[0]["ts"] < events[19]["ts"] < time.monotonic_ns() + offset * 10**9
+    before = time.monotonic_ns() + offset * 10**9
+    done = run(*prefix, "fbtrace", "record", "-p", clause, *driven("push 20"))
+    events = objects("report")
+    same([e["trace"] for e in events], [[e["ts"], 0] for e in events], done.stderr)
+    assert before < events[0]["ts"] < events[19]["ts"] < time.monotonic_ns() + offset * 10**9
+
+
+def test_a_firing_has_one_time():
+    check_one_time()
+
+
+def test_times_are_the_namespaces():
+    if not os.path.exists("/proc/self/ns/time"):
+        raise Skip("this kernel has no time namespaces")
+    check_one_time("unshare", "--time", "--fork", "--monotonic", 9000, offset=9000)
 
 
 def test_different_bytes_stay_different():
@@ -65,7 +70,7 @@ def test_different_bytes_stay_different():
     same(len(keys), len(names), keys)
     table = fbtrace(*command, *paths).stdout
     lines = [line.split()[0] for line in table.splitlines() if "/" in line]
-    same(len(set(lines)), len(lines), lines)
+    assert len(set(lines)) == len(lines) >= len(names), lines
 
 
 def test_strings_compare_as_they_read():

@@ -5,9 +5,9 @@ import os
 import re
 import shutil
 
-from harness import (BUILD, DEBUG_KERNEL, WORKLOAD, Skip, call, contains, fbtrace, fixture_module,
+from harness import (BUILD, DEBUG_KERNEL, WORKLOAD, call, contains, fbtrace, fixture_module,
                      objects, of, recording, report, run, same, write)
-from kernel import TRACING, has_symbol, kallsyms
+from kernel import TRACING, kallsyms, split_function
 
 
 def armed():
@@ -42,6 +42,7 @@ def test_a_system_call_is_pointed_to_its_function():
 
 def test_a_dry_run_changes_nothing():
     planned = objects("probe", "add", "--dry-run", "vfs_re*")
+    assert "vfs_read" in [probe["func"] for probe in planned], planned
     same(armed(), [])
     same([(p["func"], p["sites"]) for p in objects("probe", "add", "vfs_re*")],
          [(p["func"], p["sites"]) for p in planned])
@@ -73,19 +74,18 @@ def test_a_constprop_copy_goes_by_its_plain_name():
 
 
 def test_a_split_function_is_seen_once_a_call():
-    if not has_symbol("getname_flags.part.0"):
-        raise Skip("this kernel's compiler did not split getname_flags")
+    name = split_function()
 
     def calls(spec, work):
         counts = []
         for count in (0, 25):
             fbtrace("record", "-p", spec, "--", WORKLOAD, work, count)
-            counts.append(len(of(report(), "entry", "getname_flags")))
+            counts.append(len(of(report(), "entry", name)))
         return counts[1] - counts[0]
 
-    same(calls("getname_flags:entry", "open"), 25)
+    same(calls(f"{name}:entry", "open"), 25)
     # This way leads through both the function and its part.
-    same(calls("getname_flags", "access"), 25)
+    same(calls(name, "access"), 25)
 
 
 def test_functions_that_share_a_name():

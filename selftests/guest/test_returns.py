@@ -5,9 +5,9 @@ import contextlib
 import os
 import subprocess
 
-from harness import (BUILD, DEBUG_KERNEL, ENGINES, JUMP_WHERE_ROOM, RETURN_ENGINES, WORKLOAD, Skip,
-                     background, call, contains, fbtrace, fixture_module, info, load_fbtrace,
-                     number, objects, of, read, recording, report, run, same, wait_until, write)
+from harness import (DEBUG_KERNEL, ENGINES, JUMP_WHERE_ROOM, RETURN_ENGINES, WORKLOAD, background,
+                     call, contains, fbtrace, fixture_module, info, load_fbtrace, number, objects,
+                     of, read, recording, report, run, same, wait_until, write)
 from kernel import address, fixture_text, has_symbol, peek
 
 CALLS = 20
@@ -211,25 +211,6 @@ def test_a_function_that_never_returns():
     events = [e for e in report() if e["pid"] == int(child)]
     same([e["kind"] for e in events], ["entry"])
     contains(fbtrace("report", "--tree").stdout, f"sh-{child}", "do_exit(code=0)  [open")
-
-
-def test_the_return_mitigation_still_applies():
-    site = objects("list", "--sites", "fx_push:return")[0]
-    if site["before"].startswith("c3"):
-        raise Skip("this guest's returns are plain")
-    thunk = int(site["before_code"].split()[-1], 16)
-    symbols = run("grep", r" fbt_[a-z_]*_trampoline\s\| fbt_plain_return\s", "/proc/kallsyms")
-    starts = {line.split()[2]: int(line[:16], 16) for line in symbols.stdout.splitlines()}
-    same(len(starts), 5, "trampolines")
-    sizes = {line.split()[3]: int(line.split()[1], 16)
-             for line in run("nm", "-S", f"{BUILD}/fbtrace.ko").stdout.splitlines()
-             if len(line.split()) == 4}
-    for name, start in starts.items():
-        code = peek(start, sizes.get(f"{name}_function") or sizes[name])
-        targets = [start + at + 5 + int.from_bytes(code[at + 1:at + 5], "little", signed=True)
-                   for at in range(len(code) - 4) if code[at] == 0xe9]
-        # Those with a fast path have two ways out.
-        same(targets.count(thunk), 2 if "entry" in name or "return_" in name else 1, name)
 
 
 def test_spinlocks_under_load():

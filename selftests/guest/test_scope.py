@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """A clause runs once for each call that it names, in the tasks that were asked for."""
+import ctypes
 import os
+import signal
+import struct
 import subprocess
 
+from device import LIBC
 from harness import (BUILD, WORKLOAD, arguments, background, call, contains, driven, fbtrace,
                      objects, of, printed, recording, report, rows, same, wait_for_recorder)
-from kernel import has_symbol
+from kernel import split_function
 
-
-def split_function():
-    """One that is split, and whose head every access() calls; or else any that it calls."""
-    return "getname_flags" if has_symbol("getname_flags.part.0") else "do_faccessat"
+CLONE3 = 435
 
 
 def test_a_split_function_counts_once():
@@ -29,14 +30,15 @@ def test_a_part_takes_no_level():
     events = objects("trace", "--graph", "do_faccessat", "--depth", 3,
                      "kmem_cache_alloc*, " + split_function(), "--", WORKLOAD, "access", 1)
     depths = {e["depth"] for e in of(events, "entry") if e["func"].startswith("kmem")}
-    assert 1 + has_symbol("getname_flags.part.0") in depths, depths
+    assert 2 in depths, depths
 
 
 def test_nor_does_a_part_that_a_glob_has_found():
+    name = split_function()
     events = objects("trace", "--graph", "do_faccessat", "--depth", 4, "*getname*", "--",
                      WORKLOAD, "access", 1)
-    depths = {e["depth"] for e in of(events, "entry") if e["func"].startswith("getname_flags")}
-    assert len(depths) <= 1 and of(events, "entry"), depths
+    depths = {e["depth"] for e in of(events, "entry") if e["func"].startswith(name)}
+    same(len(depths), 1, depths)
 
 
 def test_arguments_are_the_entrys():
@@ -96,10 +98,27 @@ def test_every_pid_is_traced():
     same([sum(e["pid"] == pid for e in report()) for pid in pids], [1, 2, 4, 0])
 
 
-def test_an_option_with_one_value_takes_no_second():
-    for words in (("record", "-d", 1, "-d", 2), ("report", "--time", "1,2", "--time", "3,4"),
-                  ("trace", "--depth", 1, "--depth", 2), ("snapshot", "--pid", 1, "--pid", 2)):
-        contains(fbtrace(*words, status=2).stderr, " one ")
+def fork_as(pid):
+    wanted = ctypes.c_int(pid)
+    options = struct.pack("32xQ24x2Q", signal.SIGCHLD, ctypes.addressof(wanted), 1)
+    child = LIBC.syscall(CLONE3, options, ctypes.c_size_t(len(options)))
+    assert child >= 0, os.strerror(ctypes.get_errno())
+    return child
+
+
+def test_a_reused_pid_is_not_traced():
+    with background("sleep", 1000) as first, background("sleep", 1000) as second, \
+            recording("-p", "fx_push:entry", "--pid", f"{first.pid},{second.pid}"):
+        first.kill()
+        first.wait()
+        if not fork_as(first.pid):
+            try:
+                call("push", 3)
+                os._exit(0)
+            finally:
+                os._exit(1)
+        same(os.waitpid(first.pid, 0)[1], 0, "the newcomer's status")
+    same(report(), [])
 
 
 def test_the_command_begins_at_its_execve():

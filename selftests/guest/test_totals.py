@@ -79,7 +79,7 @@ def test_exit_ends_the_recording_on_every_cpu():
         for _ in range(2):
             fbtrace("record", "-p", "fx_push:entry", "-p",
                     "fx_push:entry /arg0 == 999/ { exit(3); }", status=3)
-            assert info()["events"] <= 2002, info()
+            assert 0 < info()["events"] <= 2002, info()
 
 
 def test_a_tail_call_is_charged_to_who_made_it():

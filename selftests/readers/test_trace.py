@@ -14,4 +14,6 @@ def test_has_everything_awkward():
     assert len({call["depth"] for call in of(calls, "return", "fx_recursive")}) > 2
     assert len(of(events(), "entry", "do_nanosleep")) > len(of(calls, "return", "do_nanosleep"))
     same([event["fields"]["id"] for event in of(events(), "event")], [-1, 2], "typed events")
+    assert of(events(), "entry", "fx_mov") and of(events(), "return", "fx_sub"), "lone ends"
+    assert any(call["retval"] < 0 for call in of(calls, "return", "vfs_statx")), "a failed call"
     assert 100 < len(timed(*FILTER)) < len(calls) / 2

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+# usage, from the top of the checkout, after `make tool`: make -f selftests/host/Makefile
+
+.PHONY: run
+run:
+	@TOP="$(CURDIR)" BUILD="$(CURDIR)/build" PYTHONPATH="$(CURDIR)/selftests/guest" \
+		python3 -B selftests/host/run.py selftests/host $(TESTS)

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tool says of a command line before it looks at the kernel."""
+import os
+
+from harness import TOP, contains, run
+
+NOBODY = 65534
+
+
+def fbtrace(*arguments, **options):
+    """Never as root: a mistake that went unnoticed would load the module on this machine."""
+    with open(f"{TOP}/fbtrace", "rb") as tool:
+        return run(f"/proc/self/fd/{tool.fileno()}", *arguments, pass_fds=[tool.fileno()],
+                   user=NOBODY if os.geteuid() == 0 else None, **options)
+
+
+def test_help_and_usage():
+    for verb in ("list", "probe", "record", "trace", "top", "report", "info"):
+        contains(fbtrace(verb, "--help").stdout, f"usage: fbtrace {verb}", "Example")
+        contains(fbtrace(verb, "--bogus", status=2).stderr, "--bogus")
+    contains(fbtrace("reprot", status=2).stderr, "did you mean report")
+
+
+def test_an_option_with_one_value_takes_no_second():
+    for words in (("record", "-d", 1, "-d", 2), ("report", "--time", "1,2", "--time", "3,4"),
+                  ("trace", "--depth", 1, "--depth", 2), ("snapshot", "--pid", 1, "--pid", 2)):
+        contains(fbtrace(*words, status=2).stderr, " one ")
+
+
+def test_mistakes_in_counters():
+    for options, message in ((["cycels"], "'cycels' is not a counter"),
+                             (["r1,r2,r3,r4,r5"], "at most 4"),
+                             (["cycles", "--no-sched"], "needs the context switches")):
+        contains(fbtrace("record", "-p", "fx_leaf", "--counter", *options, status=2).stderr,
+                 message)
