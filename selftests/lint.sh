@@ -51,20 +51,26 @@ lint_module() {
 	build_module "$1" . "build/lint/$1" -s -j"$(nproc)" W=1 KCFLAGS=-Werror "${@:2}"
 }
 
-# The kernel's headers are nine tenths of the work, so eight files are joined to read them once.
-# Prints the files of each batch that fails, by a finding or because two of them share a name.
-# tidy_joined EXTRA_CHECKS FLAG... <FILES
-tidy_joined() {
+# suspects FILE...   Checks them as one file, with $tidy_options, and prints those left in doubt.
+# A failure may only mean that two of them share a name, so each half is then tried alone.
+suspects() {
+	local joined=$TOP/build/lint/joined-$BASHPID.c half=$(($# / 2)) status=0
+
+	(($# > 1)) || { echo "$1" && return; }
+	cat "$@" >"$joined" && tidy "${tidy_options[@]}" <<<"$joined" &>/dev/null || status=$?
+	rm -f "$joined"
+	((status)) || return 0
+	suspects "${@:1:half}"
+	suspects "${@:half+1}"
+}
+
+# The kernel's headers are nine tenths of the work, so read them once for eight files.
+suspects_by_batch() {
 	local batch
 
 	while mapfile -t -n 8 batch && ((${#batch[@]})); do
 		while (($(jobs -pr | wc -l) >= $(nproc))); do wait -n || true; done
-		(
-			joined=$TOP/build/lint/joined-$BASHPID.c
-			cat "${batch[@]}" >"$joined" && tidy "$@" <<<"$joined" &>/dev/null ||
-				printf '%s\n' "${batch[@]}"
-			rm -f "$joined"
-		) &
+		suspects "${batch[@]}" &
 	done
 	wait
 }
@@ -72,16 +78,16 @@ tidy_joined() {
 # Parses kernel code with the flags of the real build, less those that only gcc knows.
 # The path analyser is left out: it takes the outputs of inline assembly for garbage.
 check_tidy_kernel() (
-	local flags module others
+	local flags module others tidy_options
 
 	lint_module 6.12 || return
 	mapfile -t flags < <(head -n 1 build/lint/6.12/kmod/.main.o.cmd | tr -d "'" |
 		sed 's/-include /-include/g' | tr ' ' '\n' | grep -E '^-(I|D|include|std|nostdinc|mcmodel|fno-PIE)')
-	set -- '-clang-analyzer-*' "${flags[@]}" -w -fshort-wchar
+	tidy_options=('-clang-analyzer-*' "${flags[@]}" -w -fshort-wchar)
 	module=$(files 'kmod/*.c' | sed "s|^|$TOP/|") || return
 	others=$(files 'examples/*.c' 'selftests/fixtures/*.c' | sed "s|^|$TOP/|") || return
 	cd "$(kernel_dir 6.12)/build" || return
-	{ tidy_joined "$@" <<<"$module" && echo "$others"; } | tidy "$@"
+	{ suspects_by_batch <<<"$module" && echo "$others"; } | tidy "${tidy_options[@]}"
 )
 
 check_types_tool() {
