@@ -49,12 +49,16 @@ def on_alarm(*_):
 
 
 def run_test(test, log):
+    """Returns why it skipped, if it did. The kernel must have no complaint either way."""
+    skip = None
     with tempfile.TemporaryDirectory(dir="/run/work") as directory:
         os.chdir(directory)
         signal.alarm(TIMEOUT)
         load_fbtrace()
         try:
             assert test() is None, "a test with a yield in it never runs"
+        except Skip as why:
+            skip = why
         finally:
             if os.path.exists("/sys/module/fbtrace") and not hasattr(test, "final"):
                 run("rmmod", "fbtrace")
@@ -66,18 +70,17 @@ def run_test(test, log):
     print(*complaints, sep="\n", end="\n" * bool(complaints), flush=True)
     assert not complaints, f"the kernel said: {complaints[:5]}"
     assert not int(read("/proc/sys/kernel/tainted")) & TAINT_WARN, "the kernel warned"
+    return skip
 
 
 def verdict(test, log):
     try:
-        run_test(test, log)
-    except Skip as why:
-        return "SKIP", f": {why}"
+        skip = run_test(test, log)
     except (Exception, SystemExit) as error:
         traceback.print_exc()
         log.complaints()
         return "FAIL", ": " + " ".join(repr(error).split())[:300]
-    return "PASS", ""
+    return ("SKIP", f": {skip}") if skip else ("PASS", "")
 
 
 def main():
