@@ -51,7 +51,11 @@ SMOKE+=" sharing:kretprobe sharing:left sharing:slipped modules:next_load record
 SMOKE+=" recording:come_and_go values:convention clauses:slower clauses:pointers stacks:as_keys"
 SMOKE+=" sleeps:count typed:from_a_module branches:flow instructions:each_kind flight:fast_wrap"
 SMOKE+=" shortcuts:renames doctor:with_the_module"
-SMOKE_GUESTS=("7.3-smoke $SMOKE" "6.1-smoke $SMOKE" "6.12-depth $MITIGATED")
+SMOKE_GUESTS=(
+	"7.3-smoke $SMOKE"
+	"6.1-smoke $SMOKE"
+	"6.12-depth model returns:auto returns:int3 stacks:kernel branches:calls_alone"
+)
 
 # The longest come first, so that the cores finish together.
 WIDE_GUESTS=(
