@@ -69,7 +69,7 @@ case ${1-} in
 --wide) GUESTS=("${WIDE_GUESTS[@]}") ;;
 --soak) GUESTS=("${SOAK_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-1800} ;;
 --debug) GUESTS=("${DEBUG_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-300} ;;
-'') HOST_SUITES=(unit language object host) ;;
+'') HOST_SUITES=(unit core language object host) ;;
 *) GUESTS=("$*") ;;
 esac
 : "${SOAK_SECONDS:=60}"
