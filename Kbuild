@@ -8,18 +8,17 @@ fbtrace-y += $(addprefix kmod/, main.o commands.o device.o handlers.o modules.o 
 		validate.o) \
 	$(addprefix provider/, table.o branch.o event_types.o function.o gate.o inner.o \
 		instruction.o typed.o) \
-	$(addprefix text/, anchor.o branches.o callers.o decode.o fentry.o func.o hooks.o insn.o \
+	$(addprefix text/, anchor.o branches.o callers.o decode.o fentry.o frame.o func.o hooks.o insn.o \
 		kprobe.o listing.o lock_prefix.o object.o patch.o plan.o poke.o reap.o refuse.o \
-		slot.o spots.o stub.o symbols.o text.o) \
+		slot.o spots.o stub.o symbols.o text.o unsafe.o) \
 	$(addprefix fire/, trampolines.o builtins.o calls.o capture.o clauses.o fire.o function.o \
 		handler.o hook.o jump.o pool.o probe.o site.o spot.o stream.o tasks.o trap.o \
 		typed.o verdict.o) \
 	$(addprefix base/, alloc.o buffer.o grace.o) compat/unexported.o shapes/note.o)
 
-fbt-flags := -I$(src) -I$(src)/include -I$(src)/kmod -include $(src)/kmod/compat/config.h
-fbt-flags += $(if $(FBTRACE_UNTESTED),-DFBT_UNTESTED)
+fbt-flags := -I$(src) -I$(src)/include -I$(src)/kmod -I$(obj)/kmod -include $(src)/kmod/compat/config.h
 asflags-y := $(fbt-flags)
-ccflags-y := $(fbt-flags)
+ccflags-y := $(fbt-flags) -std=gnu11 -Werror=incompatible-pointer-types -Werror=int-conversion
 
 # A canary would be a tenth of an event's cost, in code that handles no outside data.
 $(foreach file,calls fire function hook jump stream trap typed, \
@@ -37,3 +36,13 @@ CFLAGS_kmod/shapes/headers.o := -g -fno-eliminate-unused-debug-types
 CFLAGS_REMOVE_kmod/shapes/headers.o := $(CC_FLAGS_LTO) -gsplit-dwarf -femit-struct-debug-baseonly
 $(obj)/kmod/shapes/note.S: $(obj)/kmod/shapes/headers.o $(src)/kmod/shapes/list.awk FORCE
 	$(call if_changed,shapes)
+
+quiet_cmd_features = TRY     $@
+      cmd_features = $(CONFIG_SHELL) $(src)/kmod/compat/features.sh $< $(CC) $(c_flags) \
+		     -DFBT_TRYING $(if $(CONFIG_CC_IS_CLANG),-ferror-limit=0) >$@
+
+targets += kmod/compat/features.h
+$(obj)/kmod/compat/features.h: $(src)/kmod/compat/trials.h $(src)/kmod/compat/features.sh \
+		$(addprefix $(objtree)/include/generated/,autoconf.h utsrelease.h) FORCE
+	$(call if_changed,features)
+$(addprefix $(obj)/,$(fbtrace-y) kmod/shapes/headers.o): $(obj)/kmod/compat/features.h

@@ -31,7 +31,6 @@ typedef __s64 s64;
 #ifndef __always_inline
 #define __always_inline inline __attribute__((always_inline))
 #endif
-#define __uninitialized
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
@@ -46,6 +45,10 @@ typedef __s64 s64;
 #define smp_rmb() __atomic_signal_fence(__ATOMIC_ACQUIRE)
 #define smp_wmb() __atomic_signal_fence(__ATOMIC_RELEASE)
 
+#endif
+
+#ifndef __uninitialized
+#define __uninitialized
 #endif
 
 #define FBT_WORDS(type) (sizeof(type) / sizeof(u64))

@@ -41,7 +41,7 @@ fi
 
 if [[ -f $output/fbtrace.mod && -z ${SKIP_CHECK-} ]]; then
 	cd "$output"
-	mapfile -t objects <fbtrace.mod
+	mapfile -t objects < <(tr " " "\n" <fbtrace.mod | grep "\.o$")
 	if ! "$source/kmod/check.sh" "$kdir/include/config/auto.conf" "${objects[@]}"; then
 		echo "The module's code breaks a rule; see above. SKIP_CHECK=1 builds it anyway." >&2
 		exit 1

@@ -342,11 +342,14 @@ struct fbtrace_counter {
 	__u64 config;
 };
 
-/* Comes once, before the start. */
+#define FBTRACE_MAX_PMUS 4
+
+/* Comes once, before the start. EPERM: hardware counters are not safe to read on this machine. */
 struct fbtrace_counters {
 	__u32 count;
 	__u32 failed; /* out: the one that an error is about */
 	struct fbtrace_counter counters[FBTRACE_MAX_COUNTERS];
+	__u32 pmus[FBTRACE_MAX_PMUS]; /* of a hybrid CPU, the type of each kind of core's; then 0 */
 };
 
 /*

@@ -3,6 +3,10 @@
 #ifndef FBT_BASE_BUFFER_H
 #define FBT_BASE_BUFFER_H
 
+#include <linux/mm.h>
+#include <linux/overflow.h>
+#include <linux/slab.h>
+
 #include <fbtrace/ioctl.h>
 
 struct fbt_buffer {

@@ -7,24 +7,25 @@
 #include <asm/percpu.h>
 #include <asm/unwind_hints.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#if !defined(CONFIG_CALL_DEPTH_TRACKING) && !defined(CONFIG_MITIGATION_CALL_DEPTH_TRACKING)
+#undef CALL_DEPTH_ACCOUNT
 #define CALL_DEPTH_ACCOUNT
+#endif
+#ifndef CONFIG_X86_KERNEL_IBT
+#undef ANNOTATE_NOENDBR
+#define ANNOTATE_NOENDBR
+#endif
+#ifndef RET
+#define RET ret
 #endif
 
 /* compat.h checks the offsets. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#ifdef FBT_HAVE_PCPU_HOT
 #define FBT_CURRENT PER_CPU_VAR(pcpu_hot)
 #define FBT_PREEMPT_COUNT PER_CPU_VAR(pcpu_hot + 8)
 #else
 #define FBT_CURRENT PER_CPU_VAR(current_task)
 #define FBT_PREEMPT_COUNT PER_CPU_VAR(__preempt_count)
-#endif
-
-/* FBT_CONTEXT_MASK, whose parts the kernel does not show to assembly. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 3, 0)
-#define FBT_CONTEXT_BITS 0x00ff0100
-#else
-#define FBT_CONTEXT_BITS 0xff000100
 #endif
 
 #endif

@@ -7,81 +7,72 @@
 #include <linux/slab.h>
 #include <asm/cpufeature.h>
 
-#include "compat/unexported.h"
+#include "compat/ftrace.h"
+#include "compat/rethook.h"
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#ifdef FBT_HAVE_PCPU_HOT
 static_assert(!offsetof(struct pcpu_hot, current_task) &&
 	      offsetof(struct pcpu_hot, preempt_count) == 8);
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#if __has_include(<linux/cc_platform.h>)
+#include <linux/cc_platform.h>
+#else
+#include <linux/mem_encrypt.h>
+#endif
+
+#if __has_include(<asm/ibt.h>)
+#include <asm/ibt.h>
+#else
+#define ENDBR_INSN_SIZE 0
+#endif
+
+#ifndef FBT_HAVE_TASK_IS_RUNNING
+#define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
+#endif
+
+#ifndef FBT_HAVE_VM_FLAGS_SET
 #define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
-#define register_ftrace_direct register_ftrace_direct_multi
-#define unregister_ftrace_direct(ops, addr, free_filters) unregister_ftrace_direct_multi(ops, addr)
-
-#define FBT_SYMBOL_CALLBACK(fn, data, name, addr) \
-	int fn(void *data, const char *name, struct module *mod, unsigned long addr)
-#define FBT_RETHOOK_HANDLER(fn, node, regs) \
-	void fn(struct rethook_node *node, void *data, struct pt_regs *regs)
-#else
+#ifdef FBT_HAVE_SYMBOL_WALK_NO_MODULE
 #define FBT_SYMBOL_CALLBACK(fn, data, name, addr) \
 	int fn(void *data, const char *name, unsigned long addr)
-#define FBT_RETHOOK_HANDLER(fn, node, regs) \
-	void fn(struct rethook_node *node, void *data, unsigned long ret_addr, struct pt_regs *regs)
+#else
+#define FBT_SYMBOL_CALLBACK(fn, data, name, addr) \
+	int fn(void *data, const char *name, struct module *mod, unsigned long addr)
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
+#ifdef FBT_HAVE_SWITCH_PREV_STATE
+#define FBT_SWITCH_CALLBACK(fn, data, preempt, prev, next)                                    \
+	void fn(void *data, bool preempt, struct task_struct *prev, struct task_struct *next, \
+		unsigned int prev_state)
+#define fbt_state_at_switch(prev) prev_state
+#else
+#define FBT_SWITCH_CALLBACK(fn, data, preempt, prev, next) \
+	void fn(void *data, bool preempt, struct task_struct *prev, struct task_struct *next)
+#ifdef FBT_HAVE_TASK_IS_RUNNING
+#define fbt_state_at_switch(prev) READ_ONCE((prev)->__state)
+#else
+#define fbt_state_at_switch(prev) READ_ONCE((prev)->state)
+#endif
+#endif
+
+#ifdef FBT_HAVE_CLONE_FLAGS_64
+typedef u64 fbt_clone_flags_t;
+#else
+typedef unsigned long fbt_clone_flags_t;
+#endif
+
+#ifdef FBT_HAVE_CPUID_BASE_HYPERVISOR
 #include <asm/cpuid/api.h>
 #define hypervisor_cpuid_base cpuid_base_hypervisor
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
+#ifdef FBT_HAVE_SYSTEM_DFL_WQ
 #define system_unbound_wq system_dfl_wq
 #endif
-
-#ifdef CONFIG_HAVE_SINGLE_FTRACE_DIRECT_OPS
-#define FBT_FTRACE_OPS_FUNC(fn) \
-	int fn(struct ftrace_ops *ops, unsigned long ip, enum ftrace_ops_cmd command)
-#else
-#define FBT_FTRACE_OPS_FUNC(fn) int fn(struct ftrace_ops *ops, enum ftrace_ops_cmd command)
-#endif
-
-/*
- * Before 6.8, ftrace leaks its table of direct calls each time that the table
- * grows twice in one registration, and past 8,192 entries it "grows" for every
- * function: arming them all leaks a gigabyte. Stay clear of both.
- */
-static inline bool fbt_direct_calls_are_safe(unsigned int adding, unsigned int present)
-{
-	return LINUX_VERSION_CODE >= KERNEL_VERSION(6, 8, 0) || (adding <= 64 && present <= 4096);
-}
-
-/* Returns a rethook with @count nodes of @size bytes, or NULL. */
-static inline struct rethook *fbt_rethook_alloc(rethook_handler_t handler, int size, int count)
-{
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
-	struct rethook *hook = kernel_call(rethook_alloc)(NULL, handler);
-
-	while (hook && count--) {
-		struct rethook_node *node = kzalloc(size, GFP_KERNEL);
-
-		if (!node) {
-			kernel_call(rethook_free)(hook);
-			return NULL;
-		}
-		kernel_call(rethook_add_node)(hook, node);
-	}
-	return hook;
-#else
-	struct rethook *hook = kernel_call(rethook_alloc)(NULL, handler, size, count);
-
-	return IS_ERR(hook) ? NULL : hook;
-#endif
-}
 
 static inline void fbt_lockdep_set_hardirqs(bool enabled)
 {
@@ -90,7 +81,10 @@ static inline void fbt_lockdep_set_hardirqs(bool enabled)
 #endif
 }
 
-/* A CPU that starts calls printk before it sets up FRED, and no list can name all that that runs. */
+/*
+ * A CPU that starts calls printk before it sets up FRED, and no list can name all that that runs.
+ * No header shows that this has changed.
+ */
 static inline bool fbt_prints_without_exceptions(void)
 {
 #if defined(CONFIG_X86_FRED) && LINUX_VERSION_CODE < KERNEL_VERSION(7, 3, 0)
@@ -100,11 +94,53 @@ static inline bool fbt_prints_without_exceptions(void)
 #endif
 }
 
+/* SEV-ES or SNP, where RDPMC and other instructions end in a #VC that looks like an NMI. */
+static inline bool fbt_registers_are_encrypted(void)
+{
+#if __has_include(<linux/cc_platform.h>)
+	return cc_platform_has(CC_ATTR_GUEST_STATE_ENCRYPT);
+#elif defined(CONFIG_AMD_MEM_ENCRYPT)
+	return sev_active();
+#else
+	return false;
+#endif
+}
+
+/* Some kernels choose a thunk for the CPU, and still leave their returns at the first. */
+static inline bool fbt_is_return_thunk(unsigned long addr)
+{
+	return addr && (addr == fbt_kernel.return_thunks[0] || addr == fbt_kernel.return_thunks[1]);
+}
+
 /* Retpolines and IBT both make the kernel build without them. */
 static inline bool fbt_has_jump_tables(void)
 {
 	return !IS_ENABLED(CONFIG_RETPOLINE) && !IS_ENABLED(CONFIG_MITIGATION_RETPOLINE) &&
 	       !IS_ENABLED(CONFIG_X86_KERNEL_IBT);
+}
+
+/* Under the ITS mitigation, an indirect jump is safe only at certain addresses. */
+static inline bool fbt_indirect_jumps_are_placed(void)
+{
+#ifdef X86_FEATURE_INDIRECT_THUNK_ITS
+	return cpu_feature_enabled(X86_FEATURE_INDIRECT_THUNK_ITS);
+#else
+	return false;
+#endif
+}
+
+/* The mitigation then makes thunks as it needs them, with no names: "jmp *%reg; int3". */
+static inline int fbt_placed_thunk_register(unsigned long addr)
+{
+	u8 bytes[4], *code = bytes;
+
+	if (!fbt_indirect_jumps_are_placed() ||
+	    copy_from_kernel_nofault(bytes, (const void *)addr, sizeof(bytes)))
+		return -1;
+	code += bytes[0] == 0x41;
+	if (code[0] != 0xff || (code[1] & ~7) != 0xe0 || code[2] != INT3_INSN_OPCODE)
+		return -1;
+	return (code - bytes) * 8 + (code[1] & 7);
 }
 
 /* The register that the retpoline at @addr jumps through, or -1 if there is none. */
@@ -119,17 +155,7 @@ static inline int fbt_thunk_register(unsigned long addr)
 		if (thunks->first && offset < 16 * thunks->stride && !(offset % thunks->stride))
 			return offset / thunks->stride;
 	}
-	return -1;
-}
-
-/* Under the ITS mitigation, an indirect jump is safe only at certain addresses. */
-static inline bool fbt_indirect_jumps_are_placed(void)
-{
-#ifdef X86_FEATURE_INDIRECT_THUNK_ITS
-	return cpu_feature_enabled(X86_FEATURE_INDIRECT_THUNK_ITS);
-#else
-	return false;
-#endif
+	return fbt_placed_thunk_register(addr);
 }
 
 #endif

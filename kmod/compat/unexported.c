@@ -28,7 +28,8 @@ static int __init find_lookup_function(void)
 	sprint_symbol(symbol, (unsigned long)kp.addr);
 	if (sscanf(strchrnul(symbol, '+'), "+%lx", &offset) != 1)
 		return -ENOENT;
-	static_call_update(fbt_kallsyms_lookup_name, (void *)(kp.addr - offset));
+	static_call_update(fbt_kallsyms_lookup_name,
+			   (typeof(&kallsyms_lookup_name))(kp.addr - offset));
 	return 0;
 }
 
@@ -73,15 +74,19 @@ int __init fbt_unexported_init(void)
 	if (err)
 		return err;
 
-#define RESOLVE_CALL(name) static_call_update(fbt_##name, require(#name, &err));
+#define RESOLVE_CALL(name) static_call_update(fbt_##name, (typeof(&name))require(#name, &err));
 	FBT_UNEXPORTED_FUNCTIONS(RESOLVE_CALL)
 #define RESOLVE_DATA(type, field, symbol) fbt_kernel.field = require(symbol, &err);
 	FBT_UNEXPORTED_DATA(RESOLVE_DATA)
 
 	thunk = (void *)kernel_call(kallsyms_lookup_name)("x86_return_thunk");
-	fbt_kernel.return_thunk = thunk ? *thunk :
-					  kernel_call(kallsyms_lookup_name)("__x86_return_thunk");
+	fbt_kernel.return_thunks[0] = kernel_call(kallsyms_lookup_name)("__x86_return_thunk");
+	fbt_kernel.return_thunks[1] = thunk ? *thunk : 0;
 	fbt_kernel.graph_trampoline = kernel_call(kallsyms_lookup_name)("return_to_handler");
+	fbt_kernel.rethook_trampoline =
+		kernel_call(kallsyms_lookup_name)("arch_rethook_trampoline")	  ?:
+			kernel_call(kallsyms_lookup_name)("kretprobe_trampoline") ?:
+			kernel_call(kallsyms_lookup_name)("__kretprobe_trampoline");
 	find_thunks();
 	return err;
 }

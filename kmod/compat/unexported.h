@@ -19,20 +19,27 @@
 #include <linux/mutex.h>
 #include <linux/notifier.h>
 #include <linux/perf_event.h>
-#include <linux/rethook.h>
 #include <linux/static_call.h>
 #include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 #include <asm/insn.h>
 #include <asm/text-patching.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
-#define FBT_RETHOOK_POOL_FUNCTIONS(F) F(rethook_add_node)
+#ifndef CONFIG_RETHOOK
+#define FBT_RETHOOK_FUNCTIONS(F)
 #else
+#include <linux/rethook.h>
+#ifdef FBT_HAVE_RETHOOK_POOL
 #define FBT_RETHOOK_POOL_FUNCTIONS(F)
+#else
+#define FBT_RETHOOK_POOL_FUNCTIONS(F) F(rethook_add_node)
+#endif
+#define FBT_RETHOOK_FUNCTIONS(F) \
+	F(rethook_alloc)         \
+	F(rethook_free) F(rethook_try_get) F(rethook_hook) FBT_RETHOOK_POOL_FUNCTIONS(F)
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 10, 0)
+#if !__has_include(<linux/execmem.h>)
 #include <linux/moduleloader.h>
 #define FBT_EXECMEM_FUNCTIONS(F) F(module_memfree)
 #define fbt_free_insn_page kernel_call(module_memfree)
@@ -49,17 +56,14 @@
 	F(kallsyms_on_each_symbol)	\
 	F(ftrace_location_range)	\
 	F(ftrace_find_rec_direct)	\
+	F(ftrace_free_filter)		\
 	F(insn_decode)			\
 	F(perf_event_read_local)	\
 	F(text_poke)			\
 	F(alloc_insn_page)		\
+	F(within_kprobe_blacklist)	\
 	FBT_EXECMEM_FUNCTIONS(F)	\
-	F(rethook_alloc)		\
-	F(rethook_stop)			\
-	F(rethook_free)			\
-	F(rethook_try_get)		\
-	F(rethook_hook)			\
-	FBT_RETHOOK_POOL_FUNCTIONS(F)
+	FBT_RETHOOK_FUNCTIONS(F)
 
 #define FBT_UNEXPORTED_DATA(D)							\
 	D(struct mutex, text_mutex, "text_mutex")				\
@@ -72,7 +76,6 @@
 	D(struct atomic_notifier_head, die_chain, "die_chain")			\
 	D(int, ftrace_enabled, "ftrace_enabled")				\
 	D(int, ftrace_disabled, "ftrace_disabled")				\
-	D(char, rethook_trampoline, "arch_rethook_trampoline")			\
 	D(char, text, "_stext")							\
 	D(char, text_end, "_etext")						\
 	D(char, task_switch, "__switch_to")					\
@@ -104,7 +107,8 @@ FBT_UNEXPORTED_FUNCTIONS(FBT_DECLARE_CALL)
 #define FBT_DECLARE_DATA(type, field, symbol) type *field;
 struct fbt_kernel_data {
 	FBT_UNEXPORTED_DATA(FBT_DECLARE_DATA)
-	unsigned long return_thunk; /* the active one; 0 in a kernel without them */
+	unsigned long return_thunks[2]; /* as compiled, and as chosen; 0 in a kernel without them */
+	unsigned long rethook_trampoline; /* or kretprobes' own */
 	unsigned long graph_trampoline; /* 0 in a kernel without function_graph */
 	struct fbt_thunks {
 		unsigned long first; /* 0 in a kernel without them */

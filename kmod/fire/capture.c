@@ -9,18 +9,49 @@
 /* A function may keep things this far below its stack pointer. */
 #define RED_ZONE 128
 
+/*
+ * The kernel's copy_from_user_nofault has at times taken a lock that the probed code
+ * may hold, and no header says when. In the middle of a switch the page tables are
+ * another process's.
+ */
+static bool copy_user_bytes(void *to, const void __user *from, size_t size)
+{
+	unsigned long left;
+
+	if ((__force unsigned long)from + size > TASK_SIZE_MAX || !current->mm ||
+	    (__native_read_cr3() & CR3_ADDR_MASK) != __pa_nodebug(current->mm->pgd))
+		return false;
+	pagefault_disable();
+	left = raw_copy_from_user(to, from, size);
+	pagefault_enable();
+	return !left;
+}
+
 bool fbt_capture(void *to, u64 addr, size_t size)
 {
 	bool believed_on = lockdep_hardirqs_enabled();
-	long err;
+	bool copied;
 
 	if (addr < TASK_SIZE_MAX)
-		err = copy_from_user_nofault(to, (const void __user *)addr, size);
+		copied = copy_user_bytes(to, (const void __user *)addr, size);
 	else
-		err = copy_from_kernel_nofault(to, (const void *)addr, size);
+		copied = !copy_from_kernel_nofault(to, (const void *)addr, size);
 	/* A fault tells lockdep that interrupts are off, and we turn them on behind its back. */
 	fbt_lockdep_set_hardirqs(believed_on);
-	return !err;
+	return copied;
+}
+
+/* What %rbp was at the event: every frame below @sp is ours or the trap's, on the same stack. */
+static unsigned long frame_pointer_above(const unsigned long *sp)
+{
+	unsigned long bp = (unsigned long)__builtin_frame_address(0), floor = bp;
+
+	while (bp >= floor && bp < (unsigned long)sp) {
+		floor = bp + 1;
+		/* An odd one stands for the registers that a trap has saved. */
+		bp = bp & 1 ? ((const struct pt_regs *)(bp - 1))->bp : *(const unsigned long *)bp;
+	}
+	return bp;
 }
 
 /*
@@ -30,11 +61,22 @@ bool fbt_capture(void *to, u64 addr, size_t size)
 static void unwind_to_caller(struct unwind_state *state, const struct fbt_event *event,
 			     struct pt_regs *scratch)
 {
-	if (fbt_regs_of(event)) {
-		*scratch = *event->regs;
+	const struct pt_regs *regs = fbt_regs_of(event);
+	unsigned long *sp = event->sp;
+
+	if (IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && (!regs || event->frameless_words)) {
+		/* With no frame, %rbp leads past the caller. An ip of 0 means to start at @sp. */
+		sp += regs ? event->frameless_words - 1 : 0;
+		*scratch = (struct pt_regs){ .sp = (unsigned long)sp,
+					     .bp = regs ? regs->bp : frame_pointer_above(sp),
+					     .cs = __KERNEL_CS };
+	} else if (regs) {
+		*scratch = *regs;
 		scratch->ip = event->ip;
+	} else {
+		scratch = NULL;
 	}
-	unwind_start(state, current, fbt_regs_of(event) ? scratch : NULL, event->sp);
+	unwind_start(state, current, scratch, sp);
 }
 
 static noinline unsigned long unwind(const struct fbt_event *event, unsigned int more_frames)

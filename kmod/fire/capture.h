@@ -9,8 +9,7 @@
 /* Has a tracer put this in the place of a return address? */
 static inline bool fbt_is_tracers_return(unsigned long addr)
 {
-	return addr == (unsigned long)fbt_kernel.rethook_trampoline ||
-	       addr == fbt_kernel.graph_trampoline;
+	return addr == fbt_kernel.rethook_trampoline || addr == fbt_kernel.graph_trampoline;
 }
 
 bool fbt_capture(void *to, u64 addr, size_t size);

@@ -78,7 +78,7 @@ void fbt_hook_rename(const struct fbt_site *exit, unsigned long *sp, u32 context
 
 	if (fbt_is_own_call(context))
 		return;
-	llist_for_each_entry(node, current->rethooks.first, llist) {
+	llist_for_each_entry(node, fbt_innermost_rethook(), llist) {
 		struct fbt_hook *hook = container_of(node, struct fbt_hook, node);
 		bool ours = node->rethook == fbt_hook_pools[FBTRACE_LANE_MAIN] ||
 			    node->rethook == fbt_hook_pools[FBTRACE_LANE_NMI];

@@ -34,14 +34,14 @@ static __always_inline bool fbt_hook_in(enum fbtrace_lane lane, const struct fbt
 	/* rethook needs RCU, which does not cover all of a CPU's way up or down. */
 	if (unlikely(!cpu_online(raw_smp_processor_id())))
 		return false;
-	node = kernel_call(rethook_try_get)(fbt_hook_pools[lane]);
+	node = fbt_take_rethook(fbt_hook_pools[lane]);
 	if (unlikely(!node))
 		return false;
 	hook = container_of(node, struct fbt_hook, node);
 	hook->exit = exit->addr;
 	hook->generation = READ_ONCE(exit->boundary->generation);
 	regs.sp = (unsigned long)sp;
-	kernel_call(rethook_hook)(node, &regs, true);
+	fbt_set_rethook(node, &regs, true);
 	return true;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the jump engine's trampolines enter C. */
-#include "compat/asm.h"
 #include "fire/function.h"
 #include "fire/hook.h"
 #include "fire/jump.h"
@@ -26,7 +25,6 @@ CHECK_OFFSET(CPU_TIME, fbt_cpu, streams[FBTRACE_LANE_MAIN].lane.time);
 CHECK_OFFSET(CPU_LAP, fbt_cpu, streams[FBTRACE_LANE_MAIN].lane.lap);
 CHECK_OFFSET(CPU_CONTROL, fbt_cpu, streams[FBTRACE_LANE_MAIN].lane.control);
 CHECK_OFFSET(0, fbtrace_lane_control, head);
-static_assert(FBT_CONTEXT_BITS == FBT_CONTEXT_MASK);
 
 static DEFINE_PER_CPU(u64, stray_calls);
 
@@ -36,17 +34,17 @@ void fbt_jump_entry(struct fbt_entry_frame *frame)
 	unsigned long flags;
 
 	flags = fbt_interrupts_off();
-	site = fbt_entry_find(frame->ip - FBT_JUMP_SIZE);
+	site = fbt_entry_find(frame->call.ip - FBT_JUMP_SIZE);
 	/* Under a livepatch, ftrace has us return to the replacement instead. */
 	if (likely(site))
-		fbt_fire_entry(site->boundary, frame->args, &frame->return_address, fbt_context());
+		fbt_fire_entry(site->boundary, frame->args, &frame->call.return_address,
+			       fbt_context());
 	else
 		this_cpu_inc(stray_calls);
 	fbt_interrupts_restore(flags);
 }
 
-void fbt_jump_ftrace_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			   struct ftrace_regs *fregs)
+FBT_FTRACE_CALLBACK(fbt_jump_ftrace_entry, ip, fregs)
 {
 	/* Only the arguments and the stack pointer are filled in. */
 	const struct pt_regs *regs = (const struct pt_regs *)fregs;
@@ -87,7 +85,7 @@ static __always_inline bool hook_fast(const struct fbt_site *site, unsigned long
 	return true;
 }
 
-void fbt_jump_tail(struct fbt_tail_frame *frame)
+void fbt_jump_tail(struct fbt_call_frame *frame)
 {
 	const s32 *addr = (const s32 *)(frame->ip - FBT_JUMP_SIZE + FBT_SLOT_SITE_OFFSET);
 	const struct fbt_site *site;
@@ -99,6 +97,14 @@ void fbt_jump_tail(struct fbt_tail_frame *frame)
 	if (likely(site) && unlikely(!hook_fast(site, &frame->return_address)))
 		fbt_fire_tail(site, &frame->return_address, fbt_context());
 	fbt_interrupts_restore(flags);
+}
+
+/* The kernel does not show assembly the parts of the mask, so it gets the whole as a symbol. */
+static void __used define_context_bits(void)
+{
+	asm(".globl fbt_context_bits; .set fbt_context_bits, %c0 & 0xffffffff"
+	    :
+	    : "i"((s32)FBT_CONTEXT_MASK));
 }
 
 u64 fbt_stray_calls(void)

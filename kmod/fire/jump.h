@@ -15,25 +15,35 @@
 
 #ifndef __ASSEMBLY__
 
-#include <linux/ftrace.h>
-
+#include "compat/compat.h"
 #include "fire/site.h"
+
+/* See the macros of trampolines.S. */
+#ifdef CONFIG_FRAME_POINTER
+#define FBT_SAVED_BP(name) unsigned long name;
+#else
+#define FBT_SAVED_BP(name)
+#endif
+
+/* clang-format off */
+struct fbt_call_frame {
+	FBT_SAVED_BP(functions_frame)
+	unsigned long ip; /* just past the call of the trampoline */
+	FBT_SAVED_BP(callers_frame)
+	unsigned long return_address;
+};
 
 struct fbt_entry_frame {
 	u64 args[6];
-	unsigned long ip; /* just past ftrace's call */
-	unsigned long return_address;
+	struct fbt_call_frame call;
 };
 
 struct fbt_return_frame {
 	u64 results[2];
+	FBT_SAVED_BP(callers_frame)
 	unsigned long return_address;
 };
-
-struct fbt_tail_frame {
-	unsigned long ip; /* in the slot, just past the call */
-	unsigned long return_address;
-};
+/* clang-format on */
 
 extern u8 fbt_slots[];
 
@@ -45,11 +55,10 @@ void fbt_plain_return(void);
 
 void fbt_jump_entry(struct fbt_entry_frame *frame);
 void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame);
-void fbt_jump_tail(struct fbt_tail_frame *frame);
+void fbt_jump_tail(struct fbt_call_frame *frame);
 
 /* Entries that come through ftrace's trampoline and not ours. */
-void fbt_jump_ftrace_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			   struct ftrace_regs *fregs);
+FBT_FTRACE_CALLBACK(fbt_jump_ftrace_entry, ip, fregs);
 
 u64 fbt_stray_calls(void);
 

@@ -24,6 +24,7 @@
 
 #include <fbtrace/ioctl.h>
 
+#include "core/base.h"
 #include "fire/script.h"
 
 /* What an enabling does beyond recording a few registers. */
@@ -89,6 +90,7 @@ struct fbt_event {
 	u32 context;
 	u8 kind;
 	u8 nr_values; /* an entry has more on the stack */
+	u8 frameless_words; /* of an instruction: see fbt_frameless_words */
 	u8 fault; /* why the provider has no values after all */
 	bool is_counted; /* among the hits, already */
 	bool from_handler; /* so it counts, though it comes from inside the guard */

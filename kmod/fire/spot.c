@@ -43,6 +43,7 @@ void fbt_fire_instruction(const struct fbt_spot *spot, const struct pt_regs *reg
 		.ip = spot->site.addr,
 		.sp = (unsigned long *)regs->sp,
 		.regs = regs,
+		.frameless_words = spot->frameless_words,
 		.context = context,
 	};
 

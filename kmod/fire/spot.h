@@ -38,6 +38,7 @@ struct fbt_spot {
 	struct fbt_inner *inner;
 	struct fbt_stub_page *page;
 	u8 planned; /* the engine; a jump's stub does the counting */
+	u8 frameless_words; /* see fbt_frameless_words */
 	bool is_wide; /* its jump covers the start of another instruction */
 };
 

@@ -83,9 +83,9 @@ static void close_calls(struct fbt_cpu *cpu)
 }
 
 /* @next has been away, or is a new task at an old address. */
-void fbt_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		   unsigned int prev_state)
+FBT_SWITCH_CALLBACK(fbt_on_switch, data, preempt, prev, next)
 {
+	unsigned int state = fbt_state_at_switch(prev);
 	struct fbt_cpu *cpu = raw_cpu_ptr(((struct fbt_sink *)data)->cpus);
 	int lane;
 	u32 guard;
@@ -104,11 +104,10 @@ void fbt_on_switch(void *data, bool preempt, struct task_struct *prev, struct ta
 	guard = fbt_guard_enter();
 	if (READ_ONCE(cpu->sink->alert_due))
 		fbt_alert_reader(cpu);
-	if (prev_state == TASK_DEAD)
+	if (state == TASK_DEAD)
 		close_calls(cpu);
 	else
-		write_switch(data, FBTRACE_REC_SWITCH_OUT, prev,
-			     state_of(prev, preempt, prev_state));
+		write_switch(data, FBTRACE_REC_SWITCH_OUT, prev, state_of(prev, preempt, state));
 	write_switch(data, FBTRACE_REC_SWITCH_IN, next, FBTRACE_TASK_RUNNABLE);
 	fbt_guard_exit(guard);
 }
@@ -153,7 +152,7 @@ void fbt_on_rename(void *data, struct task_struct *task, const char *name)
 	raw_local_irq_restore(flags);
 }
 
-void fbt_on_new_task(void *data, struct task_struct *task, unsigned long clone_flags)
+void fbt_on_new_task(void *data, struct task_struct *task, fbt_clone_flags_t clone_flags)
 {
 	struct fbt_sink *sink = data;
 	bool inherits;

@@ -7,14 +7,13 @@
 #ifndef FBT_FIRE_TASKS_H
 #define FBT_FIRE_TASKS_H
 
-#include <linux/sched.h>
+#include "compat/compat.h"
 
 /* @data is the sink. */
-void fbt_on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		   unsigned int prev_state);
+FBT_SWITCH_CALLBACK(fbt_on_switch, data, preempt, prev, next);
 void fbt_on_waking(void *data, struct task_struct *task);
 void fbt_on_rename(void *data, struct task_struct *task, const char *name);
-void fbt_on_new_task(void *data, struct task_struct *task, unsigned long clone_flags);
+void fbt_on_new_task(void *data, struct task_struct *task, fbt_clone_flags_t clone_flags);
 void fbt_on_task_free(void *data, struct task_struct *task);
 
 #endif

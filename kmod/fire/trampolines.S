@@ -4,9 +4,13 @@
  * leaves through the kernel's RET, so the active return mitigation applies and
  * calls and returns stay balanced. Flags are dead at a function boundary.
  */
+#include <linux/objtool.h>
+#include <asm/frame.h>
+
 #include "compat/asm.h"
 #include "fire/jump.h"
 
+#define FBT_CONTEXT_BITS fbt_context_bits
 #define FBT_BUSY PER_CPU_VAR(fbt_busy)
 #define IRQS_OFF cli
 #define IRQS_ON sti
@@ -32,6 +36,29 @@
 	.endr
 .endm
 
+/*
+ * A function that calls a trampoline has no frame of its own at that moment, so a
+ * walk of the frame pointers would miss its caller. These make it one, around the
+ * true return address, and then the trampoline's. They change no register.
+ */
+.macro BEGIN_FRAMES name
+#ifdef CONFIG_FRAME_POINTER
+	STACK_FRAME_NON_STANDARD \name\()_function
+	pushq	(%rsp)
+	movq	%rbp, 8(%rsp)
+	leaq	8(%rsp), %rbp
+	FRAME_BEGIN
+#endif
+.endm
+
+.macro END_FRAMES
+#ifdef CONFIG_FRAME_POINTER
+	FRAME_END
+	movq	(%rbp), %rbp
+	popq	(%rsp)
+#endif
+.endm
+
 /* Only direct branches lead to these, which so have no use for an ENDBR. */
 .macro TRAMPOLINE name
 SYM_FUNC_START(\name\()_function)
@@ -43,40 +70,48 @@ SYM_INNER_LABEL(\name, SYM_L_GLOBAL)
 TRAMPOLINE fbt_entry_trampoline
 	CALL_DEPTH_ACCOUNT
 	FAST_ENTRY
+	BEGIN_FRAMES fbt_entry_trampoline
 	PUSH_ALL r9, r8, rcx, rdx, rsi, rdi
 	movq	%rsp, %rdi
 	call	fbt_jump_entry
 	POP_ALL	rdi, rsi, rdx, rcx, r8, r9
+	END_FRAMES
 	RET
 SYM_FUNC_END(fbt_entry_trampoline_function)
 
 /* A return site's slot jumps here with the site in %rdi. */
 TRAMPOLINE fbt_return_trampoline
 	FAST_RETURN
+	FRAME_BEGIN
 	PUSH_ALL rdx, rax
 	movq	%rsp, %rsi
 	call	fbt_jump_return
 	POP_ALL	rax, rdx
+	FRAME_END
 	RET
 SYM_FUNC_END(fbt_return_trampoline_function)
 
 /* The slot of a tail call to a C function calls this. */
 TRAMPOLINE fbt_tail_trampoline
 	CALL_DEPTH_ACCOUNT
+	BEGIN_FRAMES fbt_tail_trampoline
 	PUSH_ALL r9, r8, rcx, rdx, rsi, rdi
 	leaq	6 * 8(%rsp), %rdi
 	call	fbt_jump_tail
 	POP_ALL	rdi, rsi, rdx, rcx, r8, r9
+	END_FRAMES
 	RET
 SYM_FUNC_END(fbt_tail_trampoline_function)
 
 /* Any other may keep its target, or anything else, in any scratch register. */
 TRAMPOLINE fbt_any_tail_trampoline
 	CALL_DEPTH_ACCOUNT
+	BEGIN_FRAMES fbt_any_tail_trampoline
 	PUSH_ALL r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
 	leaq	9 * 8(%rsp), %rdi
 	call	fbt_jump_tail
 	POP_ALL	rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
+	END_FRAMES
 	RET
 SYM_FUNC_END(fbt_any_tail_trampoline_function)
 

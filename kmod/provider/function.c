@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The entries and the returns of functions. fire/function.c fires them. */
-#include <asm/nops.h>
-
 #include "provider/provider.h"
+#include "text/insn.h"
 #include "text/patch.h"
 #include "text/text.h"
 
@@ -55,7 +54,7 @@ static unsigned int count_sites(const struct fbt_probe *probe)
 static void describe_site(struct fbt_func *func, const struct fbt_site *site,
 			  struct fbtrace_site_info *info)
 {
-	static const u8 nop[] = { BYTES_NOP5 };
+	static const u8 nop[] = FBT_NOP5;
 	size_t in_page = PAGE_SIZE - offset_in_page(site->addr);
 
 	info->offset = site->addr - func->addr;

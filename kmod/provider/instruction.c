@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "provider/inner.h"
+#include "text/frame.h"
 #include "text/stub.h"
 #include "text/text.h"
 
@@ -26,6 +27,13 @@ static enum fbtrace_refusal vet_instruction(struct fbt_func *func, const struct 
 								    FBTRACE_OK;
 }
 
+static u8 frameless_words(const struct fbt_body *body, unsigned long addr)
+{
+	const struct fbt_part first = { body->parts[0].start_addr, body->parts[0].end_addr };
+
+	return fbt_frameless_words(addr, &first);
+}
+
 static enum fbtrace_refusal plan(struct fbt_inner *inner, struct fbt_listing *listing,
 				 const struct fbt_target *target)
 {
@@ -44,6 +52,7 @@ static enum fbtrace_refusal plan(struct fbt_inner *inner, struct fbt_listing *li
 		return FBTRACE_REFUSE_NO_MEMORY;
 
 	spot = fbt_spot_add(inner, listing, step, FBTRACE_ENGINE_INT3);
+	spot->frameless_words = frameless_words(listing->func->body, addr);
 	if (!fbt_step_is_emulated(step) &&
 	    !fbt_stub_create(spot, listing, &(struct fbt_run){ step, step + 1 }))
 		return FBTRACE_REFUSE_NO_SLOTS;

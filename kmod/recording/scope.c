@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/pid_namespace.h>
 #include <linux/vmalloc.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
 #include "compat/unexported.h"
 #include "fire/tasks.h"
@@ -91,6 +93,13 @@ static void unregister_hooks(struct fbt_sink *sink, int count)
 int fbt_tasks_follow(struct fbt_sink *sink)
 {
 	int i;
+
+	/* These do nothing but stop the build, if a tracepoint's parameters have changed. */
+	check_trace_callback_type_sched_switch(fbt_on_switch);
+	check_trace_callback_type_sched_waking(fbt_on_waking);
+	check_trace_callback_type_task_rename(fbt_on_rename);
+	check_trace_callback_type_task_newtask(fbt_on_new_task);
+	check_trace_callback_type_sched_process_free(fbt_on_task_free);
 
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
 		int err = tracepoint_probe_register(*hooks[i].tracepoint, hooks[i].probe, sink);

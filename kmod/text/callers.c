@@ -8,7 +8,6 @@
 #include "text/func.h"
 #include "text/insn.h"
 
-#define FUNCTION_STEP 16
 #define MAX_FUNCTION_SIZE SZ_64K
 #define MAX_REACHED 1024 /* one function dispatches every system call by a jump */
 
@@ -46,17 +45,6 @@ struct reach {
 	u8 code[MAX_FUNCTION_SIZE];
 };
 
-/* Under call depth tracking, calls and jumps land in the padding before their functions. */
-static unsigned long skip_padding(struct reach *reach, unsigned long target)
-{
-	unsigned long offset;
-
-	if (target % FUNCTION_STEP && look_up(target, &offset, reach->name) &&
-	    str_has_prefix(reach->name, "__pfx_"))
-		return ALIGN(target, FUNCTION_STEP);
-	return target;
-}
-
 static void add_function(struct reach *reach, unsigned long addr)
 {
 	unsigned int i;
@@ -83,10 +71,10 @@ static void take_jump(struct reach *reach, unsigned long from, unsigned long tar
 		add_suspect(&reach->indirect, from);
 		return;
 	}
-	target = skip_padding(reach, target);
+	target = fbt_skip_padding(target, reach->name);
 	if (target == reach->callee)
 		add_suspect(&reach->caller, from);
-	else if (target != fbt_kernel.return_thunk)
+	else if (!fbt_is_return_thunk(target))
 		add_function(reach, target);
 }
 
@@ -154,7 +142,7 @@ static unsigned long search(struct reach *reach, unsigned long target, unsigned 
 
 	memset(reach, 0, offsetof(struct reach, functions));
 	reach->callee = callee;
-	target = skip_padding(reach, target);
+	target = fbt_skip_padding(target, reach->name);
 	if (target != callee)
 		add_function(reach, target);
 	/* One jump further each time, so that the shortest way wins. */

@@ -4,11 +4,10 @@
  *
  * The whole body is read in a line, reachable or not, so that no exit can hide
  * behind a jump label or an exception fixup. A jump to a symbol named *.cold
- * adds that part to the body. Any other jump out must be a tail call, and the
- * unwind tables have to agree that only the return address is left on the stack.
+ * adds that part to the body. Any other jump out must be a tail call, for
+ * which only the return address may be left on the stack.
  */
 #include <linux/slab.h>
-#include <asm/unwind.h>
 
 #include <fbtrace/ring.h>
 
@@ -16,7 +15,7 @@
 #include "compat/compat.h"
 #include "fire/jump.h"
 #include "text/decode.h"
-#include "text/insn.h"
+#include "text/frame.h"
 #include "text/kprobe.h"
 #include "text/lock_prefix.h"
 #include "text/refuse.h"
@@ -24,23 +23,19 @@
 #define MAX_EXITS 1024
 #define MAX_TARGETS 16384
 
-struct part {
-	unsigned long start, end;
-};
-
 /* One function at a time is decoded, under fbt_lock. */
 static struct scan {
 	struct fbt_func *func;
-	struct part parts[FBT_MAX_PARTS];
+	struct fbt_part parts[FBT_MAX_PARTS];
 	unsigned int nr_parts, nr_exits, nr_targets;
 	enum fbtrace_refusal exits_refusal;
 	struct fbt_site exits[MAX_EXITS];
 	u32 targets[MAX_TARGETS]; /* of branches within the body: the low halves */
 } scan;
 
-static const struct part *part_of(unsigned long addr)
+static const struct fbt_part *part_of(unsigned long addr)
 {
-	const struct part *part;
+	const struct fbt_part *part;
 
 	for (part = scan.parts; part < scan.parts + scan.nr_parts; part++) {
 		if (addr >= part->start && addr < part->end)
@@ -65,28 +60,14 @@ static bool is_owned(unsigned long start, unsigned int length)
 	return fbt_owner_from(scan.func->object, start)->addr < start + length;
 }
 
-enum frame {
-	FRAME_EMPTY,
-	FRAME_IN_USE,
-	FRAME_UNKNOWN
-};
-
-/* Asks the unwinder to take one step from @ip, on a stack of our own making. */
-static enum frame frame_at(unsigned long ip)
+static enum fbt_frame_use frame_at(unsigned long ip)
 {
-	unsigned long return_address = _THIS_IP_, sp = (unsigned long)&return_address;
-	struct pt_regs regs = { .ip = ip, .sp = sp, .bp = sp, .cs = __KERNEL_CS };
-	struct unwind_state state;
-
-	unwind_start(&state, current, &regs, NULL);
-	if (unwind_error(&state))
-		return FRAME_UNKNOWN;
-	return state.sp == sp + sizeof(return_address) ? FRAME_EMPTY : FRAME_IN_USE;
+	return fbt_frame_at(ip, part_of(ip) ?: scan.parts, scan.parts);
 }
 
 static bool add_cold_part(unsigned long addr)
 {
-	unsigned long size, offset;
+	unsigned long size, offset, end;
 	char name[KSYM_NAME_LEN];
 	char *module;
 
@@ -94,12 +75,14 @@ static bool add_cold_part(unsigned long addr)
 	    !kernel_call(kallsyms_lookup)(addr, &size, &offset, &module, name) ||
 	    !fbt_is_cold_part(name))
 		return false;
+	/* Code with no symbol, such as .fixup, may follow. */
+	end = fbt_object_symbol_end(scan.func->object, addr - offset, size);
+	if (addr >= end)
+		return false;
 	if (scan.nr_parts == FBT_MAX_PARTS)
 		scan.exits_refusal = FBTRACE_REFUSE_TOO_BIG;
 	else
-		scan.parts[scan.nr_parts++] = (struct part){
-			addr - offset, fbt_object_symbol_end(scan.func->object, addr - offset, size)
-		};
+		scan.parts[scan.nr_parts++] = (struct fbt_part){ addr - offset, end };
 	return true;
 }
 
@@ -129,15 +112,15 @@ static void init_site(struct fbt_site *site, const struct fbt_insn *insn,
 
 static void add_exit(const struct fbt_insn *insn, enum fbtrace_site_kind kind)
 {
-	enum frame frame = frame_at(insn->addr);
+	enum fbt_frame_use frame = frame_at(insn->addr);
 
 	/*
 	 * An overridden weak function loses its symbol and its unwind data, but
 	 * its code stays, dead, at the end of the function before it.
 	 */
-	if (frame == FRAME_UNKNOWN)
+	if (frame == FBT_FRAME_UNKNOWN)
 		return;
-	if (frame == FRAME_IN_USE)
+	if (frame == FBT_FRAME_IN_USE)
 		scan.exits_refusal = FBTRACE_REFUSE_ODD_EXIT;
 	else if (scan.nr_exits == MAX_EXITS)
 		scan.exits_refusal = FBTRACE_REFUSE_TOO_BIG;
@@ -163,7 +146,7 @@ static void scan_insn(const struct fbt_insn *insn)
 		add_exit(insn, FBTRACE_SITE_RETURN);
 		break;
 	case FBT_INSN_JUMP:
-		if (insn->target == fbt_kernel.return_thunk)
+		if (fbt_is_return_thunk(insn->target))
 			add_exit(insn, FBTRACE_SITE_RETURN);
 		else if (!note_target(insn->target))
 			add_exit(insn, FBTRACE_SITE_TAIL);
@@ -182,7 +165,7 @@ static void scan_insn(const struct fbt_insn *insn)
 		 * With a frame on the stack this is a computed goto. Without, it
 		 * is a tail call unless the kernel was built with jump tables.
 		 */
-		if (frame_at(insn->addr) != FRAME_EMPTY)
+		if (frame_at(insn->addr) != FBT_FRAME_EMPTY)
 			break;
 		if (insn->class == FBT_INSN_JUMP_REGISTER && !fbt_has_jump_tables())
 			add_exit(insn, FBTRACE_SITE_TAIL_INDIRECT);
@@ -203,7 +186,7 @@ static void note_sled(const struct fbt_insn *insn, const struct fbt_insn *previo
 		scan.exits[scan.nr_exits - 1].operand = true;
 }
 
-static bool scan_part(const struct part *part)
+static bool scan_part(const struct fbt_part *part)
 {
 	const struct fbt_owner *owner = fbt_owner_from(scan.func->object, part->start);
 	struct fbt_insn insn, previous = {};
@@ -232,7 +215,7 @@ static bool scan_part(const struct part *part)
 static bool has_room(const struct fbt_site *site)
 {
 	unsigned long start = site->addr + site->length, end = site->addr + FBT_JUMP_SIZE;
-	const struct part *part = part_of(site->addr);
+	const struct fbt_part *part = part_of(site->addr);
 	struct fbt_insn insn;
 	unsigned long addr;
 
@@ -247,11 +230,11 @@ static bool has_room(const struct fbt_site *site)
 	if (!memchr_inv((const void *)start, INT3_INSN_OPCODE, end - start))
 		return true;
 
-	/* This is how the kernel pads an indirect jump that needs no retpoline. */
+	/* This is how the kernel pads an indirect jump that needs no retpoline. A nop may be longer. */
 	if (site->kind != FBTRACE_SITE_TAIL_INDIRECT)
 		return false;
 	for (addr = start; addr < end; addr += insn.length) {
-		if (!fbt_insn_decode(&insn, addr, end) ||
+		if (!fbt_insn_decode(&insn, addr, part->end) ||
 		    (insn.class != FBT_INSN_INT3 && insn.class != FBT_INSN_NOP))
 			return false;
 	}
@@ -326,7 +309,7 @@ static enum fbtrace_refusal vet_first(const struct fbt_insn *insn, enum fbtrace_
 
 static enum fbtrace_refusal find_first(struct fbt_body *body)
 {
-	const struct part *part = &scan.parts[0];
+	const struct fbt_part *part = &scan.parts[0];
 	enum fbtrace_site_kind kind;
 	enum fbtrace_refusal refusal;
 	struct fbt_insn insn;
@@ -390,11 +373,12 @@ static enum fbtrace_refusal scan_body(struct fbt_func *func)
 	unsigned int i;
 
 	scan.func = func;
-	scan.parts[0] = (struct part){ func->fentry.addr + FBT_JUMP_SIZE, func->end };
+	scan.parts[0] = (struct fbt_part){ func->fentry.addr + FBT_JUMP_SIZE, func->end };
 	scan.nr_parts = 1;
 	scan.nr_exits = scan.nr_targets = 0;
-	scan.exits_refusal = frame_at(func->fentry.addr) == FRAME_EMPTY ? FBTRACE_OK :
-									  FBTRACE_REFUSE_ODD_EXIT;
+	scan.exits_refusal = frame_at(func->fentry.addr) == FBT_FRAME_EMPTY ?
+				     FBTRACE_OK :
+				     FBTRACE_REFUSE_ODD_EXIT;
 
 	for (i = 0; i < scan.nr_parts; i++) {
 		if (fbt_kprobe_within(scan.parts[i].start, scan.parts[i].end))

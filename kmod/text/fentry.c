@@ -27,23 +27,18 @@ struct fbt_group {
 static unsigned int nr_direct_calls;
 static bool stranded;
 
-/* Without this, a livepatch of a probed function would fail to load. */
-static FBT_FTRACE_OPS_FUNC(share_with_livepatch)
-{
-	return 0;
-}
-
 static int group_register(struct fbt_group *group)
 {
 	if (group->direct)
-		return register_ftrace_direct(&group->ops, TRAMPOLINE);
+		return fbt_register_direct(&group->ops, TRAMPOLINE);
 	group->ops.func = fbt_jump_ftrace_entry;
+	group->ops.flags |= FBT_FTRACE_FLAGS;
 	return register_ftrace_function(&group->ops);
 }
 
 static int group_unregister(struct fbt_group *group)
 {
-	return group->direct ? unregister_ftrace_direct(&group->ops, TRAMPOLINE, false) :
+	return group->direct ? fbt_unregister_direct(&group->ops, TRAMPOLINE) :
 			       unregister_ftrace_function(&group->ops);
 }
 
@@ -68,7 +63,7 @@ static struct fbt_group *group_create(unsigned long *ips, unsigned int count, bo
 
 	if (!group)
 		return ERR_PTR(-ENOMEM);
-	group->ops.ops_func = share_with_livepatch;
+	fbt_share_with_livepatch(&group->ops);
 	group->members = count;
 	group->direct = direct;
 	err = ftrace_set_filter_ips(&group->ops, ips, count, 0, 1) ?: group_register(group);
@@ -77,7 +72,7 @@ static struct fbt_group *group_create(unsigned long *ips, unsigned int count, bo
 		return ERR_PTR(err);
 	}
 	if (err) {
-		ftrace_free_filter(&group->ops);
+		kernel_call(ftrace_free_filter)(&group->ops);
 		kfree(group);
 		return ERR_PTR(err);
 	}
@@ -90,7 +85,7 @@ static void group_destroy(struct fbt_group *group)
 		strand();
 		return;
 	}
-	ftrace_free_filter(&group->ops);
+	kernel_call(ftrace_free_filter)(&group->ops);
 	kfree(group);
 }
 
@@ -155,7 +150,7 @@ static unsigned long *list_movers(struct list_head *funcs, const struct fbt_grou
 	if (!ips)
 		return NULL;
 	list_for_each_entry(func, funcs, dirty) {
-		if (must_move(func, from))
+		if (ip < ips + count && must_move(func, from))
 			*ip++ = func->fentry.addr;
 	}
 	return ips;
@@ -168,33 +163,45 @@ static void set_group(struct fbt_func *func, struct fbt_group *group)
 	func->fentry.engine = group ? FBTRACE_ENGINE_JUMP : FBTRACE_ENGINE_NONE;
 }
 
-static void move(struct list_head *funcs, const struct fbt_group *from, struct fbt_group *to)
+/* This and list_movers take the first @count of them. */
+static void move(struct list_head *funcs, const struct fbt_group *from, struct fbt_group *to,
+		 unsigned int count)
 {
 	struct fbt_func *func;
 
 	list_for_each_entry(func, funcs, dirty) {
-		if (must_move(func, from))
+		if (count && must_move(func, from)) {
 			set_group(func, to);
+			count--;
+		}
 	}
 }
 
-int fbt_fentry_arm(struct list_head *funcs)
+static int add_group(struct list_head *funcs, unsigned int count)
 {
-	unsigned int count = count_movers(funcs, NULL);
+	unsigned long *ips = list_movers(funcs, NULL, count);
 	struct fbt_group *group;
-	unsigned long *ips;
 
-	if (!count)
-		return 0;
-	ips = list_movers(funcs, NULL, count);
 	if (!ips)
 		return -ENOMEM;
 	group = group_create(ips, count, fbt_direct_calls_are_safe(count, nr_direct_calls));
 	kvfree(ips);
-	if (IS_ERR(group))
-		return PTR_ERR(group);
-	move(funcs, NULL, group);
-	return 0;
+	if (!IS_ERR(group))
+		move(funcs, NULL, group, count);
+	return PTR_ERR_OR_ZERO(group);
+}
+
+int fbt_fentry_arm(struct list_head *funcs)
+{
+	unsigned int count;
+	int err = 0;
+
+	while (!err && (count = count_movers(funcs, NULL))) {
+		err = add_group(funcs, min(count, FBT_MAX_GROUP));
+		if (count <= FBT_MAX_GROUP)
+			break;
+	}
+	return err;
 }
 
 /* Returns false if memory is short; the functions then stay, and stay dirty. */
@@ -206,7 +213,7 @@ static bool leave_group(struct list_head *funcs, struct fbt_group *group)
 
 	/* An empty filter would mean every function. */
 	if (count == group->members) {
-		move(funcs, group, NULL);
+		move(funcs, group, NULL, count);
 		group_destroy(group);
 		return true;
 	}
@@ -214,7 +221,7 @@ static bool leave_group(struct list_head *funcs, struct fbt_group *group)
 	ips = list_movers(funcs, group, count);
 	left = ips && !ftrace_set_filter_ips(&group->ops, ips, count, 1, 0);
 	if (left) {
-		move(funcs, group, NULL);
+		move(funcs, group, NULL, count);
 		group->members -= count;
 		if (group->direct)
 			forget_direct_calls(ips, count);

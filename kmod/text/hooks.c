@@ -20,9 +20,9 @@ int fbt_hooks_prepare(void)
 	};
 	int lane;
 
-	for (lane = 0; lane < FBTRACE_LANES; lane++) {
+	for (lane = 0; IS_ENABLED(CONFIG_RETHOOK) && lane < FBTRACE_LANES; lane++) {
 		if (!fbt_hook_pools[lane])
-			fbt_hook_pools[lane] = fbt_rethook_alloc(
+			fbt_hook_pools[lane] = fbt_alloc_rethooks(
 				fbt_on_hooked_return, sizeof(struct fbt_hook), counts[lane]);
 		if (!fbt_hook_pools[lane])
 			return -ENOMEM;
@@ -40,11 +40,11 @@ void fbt_hooks_exit(void)
 
 	for (lane = 0; lane < FBTRACE_LANES; lane++) {
 		if (fbt_hook_pools[lane])
-			kernel_call(rethook_stop)(fbt_hook_pools[lane]);
+			fbt_stop_rethooks(fbt_hook_pools[lane]);
 	}
 	fbt_fire_drain();
 	for (lane = 0; lane < FBTRACE_LANES; lane++) {
 		if (fbt_hook_pools[lane])
-			kernel_call(rethook_free)(fbt_hook_pools[lane]);
+			fbt_free_rethooks(fbt_hook_pools[lane]);
 	}
 }

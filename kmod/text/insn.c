@@ -1,6 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "compat/unexported.h"
+#include "compat/compat.h"
 #include "text/insn.h"
+
+#define FUNCTION_STEP 16
+
+/* ftrace's nop is the first instruction, or follows an ENDBR. */
+unsigned long fbt_find_fentry(unsigned long addr)
+{
+	unsigned long ip = kernel_call(ftrace_location_range)(addr, addr + ENDBR_INSN_SIZE);
+
+	return ip == addr || ip == addr + ENDBR_INSN_SIZE ? ip : 0;
+}
+
+unsigned long fbt_skip_padding(unsigned long target, char *name_room)
+{
+	unsigned long size, offset;
+	char *module;
+
+	if (target % FUNCTION_STEP &&
+	    kernel_call(kallsyms_lookup)(target, &size, &offset, &module, name_room) &&
+	    str_has_prefix(name_room, "__pfx_"))
+		return ALIGN(target, FUNCTION_STEP);
+	return target;
+}
 
 static enum fbt_insn_class classify_two_byte(const struct insn *raw, struct fbt_insn *insn)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
-#include <asm/nops.h>
 
 #include "compat/unexported.h"
 #include "text/kprobe.h"
@@ -46,7 +45,7 @@ static void put_site_back(struct fbt_listing *listing, const struct fbt_site *si
 
 static void copy_code(struct fbt_listing *listing)
 {
-	static const u8 nop[] = { BYTES_NOP5 };
+	static const u8 nop[] = FBT_NOP5;
 	struct fbt_func *func = listing->func;
 	const struct fbt_inner *inner;
 	const struct fbt_site *site;

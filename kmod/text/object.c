@@ -7,6 +7,7 @@
 #include <linux/kprobes.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/stringhash.h>
 
 #include "compat/unexported.h"
 #include "text/object.h"
@@ -135,8 +136,9 @@ static int index_instructions(struct fbt_object *object)
 /* This comes before the object's first fence, so none of ours is on the list. */
 static int index_blacklist(struct fbt_object *object)
 {
-	struct fbt_owners *owners = &object->blacklist;
+	struct fbt_owners *owners = &object->blacklist, *names = &object->blacklisted_names;
 	const struct kprobe_blacklist_entry *entry;
+	char name[KSYM_SYMBOL_LEN];
 	size_t count = 0;
 
 	lockdep_assert_held(fbt_kernel.kprobe_mutex);
@@ -144,13 +146,19 @@ static int index_blacklist(struct fbt_object *object)
 		count += fbt_object_contains(object, entry->start_addr);
 
 	owners->items = kvcalloc(count + 1, sizeof(*owners->items), GFP_KERNEL);
-	if (!owners->items)
+	names->items = kvcalloc(count + 1, sizeof(*names->items), GFP_KERNEL);
+	if (!owners->items || !names->items)
 		return -ENOMEM;
 	list_for_each_entry(entry, fbt_kernel.kprobe_blacklist, list) {
-		if (owners->count < count && fbt_object_contains(object, entry->start_addr))
-			add_owner(owners, FBT_OWNER_BLACKLIST, entry->start_addr, entry->end_addr);
+		if (owners->count == count || !fbt_object_contains(object, entry->start_addr))
+			continue;
+		add_owner(owners, FBT_OWNER_BLACKLIST, entry->start_addr, entry->end_addr);
+		sprint_symbol_no_offset(name, entry->start_addr);
+		*strchrnul(name, ' ') = '\0';
+		add_owner(names, FBT_OWNER_BLACKLIST, hashlen_string(NULL, name), 0);
 	}
 	sort_owners(owners);
+	sort_owners(names);
 	return 0;
 }
 
@@ -171,7 +179,9 @@ void fbt_object_drop_index(struct fbt_object *object)
 {
 	kvfree(object->instructions.items);
 	kvfree(object->blacklist.items);
-	object->instructions = object->blacklist = (struct fbt_owners){};
+	kvfree(object->blacklisted_names.items);
+	object->instructions = object->blacklist = object->blacklisted_names =
+		(struct fbt_owners){};
 	object->indexed = false;
 }
 
@@ -201,4 +211,11 @@ bool fbt_object_blacklists(const struct fbt_object *object, unsigned long addr)
 	const struct fbt_owner *after = first_from(&object->blacklist, addr + 1);
 
 	return after != object->blacklist.items && addr < after[-1].to;
+}
+
+bool fbt_object_blacklists_name(const struct fbt_object *object, const char *name)
+{
+	u64 hash = hashlen_string(NULL, name);
+
+	return first_from(&object->blacklisted_names, hash)->addr == hash;
 }

@@ -35,6 +35,7 @@ struct fbt_object {
 	bool indexed;
 	struct fbt_owners instructions;
 	struct fbt_owners blacklist;
+	struct fbt_owners blacklisted_names; /* by hash: to look one up can take milliseconds */
 };
 
 static inline const char *fbt_object_name(const struct fbt_object *object)
@@ -57,5 +58,6 @@ void fbt_object_drop_index(struct fbt_object *object);
 /* These need the index. */
 const struct fbt_owner *fbt_owner_from(const struct fbt_object *object, unsigned long addr);
 bool fbt_object_blacklists(const struct fbt_object *object, unsigned long addr);
+bool fbt_object_blacklists_name(const struct fbt_object *object, const char *name);
 
 #endif

@@ -101,8 +101,8 @@ static enum fbtrace_refusal plan_return(struct fbt_func *func, enum fbtrace_engi
 		site->exit_engine = fbt_plan_exit(site, engine);
 		if (site->exit_engine)
 			continue;
-		/* One can be known by elimination. Of two, we could not say which was taken. */
-		if (blind_exit)
+		/* A hook can tell one by elimination. Of two, it could not say which was taken. */
+		if (blind_exit || !IS_ENABLED(CONFIG_RETHOOK))
 			return why_unpatched(site);
 		blind_exit = site;
 	}

@@ -9,7 +9,6 @@
 
 enum fbtrace_refusal fbt_vet_function(struct fbt_object *object, unsigned long addr,
 				      unsigned long *end, unsigned long *fentry);
-unsigned long fbt_find_fentry(unsigned long addr);
 bool fbt_is_cold_part(const char *name);
 
 #endif

@@ -16,7 +16,6 @@
 #include "fire/jump.h"
 #include "text/insn.h"
 #include "text/poke.h"
-#include "text/refuse.h"
 #include "text/slot.h"
 
 #define PUSH_IMM32 0x68

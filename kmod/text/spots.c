@@ -6,7 +6,7 @@
 static bool is_return(const struct fbt_insn *insn)
 {
 	return insn->class == FBT_INSN_RETURN ||
-	       (insn->class == FBT_INSN_JUMP && insn->target == fbt_kernel.return_thunk);
+	       (insn->class == FBT_INSN_JUMP && fbt_is_return_thunk(insn->target));
 }
 
 enum fbtrace_inner_kind fbt_step_kind(const struct fbt_step *step)

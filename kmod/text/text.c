@@ -2,10 +2,9 @@
 /* The life of a function: claimed, committed to the text, released, restored. */
 #include <linux/kdebug.h>
 #include <linux/slab.h>
-#include <asm/ibt.h>
 
 #include "base/alloc.h"
-#include "compat/unexported.h"
+#include "compat/compat.h"
 #include "fire/trap.h"
 #include "text/fentry.h"
 #include "text/hooks.h"
@@ -17,6 +16,7 @@
 #include "text/refuse.h"
 #include "text/stub.h"
 #include "text/text.h"
+#include "text/unsafe.h"
 
 static_assert(offsetof(struct fbt_func, boundary) - offsetof(struct fbt_func, fentry) == SITE_SIZE);
 
@@ -286,7 +286,7 @@ int __init fbt_text_init(void)
 	int err;
 
 	fbt_sites_init();
-	err = register_die_notifier(&fbt_trap_notifier);
+	err = fbt_unsafe_init() ?: register_die_notifier(&fbt_trap_notifier);
 	if (!err)
 		fbt_lock_engine_init();
 	return err;

@@ -29,7 +29,7 @@ COMMANDS = {
     "stop": (7, OUT, STATUS),
     "notes": (8, IN | OUT, QUERY),
     "rows": (9, IN | OUT, QUERY),
-    "counters": (10, IN | OUT, "2I" + "2IQ" * 4),
+    "counters": (10, IN | OUT, "2I" + "2IQ" * 4 + "4I"),
     "hold": (11, IN | OUT, "Q2I" + STATUS),
     "release": (12, 0, ""),
     "type": (13, IN | OUT, EVENT_TYPE),

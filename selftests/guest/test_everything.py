@@ -79,7 +79,7 @@ def test_a_signal_while_arming_leaves_nothing_half_applied():
     site = int(objects("list", "--sites", "--engine", "int3", "vfs_read:entry")[0]["addr"], 16)
 
     def in_the_module(process):
-        return "fbt_probes_add" in read(f"/proc/{process.pid}/stack") or \
+        return "fbt_batch_add" in read(f"/proc/{process.pid}/stack") or \
             int(read(f"/proc/{process.pid}/stat").split()[14]) > 100
 
     with background("fbtrace", "probe", "add", "--engine", "int3", "*", *SPARED) as adder:

@@ -1,31 +1,39 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The build stops, and says why, on each kernel that kmod/compat/config.h does not support.
+# The build stops, and says why, in one sentence on each kernel that it does not support.
+# It finds what a kernel has by trying, whatever that says of its version.
 set -euo pipefail
 
-header=$(realpath "$(dirname "$0")/../../kmod/compat/config.h")
+compat=$(realpath "$(dirname "$0")/../../kmod/compat")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-mkdir "$scratch/linux"
 
-NEEDED=(DYNAMIC_FTRACE_WITH_DIRECT_CALLS KPROBES KALLSYMS_ALL RETHOOK UNWINDER_ORC JUMP_LABEL
-	TRACEPOINTS)
+NEEDED=(DYNAMIC_FTRACE_WITH_DIRECT_CALLS KPROBES KALLSYMS_ALL UNWINDER_ORC JUMP_LABEL TRACEPOINTS
+	HAVE_STATIC_CALL_INLINE)
 failed=0
 
-# verdict NAME MESSAGE VERSION [FLAG]...   An empty MESSAGE means that the build must go on.
-verdict() {
-	local name=$1 message=$2 major minor patch output status=0
+cat >"$scratch/trials.h" <<-'EOT'
+	#define TRY(name, ...) void try_##name(void) { __VA_ARGS__; }
+	#define BROKEN nowhere
+	struct ops { int (*func)(long); };
+	int present(int);
+	TRY(HEADERS, (void)0)
+	TRY(FUNCTION, absent())
+	TRY(MEMBER, (void)((struct ops *)0)->absent)
+	TRY(SIGNATURE, ((struct ops *)0)->func = present)
+	TRY(ARGUMENTS, present(1, 2))
+	TRY(MACRO, (void)BROKEN)
+	TRY(PRESENT, present(1))
+EOT
 
-	IFS=. read -r major minor patch <<<"$3"
-	cat >"$scratch/linux/version.h" <<-EOT
-		#define KERNEL_VERSION(a, b, c) ((a) << 16 | (b) << 8 | (c))
-		#define LINUX_VERSION_CODE KERNEL_VERSION($major, $minor, $patch)
-		#define LINUX_VERSION_MAJOR $major
-		#define LINUX_VERSION_PATCHLEVEL $minor
-	EOT
-	output=$(cpp -I"$scratch" -DCONFIG_X86_64 "${NEEDED[@]/#/-DCONFIG_}" "${@:4}" "$header" \
-		-o /dev/null 2>&1) || status=$?
-	if [[ -z $message && $status$output == 0 || -n $message && $status$output == 1*"$message"* ]]; then
+# verdict NAME MESSAGE [FLAG]...   An empty MESSAGE means that the build must go on.
+verdict() {
+	local name=$1 message=$2 output status=0
+
+	output=$("$compat/features.sh" "$scratch/trials.h" cc -DFBT_TRYING -DCONFIG_X86_64 \
+		"${NEEDED[@]/#/-DCONFIG_}" "${@:3}" -include "$compat/config.h" 2>&1) || status=$?
+	if [[ -z $message && $status$output == $'0#define FBT_HAVE_HEADERS\n#define FBT_HAVE_PRESENT' ||
+		-n $message && $status$output == "1fbtrace "*"$message"*. && $output != *$'\n'* ]]; then
 		echo "PASS config/$name"
 	else
 		echo "FAIL config/$name: status $status: ${output//$'\n'/; }"
@@ -33,16 +41,13 @@ verdict() {
 	fi
 }
 
-verdict oldest '' 6.1.100
-verdict too_old 'needs Linux 6.1.100' 6.1.99
-verdict untested 'set FBTRACE_UNTESTED=1' 6.13.0
-verdict untested_on_request '' 6.13.0 -DFBT_UNTESTED
-verdict unsafe_on_request 'or else 6.5' 6.4.0 -DFBT_UNTESTED
-verdict kcfi kCFI 6.12.0 -DCONFIG_CFI_CLANG
-verdict kcfi_by_its_later_name kCFI 7.3.0 -DCONFIG_CFI
-verdict debug_notifiers CONFIG_DEBUG_NOTIFIERS 6.12.0 -DCONFIG_DEBUG_NOTIFIERS
-verdict another_architecture 'x86-64 only' 6.12.0 -UCONFIG_X86_64
+verdict each_kind_of_trial ''
+verdict frame_pointers '' -UCONFIG_UNWINDER_ORC -DCONFIG_UNWINDER_FRAME_POINTER
+verdict kcfi kCFI -DCONFIG_CFI_CLANG
+verdict kcfi_by_its_later_name kCFI -DCONFIG_CFI
+verdict debug_notifiers CONFIG_DEBUG_NOTIFIERS -DCONFIG_DEBUG_NOTIFIERS
+verdict another_architecture 'x86-64 only' -UCONFIG_X86_64 -UCONFIG_KPROBES
 for option in "${NEEDED[@]}"; do
-	verdict "no_${option,,}" "CONFIG_$option" 6.12.0 "-UCONFIG_$option"
+	verdict "no_${option,,}" "CONFIG_$option" "-UCONFIG_$option"
 done
 exit $failed

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <glob.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #include "kernel/counters.h"
+#include "kernel/setting.h"
 
 #define HARDWARE(name)                                                     \
 	{                                                                  \
@@ -96,10 +98,36 @@ int counters_parse(struct counters *counters, const char *text)
 	return result;
 }
 
+int counters_find_pmus(struct counters *counters, const char *directory)
+{
+	struct fbtrace_counters *request = &counters->request;
+	char *pattern = xasprintf("%s/cpu_*/type", directory), type[32];
+	glob_t found = {};
+
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc && i < FBTRACE_MAX_PMUS; i++) {
+		setting_read(found.gl_pathv[i], type, sizeof(type));
+		request->pmus[i] = strtoul(type, NULL, 10);
+	}
+	globfree(&found);
+	free(pattern);
+
+	for (u32 i = 0; request->pmus[0] && i < request->count; i++) {
+		if (request->counters[i].type == PERF_TYPE_RAW)
+			return fail(
+				"this CPU has several kinds of core, on which %s means different things; use an event that has a name, such as cycles",
+				counters->names[i]);
+	}
+	return 0;
+}
+
 int counters_open(struct counters *counters, const struct device *device)
 {
 	const char *name;
 
+	if (counters->request.count &&
+	    counters_find_pmus(counters, "/sys/bus/event_source/devices"))
+		return -1;
 	if (!counters->request.count ||
 	    !ioctl(device->fd, FBTRACE_IOC_COUNTERS, &counters->request))
 		return 0;
@@ -107,6 +135,10 @@ int counters_open(struct counters *counters, const struct device *device)
 	if (errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV || errno == EINVAL)
 		return fail(
 			"this machine has no counter for %s; a virtual machine often has only software events, such as page-faults",
+			name);
+	if (errno == EPERM)
+		return fail(
+			"%s cannot be read safely in an SEV-ES or SNP guest; use a software event, such as cpu-clock",
 			name);
 	if (errno == EBUSY || errno == ENOSPC)
 		return fail("no hardware counter is free for %s; ask for fewer, or stop perf",

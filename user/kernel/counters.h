@@ -15,6 +15,8 @@ struct counters {
 
 /* Adds those of "NAME[,NAME]...". */
 int counters_parse(struct counters *counters, const char *text);
+/* Notes the PMUs of a hybrid CPU, from that directory of sysfs. Fails if a counter fits only one. */
+int counters_find_pmus(struct counters *counters, const char *directory);
 /* Comes before the recording starts. */
 int counters_open(struct counters *counters, const struct device *device);
 
