@@ -14,9 +14,6 @@ rm -rf "$tree" "$output"/fbtrace*_*
 mkdir -p "$tree"
 cp -a CHANGELOG.md Kbuild Makefile README.md core docs examples include kmod packaging user packaging/debian "$tree"
 
-series=$(grep -oP 'FBT_SERIES_IS\(\K\d+, \d+' kmod/compat/config.h | sed 's/, /[.]/' | paste -sd'|')
-sed -i "s/#SERIES#/$series/" "$tree/debian/fbtrace-dkms.dkms"
-
 # The history is git's, so the changelog only carries the version.
 cat >"$tree/debian/changelog" <<-EOT
 	fbtrace ($version) unstable; urgency=medium

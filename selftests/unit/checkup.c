@@ -6,43 +6,44 @@
 #include "lib/harness.h"
 
 static struct facts facts;
-static VEC(char *) options;
-static char rules[8192]; /* of the module's build */
 
+static VEC(struct rule {
+	char *option;
+	bool is_needed; /* or else forbidden */
+}) rules;
+
+/* Those by which the module's build refuses a kernel. */
 static void read_rules(void)
 {
 	FILE *file = fopen("kmod/compat/config.h", "re");
+	char text[8192] = "";
 
-	CHECK(file && fread(rules, 1, sizeof(rules) - 1, file) && feof(file));
+	CHECK(file && fread(text, 1, sizeof(text) - 1, file) && feof(file));
 	fclose(file);
-	for (const char *at = rules; (at = strstr(at, "CONFIG_")); at++) {
-		if (at[-1] == '(' || !strncmp(at - strlen("def "), "def ", strlen("def ")))
-			*vec_add(&options) = xstrndup(at, strcspn(at, ")\n"));
+	for (const char *at = text; (at = strstr(at, "defined(CONFIG_")); at++) {
+		const char *option = at + strlen("defined(");
+
+		*vec_add(&rules) =
+			(struct rule){ xstrndup(option, strcspn(option, ")")), at[-1] == '!' };
 	}
-	CHECK(options.count > 5);
+	CHECK(rules.count > 5);
 }
 
-static bool is_needed(const char *option)
+/* Every option is as the build wants it, but for those that start with @flipped. */
+static void configure(const char *flipped)
 {
-	const char *at = strstr(rules, option);
-
-	return !strncmp(at - strlen("ndef "), "ndef ", strlen("ndef ")) ||
-	       at[-(int)strlen("!defined(")] == '!';
-}
-
-/* Every option is as the build wants it, but for @flipped. */
-static void configure(const char *version, const char *flipped)
-{
-	if (!options.count)
+	if (!rules.count)
 		read_rules();
 	facts.config.length = 0;
-	text_addf(&facts.config, "#\n# Linux/x86 %s Kernel Configuration\nCONFIG_MODULES=y\n",
-		  version);
-	vec_for_each(option, &options) {
-		if (is_needed(*option) == (strcmp(*option, flipped) != 0))
-			text_addf(&facts.config, "%s=y\n", *option);
+	text_addf(&facts.config, "#\nCONFIG_MODULES=y\n");
+	if (strcmp(flipped, "CONFIG_RETHOOK") != 0)
+		text_addf(&facts.config, "CONFIG_RETHOOK=y\n");
+	vec_for_each(rule, &rules) {
+		if (rule->is_needed == (strncmp(rule->option, flipped, strlen(flipped)) != 0))
+			text_addf(&facts.config, "%s=y\n", rule->option);
 		else
-			text_addf(&facts.config, "# %s is not set\n%s_TOO=y\n", *option, *option);
+			text_addf(&facts.config, "# %s is not set\n%s_TOO=y\n", rule->option,
+				  rule->option);
 	}
 }
 
@@ -56,7 +57,7 @@ static void start_healthy(void)
 		.privileged = true,
 		.installed = { "/m/fbtrace.ko", FBTRACE_VERSION, "6.1.0-9-amd64", "" },
 	};
-	configure("6.1.100", "");
+	configure("nothing");
 }
 
 /* The findings of @status, a line each. */
@@ -81,34 +82,39 @@ TEST(it_asks_for_the_options_that_the_build_does)
 	start_healthy();
 	CHECK_TEXT(found(FINDING_FAILURE), "");
 	CHECK_TEXT(found(FINDING_WARNING), "");
-	vec_for_each(option, &options) {
-		configure("6.12.1", *option);
-		CHECK_CONTAINS(found(FINDING_FAILURE), *option);
+	vec_for_each(rule, &rules) {
+		bool has_alternative = strstr(rule->option, "UNWINDER");
+
+		trying("%s", rule->option);
+		configure(rule->option);
+		if (has_alternative) {
+			CHECK_TEXT(found(FINDING_FAILURE), "");
+			configure("CONFIG_UNWINDER");
+		}
+		CHECK_CONTAINS(found(FINDING_FAILURE), rule->option);
 	}
 }
 
-TEST(it_accepts_the_series_that_the_build_does)
+TEST(the_version_decides_nothing)
 {
-	char version[32], rule[32];
+	static const char *const releases[] = { "5.14.0-503.el9.x86_64", "6.8.0-45-generic",
+						"9.0" };
 
 	start_healthy();
-	*facts.installed.release = '\0';
-	for (int series = 500; series < 900; series++) {
-		snprintf(version, sizeof(version), "%d.%d.300-rc1", series / 100, series % 100);
-		snprintf(rule, sizeof(rule), "SERIES_IS(%d, %d)", series / 100, series % 100);
-		trying("%s", version);
-		configure(version, "");
-		CHECK_EQUAL(!*found(FINDING_FAILURE), !!strstr(rules, rule));
+	for (size_t i = 0; i < ARRAY_SIZE(releases); i++) {
+		strcpy(facts.release, releases[i]);
+		strcpy(facts.installed.release, releases[i]);
+		CHECK_TEXT(found(FINDING_FAILURE), "");
+		CHECK_TEXT(found(FINDING_WARNING), "");
 	}
-	configure("6.1.99", "");
-	CHECK_CONTAINS(found(FINDING_FAILURE), "too old");
-	configure("6.1.100", "");
-	CHECK_TEXT(found(FINDING_FAILURE), "");
+}
 
-	facts.loaded = true;
-	configure("6.8.0", "");
+TEST(it_says_what_is_lost_without_rethook)
+{
+	start_healthy();
+	configure("CONFIG_RETHOOK");
 	CHECK_TEXT(found(FINDING_FAILURE), "");
-	CHECK_CONTAINS(found(FINDING_WARNING), "not tested");
+	CHECK_CONTAINS(found(FINDING_WARNING), "tail call has no result");
 }
 
 TEST(without_a_configuration_it_does_not_guess)
@@ -119,10 +125,7 @@ TEST(without_a_configuration_it_does_not_guess)
 	CHECK_CONTAINS(found(FINDING_OK), "config: ");
 	*facts.installed.release = '\0';
 	CHECK_TEXT(found(FINDING_FAILURE), "");
-	CHECK_CONTAINS(found(FINDING_UNKNOWN), "kernel: ");
 	CHECK_CONTAINS(found(FINDING_UNKNOWN), "config: ");
-	strcpy(facts.release, "5.10.0-8-amd64");
-	CHECK_CONTAINS(found(FINDING_FAILURE), "too old");
 }
 
 TEST(lockdown_and_signatures)

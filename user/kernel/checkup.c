@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/version.h>
 #include <stdarg.h>
 
 #include <fbtrace/version.h>
@@ -8,7 +7,6 @@
 #include "kernel/refusal.h"
 #include "trace/probe.h"
 
-#define TESTED "Linux 6.1 from 6.1.100 on, 6.12 or 7.3"
 #define SIGNING "see 'Secure Boot' in fbtrace-install(7)"
 
 struct exam {
@@ -32,38 +30,10 @@ static void find(struct exam *exam, enum finding_status status, const char *reme
 		(struct finding){ exam->check, status, xstrdup(message), remedy };
 }
 
-static int parse_version(const char *text)
-{
-	unsigned long parts[3] = {};
-	char *end;
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++, text = end + 1) {
-		parts[i] = strtoul(text, &end, 10);
-		if (*end != '.')
-			break;
-	}
-	return KERNEL_VERSION(parts[0], parts[1], parts[2]);
-}
-
-/* The build refuses the same versions and options, in kmod/compat/config.h. */
-static bool is_too_old(int version)
-{
-	return version < KERNEL_VERSION(6, 1, 100) ||
-	       (version >= KERNEL_VERSION(6, 2, 0) && version < KERNEL_VERSION(6, 5, 0));
-}
-
-static bool is_tested(int version)
-{
-	int series = version & ~KERNEL_VERSION(0, 0, 255);
-
-	return series == KERNEL_VERSION(6, 1, 0) || series == KERNEL_VERSION(6, 12, 0) ||
-	       series == KERNEL_VERSION(7, 3, 0);
-}
-
+/* The build refuses for want of the same, in kmod/compat/config.h. */
 static const char *const needed_options[] = {
-	"MODULES",	"X86_64",     "DYNAMIC_FTRACE_WITH_DIRECT_CALLS",
-	"KPROBES",	"RETHOOK",    "KALLSYMS_ALL",
-	"UNWINDER_ORC", "JUMP_LABEL", "TRACEPOINTS",
+	"MODULES",    "X86_64",	     "DYNAMIC_FTRACE_WITH_DIRECT_CALLS", "KPROBES", "KALLSYMS_ALL",
+	"JUMP_LABEL", "TRACEPOINTS", "HAVE_STATIC_CALL_INLINE",
 };
 
 static bool has_option(const struct exam *exam, const char *name)
@@ -80,30 +50,13 @@ static bool module_is_built(const struct facts *facts)
 	return facts->loaded || !strcmp(facts->installed.release, facts->release);
 }
 
-/* Debian's release is 6.1.0 for every 6.1, but the configuration's heading has the true one. */
 static void check_kernel(struct exam *exam)
 {
-	static const char heading[] = "# Linux/x86";
-	const struct facts *facts = exam->facts;
-	const char *line = strstr(exam->config, heading);
-	const char *number = line ? strchr(line + strlen(heading), ' ') : NULL;
-	int version = parse_version(number ?: facts->release);
-	bool is_built = module_is_built(facts);
-
-	if (facts->xen_pv)
+	if (exam->facts->xen_pv)
 		find(exam, FINDING_FAILURE, "run the guest as PVH or HVM",
 		     "this is a Xen PV guest, which fbtrace does not support");
-	else if (!number && version == KERNEL_VERSION(6, 1, 0) && !is_built)
-		find(exam, FINDING_UNKNOWN, "build the module, which checks",
-		     "Linux %s does not say whether it is 6.1.100 or later", facts->release);
-	else if (is_too_old(version) && !is_built)
-		find(exam, FINDING_FAILURE, "boot " TESTED, "Linux %s is too old", facts->release);
-	else if (!is_tested(version))
-		find(exam, is_built ? FINDING_WARNING : FINDING_FAILURE,
-		     "boot " TESTED ", or risk a crash and build with FBTRACE_UNTESTED=1",
-		     "fbtrace is not tested on Linux %s", facts->release);
 	else
-		find(exam, FINDING_OK, NULL, "Linux %s", facts->release);
+		find(exam, FINDING_OK, NULL, "Linux %s", exam->facts->release);
 }
 
 static void check_config(struct exam *exam)
@@ -115,6 +68,9 @@ static void check_config(struct exam *exam)
 			text_addf(&missing, "%sCONFIG_%s", missing.length ? ", " : "",
 				  needed_options[i]);
 	}
+	if (!has_option(exam, "UNWINDER_ORC") && !has_option(exam, "UNWINDER_FRAME_POINTER"))
+		text_addf(&missing, "%sCONFIG_UNWINDER_ORC or CONFIG_UNWINDER_FRAME_POINTER",
+			  missing.length ? ", " : "");
 	if (has_option(exam, "CFI") || has_option(exam, "CFI_CLANG"))
 		find(exam, FINDING_FAILURE, "boot a kernel without CONFIG_CFI or CONFIG_CFI_CLANG",
 		     "the kernel is built with kCFI, which fbtrace does not support");
@@ -131,6 +87,14 @@ static void check_config(struct exam *exam)
 		     "boot a kernel that is built with these, as Debian's are",
 		     "the kernel lacks %s", text_string(&missing));
 	text_free(&missing);
+}
+
+static void check_tail_calls(struct exam *exam)
+{
+	if (*exam->config && !has_option(exam, "RETHOOK"))
+		find(exam, FINDING_WARNING,
+		     "for that, boot a kernel with CONFIG_RETHOOK, of Linux 5.18 or later",
+		     "the kernel has no rethook, so a call that leaves by a tail call has no result or duration");
 }
 
 static void check_btf(struct exam *exam)
@@ -258,10 +222,11 @@ struct findings checkup(struct facts *facts)
 		const char *name;
 		void (*run)(struct exam *exam);
 	} checks[] = {
-		{ "kernel", check_kernel },   { "config", check_config },
-		{ "btf", check_btf },	      { "lockdown", check_lockdown },
-		{ "module", check_module },   { "permission", check_permission },
-		{ "engines", check_engines }, { "emulator", check_emulator },
+		{ "kernel", check_kernel },	    { "config", check_config },
+		{ "tail-calls", check_tail_calls }, { "btf", check_btf },
+		{ "lockdown", check_lockdown },	    { "module", check_module },
+		{ "permission", check_permission }, { "engines", check_engines },
+		{ "emulator", check_emulator },
 	};
 	struct exam exam = { .facts = facts, .config = text_string(&facts->config) };
 
