@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "cmd/complete.h"
 #include "lang/suggest.h"
+#include "rehearse/guest.h"
 
 static const struct verb *const verbs[] = {
 	&verb_list,	&verb_probe,  &verb_record, &verb_trace,  &verb_top,
@@ -54,6 +55,7 @@ static bool asks_for(const char *word, const char *command, const char *letter)
 
 int main(int argc, char **argv)
 {
+	guest_take_over(argc, argv);
 	reserve_standard_descriptors();
 	if (argc < 2) {
 		print_help(stderr);

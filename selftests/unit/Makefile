@@ -17,7 +17,8 @@ include user/Makefile
 SOURCES := $(wildcard selftests/unit/*.c selftests/unit/lib/*.c) \
 	$(wildcard $(patsubst %,user/%/*.c,base trace view export lang record)) \
 	$(wildcard user/process/*.c) user/kernel/btf.c \
-	user/kernel/checkup.c user/kernel/refusal.c \
+	$(patsubst %,user/kernel/%.c,checkup counters refusal setting) \
+	$(patsubst %,user/rehearse/%.c,cpio image verdict) \
 	$(patsubst %,user/cmd/%.c,cmd reading report diff export)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -1,26 +1,34 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The guest's half of `make demo`.
+# The guest's half of `make demo`: a rehearsal's job, with what ../demo.sh has brought along.
 set -euo pipefail
+shopt -s nullglob
+export TERM=dumb
 
 show() {
 	printf '\n# %s\n' "$1"
 	eval "$1"
 }
 
-# A file on a real file system that is not in the page cache.
-truncate -s 32M disk
-mkfs.ext4 -q disk
+# Some are alternatives, for CPUs that this is not.
+for module in /modules/*; do
+	insmod "$module" 2>/dev/null || true
+done
+
+# A file on a real file system that is not in the page cache, if this kernel has one.
 mkdir mnt
-modprobe -a ext4 loop
-mount -o loop disk mnt
-echo "hello from the guest" >mnt/file
-umount mnt
-mount -o loop,noatime disk mnt
-cp "$BUILD/fbtrace.ko" .
-# This cat is static, so the traces hold no loading of libraries from the host.
-ln -s /run/busybox cat
-PATH=$PWD:$PATH
+truncate -s 32M disk
+probes="-p 'vfs_*'"
+if mkfs.ext4 -q disk && mount -o loop disk mnt; then
+	echo "hello from the guest" >mnt/file
+	umount mnt
+	mount -o loop,noatime disk mnt
+	probes+=" -p 'ext4_*'"
+else
+	echo "With no ext4 on a loop device, the file is on tmpfs."
+	echo "hello from the guest" >mnt/file
+fi
+ln -s /fbtrace.ko .
 
 show "insmod fbtrace.ko"
 for engine in "--engine int3 " ""; do
@@ -31,6 +39,5 @@ for engine in "--engine int3 " ""; do
 	show "fbtrace probe clear"
 done
 
-show "fbtrace record -p 'vfs_*' -p 'ext4_*' -- cat mnt/file"
+show "fbtrace record $probes -- cat mnt/file"
 show "fbtrace report --tree"
-install -m 600 out.trace /run/out/
