@@ -6,7 +6,7 @@ MODULE_BUILD ?= $(BUILD)/module
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .PHONY: all module tool clean demo shell bench lint fuzz soak
-.PHONY: test test-smoke test-wide test-debug test-readers test-install
+.PHONY: test test-smoke test-wide test-kernels test-debug test-readers test-install test-rehearsal
 
 all: module tool
 
@@ -23,7 +23,7 @@ tool: fbtrace
 demo shell test bench lint fuzz:
 	+@selftests/$@.sh
 
-test-smoke test-wide test-debug:
+test-smoke test-wide test-kernels test-debug:
 	+@selftests/test.sh --$(@:test-%=%)
 
 soak:
@@ -34,6 +34,9 @@ test-readers:
 
 test-install:
 	+@selftests/install.sh
+
+test-rehearsal:
+	+@selftests/rehearsal.sh
 
 clean:
 	rm -rf $(BUILD) fbtrace fbtrace.ko

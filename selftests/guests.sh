@@ -12,7 +12,11 @@ guest_options() {
 	case $1 in
 	*-thunks) echo --cpu EPYC ;;
 	*-depth) echo --cpu Skylake-Server --append retbleed=stuff ;;
+	*-eibrs) echo --cpu qemu64 --append spectre_v2=off ;;
+	# X86_FEATURE_INDIRECT_THUNK_ITS, which only a CPU with eIBRS is given.
+	*-its) echo --cpu qemu64 --append spectre_v2=off --append setcpuid=$((21 * 32 + 10)) ;;
 	*-hpet) echo --hpet --smp 3,maxcpus=4 ;;
+	*-parallel) echo --parallel ;;
 	*-four) echo --smp 4 ;;
 	debug-all | debug-traps) echo --paced ;;
 	debug-suspend) echo --can-suspend --paced ;;
@@ -21,7 +25,7 @@ guest_options() {
 	esac
 }
 
-PROBES="entries returns paths sharing names modules boundaries shortcuts"
+PROBES="entries returns paths sharing names modules boundaries shortcuts kernels:derived"
 INSIDE="flight failures branches instructions lifetimes"
 RECORDINGS="recording graph values clauses stacks live sleeps typed counters errors doctor"
 ANSWERS="meanings scope totals"
@@ -73,7 +77,21 @@ WIDE_GUESTS=(
 	"6.12-suspend suspend:times suspend:auto"
 	"6.12-depth $MITIGATED"
 	"7.3-thunks $MITIGATED"
+	"6.12-eibrs kernels:bare ${MITIGATED/ model/}"
+	"7.3-its kernels:anonymous ${MITIGATED/ model/}"
+	"6.12-parallel parallel"
 	"6.1-hpet recording:losses recording:order recording:come_and_go entries:contexts clauses:slower"
+)
+
+# Other distributions' kernels, and one that is too old for rethook.
+WITHOUT_RETHOOK="kernels:without_rethook kernels:derived entries returns:backtraces recording:losses"
+WITHOUT_RETHOOK+=" sleeps:count stacks:prologue branches:flow instructions:each_kind everything:auto"
+KERNEL_GUESTS=(
+	"ubuntu $RECORDINGS $INSIDE ${SLOW[*]/#/-}"
+	"ubuntu-probes $PROBES everything:auto everything:tree ${SLOW[*]/#/-}"
+	"rhel $SMOKE stacks:kernel kernels:derived everything:auto"
+	"7.2 $SMOKE stacks:kernel kernels:derived everything:auto"
+	"5.10 $WITHOUT_RETHOOK"
 )
 
 LEAKS=debug:leaked

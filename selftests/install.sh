@@ -123,12 +123,13 @@ check_packages() {
 	# shellcheck disable=SC2016 # for the shell inside
 	inside "$root" 'apt-get -qy install openssl
 		for deb in /srv/*.deb; do apt-get -qy satisfy "$(dpkg-deb -f $deb Depends)"; done'
-	# A new kernel gets the module if it is supported, and is installed all the same if not.
+	# A new kernel gets the module if it can take it, and is installed all the same if not.
 	try_out "dpkg -i /srv/*.deb
-		mkdir /lib/modules/5.10.0-old
-		cp -a /lib/modules/{$release,5.10.0-old}/build
-		/etc/kernel/postinst.d/dkms 5.10.0-old
-		rm -r /lib/modules/5.10.0-old
+		mkdir -p /lib/modules/6.0-bare/build/include/generated
+		grep -v CONFIG_KPROBES /lib/modules/$release/build/include/generated/autoconf.h \\
+			>/lib/modules/6.0-bare/build/include/generated/autoconf.h
+		/etc/kernel/postinst.d/dkms 6.0-bare
+		rm -r /lib/modules/6.0-bare
 		dkms uninstall fbtrace/$(./fbtrace --version | cut -d' ' -f2) -k $release
 		/etc/kernel/postinst.d/dkms $release" "dpkg --purge fbtrace fbtrace-dkms" signed
 }
@@ -145,9 +146,10 @@ check_clone() {
 }
 
 # The README's two commands, as an ordinary user who has only what it says that they need.
+# $DEBIAN names another release than this machine's.
 check_readme() {
 	name_root
-	bootstrap "$root"
+	SUITE=${DEBIAN-} bootstrap "$root"
 	git clone -q --bare "file://$PWD" "$root/srv/fbtrace.git"
 	inside "$root" "apt-get -q update; apt-get -qy install git make sudo
 		useradd -m user; chown -R user /srv/fbtrace.git

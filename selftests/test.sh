@@ -3,6 +3,7 @@
 # usage: test.sh                       the host tests, and the guest tests on Linux 6.12
 #        test.sh --smoke               a few tests on 6.1, 7.3 and a CPU with mitigations
 #        test.sh --wide                the slow tests, the other kernels, CPUs and clocks, and a soak
+#        test.sh --kernels             7.2, 5.10, and kernels configured as Ubuntu's and RHEL's are
 #        test.sh --debug               every guest test on the debug kernel
 #        test.sh --soak                $SOAK_SECONDS (1800) from $SOAK_SEED (1), on each kernel
 #        test.sh GUEST AREA[:TEST]...  only these, in one guest, as in: test.sh 6.12 returns:sleds
@@ -67,6 +68,7 @@ HOST_SUITES=()
 case ${1-} in
 --smoke) GUESTS=("${SMOKE_GUESTS[@]}") ;;
 --wide) GUESTS=("${WIDE_GUESTS[@]}") ;;
+--kernels) GUESTS=("${KERNEL_GUESTS[@]}") ;;
 --soak) GUESTS=("${SOAK_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-1800} ;;
 --debug) GUESTS=("${DEBUG_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-300} ;;
 '') HOST_SUITES=(unit core language object host) ;;
@@ -75,7 +77,7 @@ esac
 : "${SOAK_SECONDS:=60}"
 
 for series in $(printf '%s\n' "${GUESTS[@]%%[- ]*}" | sort -u); do
-	[[ $series != debug ]] || selftests/vm/debug_kernel.sh
+	[[ $series == [0-9]* ]] || selftests/vm/build_kernel.sh "$series"
 	selftests/vm/prepare.sh "$series" fixtures
 done
 

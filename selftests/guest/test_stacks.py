@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """stack() and ustack()."""
 from harness import ENGINES, WORKLOAD, contains, fbtrace, objects, of, report, same
+from inside import code_up_to, start_of
 
 SCRIPT = ("\ufeff#!/usr/sbin/dtrace -s\r\nfbt::vfs_read:entry\r\n/1/\r\n{\r\n"
           "    stack();\r\n    ustack();\r\n}")
@@ -29,6 +30,26 @@ def test_kernel_stacks_hold_no_frame_of_ours():
         same(names(hooked["stack"]), ["__x64_sys_read"] + callers, engine)
         same(entry["trace"], entry["stack"][1:2], "caller")
         assert "stack_truncated" not in entry
+
+
+def test_kernel_stacks_leave_the_interrupt_stack():
+    for engine in ENGINES:
+        fbtrace("record", "--engine", engine, "-a", "-p", "__sysvec_apic_timer_interrupt "
+                "{ stack(); }", "--", "sleep", 0.2)
+        same({(*names(e["stack"][:3]), e.get("stack_truncated")) for e in report() if "stack" in e},
+             {("__sysvec_apic_timer_interrupt", "sysvec_apic_timer_interrupt",
+               "asm_sysvec_apic_timer_interrupt", None)}, engine)
+
+
+def test_kernel_stacks_from_a_prologue_and_an_epilogue():
+    entry, leave = objects("list", "--sites", "ksys_read")[:2]
+    offsets = [i.offset for i in code_up_to(start_of(entry), leave["offset"])
+               if i.offset > entry["offset"]]
+    probes = ",".join(f"ksys_read+{offset}" for offset in offsets[:6] + offsets[-10:])
+    fbtrace("record", "-p", f"ksys_read:entry,{probes} {{ stack(); }}", "--", WORKLOAD, "read", 1)
+    events = report()
+    assert {e["offset"] for e in of(events, "instruction")} >= {offsets[0], offsets[-1]}
+    same({tuple(e["stack"][1:]) for e in events}, {tuple(events[0]["stack"][1:])})
 
 
 def test_user_stacks_are_named_after_the_process_has_gone():

@@ -122,12 +122,13 @@ static int sleeps_on_pipe(pid_t tid)
 	char text[64] = "";
 	int fd;
 
-	snprintf(text, sizeof(text), "/proc/self/task/%d/wchan", tid);
+	snprintf(text, sizeof(text), "/proc/self/task/%d/syscall", tid);
 	fd = open(text, O_RDONLY);
 	memset(text, 0, sizeof(text));
 	if (fd >= 0 && (read(fd, text, sizeof(text) - 1) < 0 || close(fd)))
-		err(1, "wchan");
-	return strstr(text, "pipe_read") != NULL;
+		err(1, "syscall");
+	/* The number of read, where a thread that can run says "running". */
+	return !strncmp(text, "0 ", 2);
 }
 
 /* Says "asleep" once every thread is, and wakes them when standard input ends. */

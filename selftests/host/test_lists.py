@@ -15,7 +15,8 @@ def guests(*lists):
 
 
 def every_guest():
-    return guests("GUESTS", "SMOKE_GUESTS", "WIDE_GUESTS", "DEBUG_GUESTS", "SOAK_GUESTS")
+    return guests("GUESTS", "SMOKE_GUESTS", "WIDE_GUESTS", "KERNEL_GUESTS", "DEBUG_GUESTS",
+                  "SOAK_GUESTS")
 
 
 def places(*lists):
@@ -25,7 +26,7 @@ def places(*lists):
 def test_no_test_is_left_out():
     areas = [path.stem[5:] for path in pathlib.Path(TOP, "selftests/guest").glob("test_*.py")]
     missing = {name for name, _ in find_tests(areas)}
-    missing -= {test for _, test in places("GUESTS", "WIDE_GUESTS")}
+    missing -= {test for _, test in places("GUESTS", "WIDE_GUESTS", "KERNEL_GUESTS")}
     missing -= {test for _, test in places("DEBUG_GUESTS") if test.startswith(("debug", "suspend"))}
     same(missing, set())
 

@@ -3,8 +3,11 @@
 # A minimal Debian in a directory.
 
 # inside ROOT COMMAND: its mounts and processes end with it, and it cannot load a module.
+# It is no chroot, in which nobody could make a user namespace.
 inside() {
-	unshare --mount --pid --fork --root "$1" --mount-proc \
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --mount --pid --fork sh -ec 'mount --bind "$0" "$0"; cd "$0"; mount -t proc proc proc
+		pivot_root . mnt; umount -l /mnt; cd /; exec "$@"' "$1" \
 		setpriv --bounding-set -sys_module \
 		env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root \
 		DEBIAN_FRONTEND=noninteractive bash -euo pipefail -c "$2" </dev/null

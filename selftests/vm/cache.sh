@@ -13,11 +13,20 @@ die() {
 	exit 1
 }
 
-# The one series that comes from the next Debian release, and needs that release's compiler.
-NEXT_SERIES=7.3
-NEXT_RELEASE=trixie
-TOOLCHAIN=(bash binutils coreutils dash diffutils findutils gcc-14 grep libssl3t64 make mawk pahole
-	sed sparse)
+# The Debian release that each series comes from. Another than the host's brings its compiler.
+declare -A SUITES=([5.10]=bullseye [6.1]=bookworm [6.12]=bookworm [6.12rt]=bookworm [7.2]=trixie
+	[7.3]=trixie)
+declare -A COMPILERS=([bookworm]="gcc-12 libssl3" [trixie]="gcc-14 libssl3t64")
+TOOLCHAIN=(bash binutils coreutils dash diffutils findutils grep make mawk pahole sed sparse)
+
+host_suite() {
+	sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
+# Nothing, if that is the host's.
+suite_of() {
+	[[ ${SUITES[$1]-} == "$(host_suite)" ]] || echo "${SUITES[$1]-}"
+}
 
 # The host's Debian sources plus backports, or those of $SUITE, from the mirrors the host uses.
 debian_sources() {
@@ -29,7 +38,8 @@ debian_sources() {
 		sort -u | while read -r uri suite label; do
 		if [[ $label == Debian && $suite != *-* ]]; then
 			echo "deb $signed $uri ${SUITE:-$suite} main"
-			echo "deb $signed $uri ${SUITE:-$suite}-backports main"
+			[[ ! ${COMPILERS[${SUITE:-$suite}]-} ]] || # the others have no backports
+				echo "deb $signed $uri ${SUITE:-$suite}-backports main"
 		elif [[ -z ${SUITE-} ]]; then
 			echo "deb $signed $uri $suite main"
 		fi
@@ -47,7 +57,7 @@ private_apt() {
 	shift
 	dir=$(apt_dir)
 	[[ -z ${SUITE-} ]] ||
-		other=(-o Dir::State::status=/dev/null -o "APT::Default-Release=$SUITE-backports")
+		other=(-o Dir::State::status=/dev/null -o "APT::Default-Release=/^$SUITE(-backports)?$/")
 	"$tool" -o Dir::Etc::SourceList="$dir/sources.list" -o Dir::Etc::SourceParts=- \
 		-o Dir::State::Lists="$dir/lists" -o Dir::Cache="$dir" "${other[@]}" \
 		-o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" "$@"
@@ -88,15 +98,14 @@ relocate_headers() {
 	done
 }
 
-# Old kernel builds leave the mirrors, so a series is named by its meta-package.
+# Old builds leave the mirrors, so this takes the latest of the series.
 image_package() {
-	local version=${1%rt} flavour=amd64 image
+	local version=${1%rt} flavour=amd64
 
 	[[ $1 != *rt ]] || flavour=rt-amd64
-	image=$(depends "linux-image-$version-$flavour" '^linux-image-' 2>/dev/null) || true
-	image=${image:-$(depends "linux-image-$flavour" '^linux-image-')}
-	[[ $image == "linux-image-$version."* ]] || die "this Debian release has no Linux $1"
-	echo "$image"
+	private_apt apt-cache pkgnames "linux-image-$version." |
+		grep -E "[0-9]-$flavour\$" | sort -V | tail -n 1 | grep . ||
+		die "this Debian release has no Linux $1"
 }
 
 # Leaves vmlinuz, build (the headers) and modules in the directory it is given.
@@ -111,9 +120,10 @@ fetch_kernel() {
 	(cd "$tree" && private_apt apt-get -qq download "$image" "$headers" "${packages[@]}")
 	unpack_debs "$tree" "$tree"
 	relocate_headers "$tree" "$final"
-	if [[ -n ${SUITE-} ]]; then
+	if [[ ${SUITE-} && ${COMPILERS[$SUITE]-} ]]; then
+		read -ra packages <<<"${COMPILERS[$SUITE]}"
 		private_apt apt-get -qq -y install --download-only --no-install-recommends \
-			"${TOOLCHAIN[@]}"
+			"${TOOLCHAIN[@]}" "${packages[@]}"
 		unpack_debs "$(apt_dir)/archives" "$tree/toolchain"
 		ln -s mawk "$tree/toolchain/usr/bin/awk"
 	fi
@@ -139,11 +149,11 @@ fetch_source() {
 
 # Takes QEMU and those of its libraries that the host lacks.
 fetch_qemu() {
-	local tree=$1 codename
+	local tree=$1 newer=()
 
-	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	[[ $(host_suite) != bookworm ]] || newer=(-t bookworm-backports)
 	private_apt apt-get -qq -y install --download-only --reinstall --no-install-recommends \
-		-t "$codename-backports" qemu-system-x86 qemu-system-common qemu-system-data seabios
+		"${newer[@]}" qemu-system-x86 qemu-system-common qemu-system-data seabios
 	unpack_debs "$(apt_dir)/archives" "$tree"
 	cat >"$tree/qemu" <<-'EOT'
 		#!/bin/sh
@@ -181,10 +191,11 @@ cached() {
 }
 
 kernel_dir() {
-	local SUITE=
+	local SUITE
 
-	[[ $1 != "$NEXT_SERIES" ]] || SUITE=$NEXT_RELEASE
-	[[ $1 != debug || -d $CACHE/linux-debug ]] || die "'make test-debug' builds the debug kernel"
+	SUITE=$(suite_of "$1")
+	[[ $1 == [0-9]* || -e $CACHE/linux-$1/release ]] ||
+		die "'selftests/vm/build_kernel.sh $1' builds that kernel"
 	cached "linux-$1" fetch_kernel "$1"
 }
 
@@ -194,6 +205,7 @@ build_module() {
 	local kernel enter=()
 
 	kernel=$(kernel_dir "$1")
+	[[ ${SUITES[$1]-} != bullseye ]] || set -- "$@" CC=gcc
 	shift
 	# shellcheck disable=SC2016 # for the inner shell
 	[[ ! -d $kernel/toolchain ]] || enter=(unshare --map-root-user --mount sh -c

@@ -47,6 +47,7 @@ install_modules() {
 		cp "$file" "$tree"
 	done
 	cp "$kernel"/modules/modules.{order,builtin,builtin.modinfo} "$tree"
+	cp "$kernel/build/.config" "$tree/config"
 	cp "$build/fbtrace.ko" "$tree"
 	depmod -b "$build/installed" "$release"
 }

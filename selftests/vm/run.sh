@@ -13,6 +13,8 @@
 #   --hpet           do not tell the kernel to trust the TSC
 #   --icount         one instruction is one nanosecond; implies one CPU
 #   --paced          the same with any number of CPUs, so that a slow host causes no stall
+#   --parallel       a host thread for each CPU, of which only one is started: patch with
+#                    no more than that online
 #   --can-suspend    9p does not survive a suspend, so bring what bundle.sh lists
 #                    instead; of /run/out, only the file verdicts reaches the host
 #   --gdb            let gdb attach, by way of the socket OUT/gdb
@@ -28,12 +30,13 @@ while [[ $1 == --* ]]; do
 	case $1 in
 	--smp) smp=$2 && shift ;;
 	--cpu) cpu=$2 && shift ;;
-	--append) append=$2 && shift ;;
+	--append) append+=" $2" && shift ;;
 	--hpet) clock=tsc=unstable ;;
 	--icount) smp=1 accel=(-accel tcg -icount "shift=0,sleep=off") ;;
 	--can-suspend) bundled=1 ;;
 	--gdb) gdb=1 ;;
 	--root) root=$(realpath "$2") && shift ;;
+	--parallel) accel=(-accel "tcg,thread=multi") append+=" maxcpus=1" ;;
 	--paced) accel=(-accel tcg -icount shift=0) ;;
 	--timeout) timeout=$2 && shift ;;
 	*) die "unknown option $1" ;;
