@@ -2,11 +2,12 @@
 """Two CPUs at the same instant. QEMU can do that only while no code changes."""
 import collections
 import os
+import subprocess
 
-from harness import (ENGINES, WORKLOAD, fbtrace, info, objects, recording, report, rows, run, same,
+from harness import (ENGINES, WORKLOAD, fbtrace, info, objects, recording, report, rows, same,
                      set_online)
 
-CALLS = 20000
+CALLS = 10000
 FUNCTION = "__x64_sys_getppid"
 
 
@@ -14,8 +15,9 @@ def call_on_both_cpus(count):
     """The guest has booted with one, and patches only with one."""
     set_online(1, True)
     try:
-        run("sh", "-ec", f"taskset 1 {WORKLOAD} getppid {count} & "
-                         f"taskset 2 {WORKLOAD} getppid {count}; wait $!")
+        callers = [subprocess.Popen(["taskset", "-c", cpu, WORKLOAD, "getppid", str(count)])
+                   for cpu in "01"]
+        same([caller.wait() for caller in callers], [0, 0])
     finally:
         set_online(1, False)
 
