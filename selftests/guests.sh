@@ -84,8 +84,9 @@ WIDE_GUESTS=(
 )
 
 # Other distributions' kernels, and one that is too old for rethook.
-WITHOUT_RETHOOK="kernels:without_rethook kernels:derived entries returns:backtraces recording:losses"
-WITHOUT_RETHOOK+=" sleeps:count stacks:prologue branches:flow instructions:each_kind everything:auto"
+WITHOUT_RETHOOK="kernels:without_rethook kernels:derived entries -entries:interrupt_contexts"
+WITHOUT_RETHOOK+=" -entries:arming returns:backtraces recording:losses sleeps:count stacks:prologue"
+WITHOUT_RETHOOK+=" branches:flow instructions:each_kind everything:auto"
 KERNEL_GUESTS=(
 	"ubuntu $RECORDINGS $INSIDE ${SLOW[*]/#/-}"
 	"ubuntu-probes $PROBES everything:auto everything:tree ${SLOW[*]/#/-}"

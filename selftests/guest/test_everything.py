@@ -10,7 +10,7 @@ import time
 
 from harness import (DEBUG_KERNEL, SPARED, TIMEOUT, WORKLOAD, background, contains, fbtrace, info,
                      objects, read, recording, run, same, set_online, wait_until, write)
-from kernel import TRACING, check_text, ftrace, kernel_text, peek, trace_lines
+from kernel import TRACING, check_text, ftrace, kallsyms, kernel_text, peek, trace_lines
 
 STRESSORS = ("fork", "pipe", "open", "mmap", "udp", "timer", "switch")
 
@@ -20,7 +20,8 @@ def ftrace_functions():
     """How many functions of each name ftrace lists."""
     names = [line.split()[0] for line in
              read(f"{TRACING}/available_filter_functions").splitlines()]
-    return collections.Counter(n for n in names if not n.startswith("__ftrace_invalid_address"))
+    # It also lists each weak function that was overridden, under a false name.
+    return collections.Counter(names) & collections.Counter(re.findall(r" [tTW] (\S+)", kallsyms()))
 
 
 def check_coverage(engine, share):

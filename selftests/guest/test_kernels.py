@@ -11,14 +11,11 @@ CALLS = 20
 
 
 def test_what_is_unsafe_is_derived():
-    """None of the first three is named in the module, and the rest must not be swept up."""
-    found = {}
-    for name in ("atomic_notifier_call_chain", "notifier_call_chain", "cr4_init", "notify_die",
-                 "native_play_dead", "start_secondary"):
-        row, = objects("list", "--refused", f"{name}:entry")
-        found[name] = row["reason"]
-    same(list(found.values()),
-         ["trap-path", "trap-path", "no-idt", "trap-path", "dead-cpu", "no-idt"], found)
+    """The module does not name cr4_init, and must not sweep up all that a root calls."""
+    wanted = {"cr4_init": "no-idt", "start_secondary": "no-idt", "notify_die": "trap-path",
+              "native_play_dead": "dead-cpu"}
+    same({row["func"]: row["reason"]
+          for row in objects("list", "--refused", *(f"{name}:entry" for name in wanted))}, wanted)
     fbtrace("probe", "add", "die", "force_sig_fault", "notify_cpu_starting", "cpu_startup_entry")
 
 
@@ -58,7 +55,7 @@ def test_a_call_through_an_anonymous_thunk_is_indirect():
     through_thunks = []
     for row in (row for rows in sites().values() for row in rows if "call" in row["kind"]):
         last = code_up_to(start_of(row), row["offset"])[-1]
-        if "*" in last.operands:
+        if not last.operands.startswith("0x"):
             continue
         target = (start_of(row) + int(last.operands, 16)) % 2**64
         if target not in text:

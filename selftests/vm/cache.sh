@@ -110,7 +110,7 @@ image_package() {
 
 # Leaves vmlinuz, build (the headers) and modules in the directory it is given.
 fetch_kernel() {
-	local tree=$1 final=$2 series=$3 image headers release packages
+	local tree=$1 final=$2 series=$3 image headers release packages directory
 
 	image=$(image_package "$series") || exit
 	release=${image#linux-image-}
@@ -125,6 +125,10 @@ fetch_kernel() {
 		private_apt apt-get -qq -y install --download-only --no-install-recommends \
 			"${TOOLCHAIN[@]}" "${packages[@]}"
 		unpack_debs "$(apt_dir)/archives" "$tree/toolchain"
+		# Debian 12's packages are not all under /usr yet.
+		for directory in "$tree"/toolchain/{bin,sbin,lib,lib64}; do
+			[[ -L $directory ]] || cp -al "$directory" "$tree/toolchain/usr"
+		done
 		ln -s mawk "$tree/toolchain/usr/bin/awk"
 	fi
 
