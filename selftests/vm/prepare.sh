@@ -77,8 +77,8 @@ strip --strip-debug -o "$build/fbtrace.ko" "$build/module/fbtrace.ko"
 if [[ ${2-} == fixtures ]]; then
 	client=(-s "$jobs" "KCFLAGS=-I$PWD/include" "KBUILD_EXTRA_SYMBOLS=$PWD/$build/module/Module.symvers")
 	build_module "$series" examples "$build/examples" "${client[@]}"
-	# objtool knows nothing of GCC's return sleds, and the bare return is on purpose.
-	EXPECTED_OUTPUT='sleds.o: warning: objtool|^Skipping BTF' \
+	# objtool knows nothing of GCC's return sleds, and the bare returns and calls are on purpose.
+	EXPECTED_OUTPUT='sleds.o: warning: objtool|call without frame pointer|^Skipping BTF' \
 		build_module "$series" selftests/fixtures "$build/fixtures" "${client[@]}"
 	[[ -e $kernel/build/vmlinux ]] || add_btf "$build"/fixtures/*.ko
 fi
