@@ -23,6 +23,21 @@ def has_symbol(symbol):
     return f" {symbol}\n" in kallsyms()
 
 
+def makes_tail_calls():
+    """A kernel that is unwound by frame pointers is compiled without them."""
+    return has_symbol("unwind_module_init")
+
+
+def need_tail_calls():
+    if not makes_tail_calls():
+        raise Skip("this kernel makes no tail calls")
+
+
+def dispatcher():
+    """The frames between a system call's handler and the entry code."""
+    return ["do_syscall_64"] if makes_tail_calls() else ["x64_sys_call", "do_syscall_64"]
+
+
 def split_function():
     """One that has a head and a part, and whose head every access() calls."""
     if not has_symbol("getname_flags.part.0"):

@@ -8,7 +8,7 @@ import subprocess
 from harness import (DEBUG_KERNEL, ENGINES, JUMP_WHERE_ROOM, RETURN_ENGINES, WORKLOAD, background,
                      call, contains, fbtrace, fixture_module, info, load_fbtrace, number, objects,
                      of, read, recording, report, run, same, wait_until, write)
-from kernel import address, fixture_text, has_symbol, peek
+from kernel import address, fixture_text, has_symbol, need_tail_calls, peek
 
 CALLS = 20
 
@@ -139,6 +139,7 @@ def test_nesting_of_tail_chains_and_recursion():
 
 
 def test_a_system_call_that_tail_calls():
+    need_tail_calls()
     fbtrace("record", "-p", "__x64_sys_read,ksys_read", "--", WORKLOAD, "read", 3)
     last = report()[-4:]
     same([(e["kind"], e["func"], e["depth"], e.get("retval"), e.get("tail")) for e in last],
@@ -174,6 +175,7 @@ def test_500_sleepers():
 
 
 def test_an_empty_pool_counts_its_misses():
+    need_tail_calls()
     run("rmmod", "fbtrace")
     load_fbtrace("hooks=100")
     counts = record_sleepers()

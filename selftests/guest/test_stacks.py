@@ -2,6 +2,7 @@
 """stack() and ustack()."""
 from harness import ENGINES, WORKLOAD, contains, fbtrace, objects, of, report, same
 from inside import code_up_to, start_of
+from kernel import dispatcher, makes_tail_calls
 
 SCRIPT = ("\ufeff#!/usr/sbin/dtrace -s\r\nfbt::vfs_read:entry\r\n/1/\r\n{\r\n"
           "    stack();\r\n    ustack();\r\n}")
@@ -24,8 +25,9 @@ def test_kernel_stacks_hold_no_frame_of_ours():
     for engine in ENGINES:
         fbtrace("record", "--engine", engine, "-p", clause, "--", WORKLOAD, "read", 1)
         entry, leave, hooked = report()[-3:]
-        callers = ["do_syscall_64", "entry_SYSCALL_64_after_hwframe"]
-        same(names(entry["stack"]), ["vfs_read", "ksys_read"] + callers, engine)
+        callers = dispatcher() + ["entry_SYSCALL_64_after_hwframe"]
+        handler = [] if makes_tail_calls() else ["__x64_sys_read"]
+        same(names(entry["stack"]), ["vfs_read", "ksys_read"] + handler + callers, engine)
         same(leave["stack"], [f"vfs_read+{leave['offset']:#x}"] + entry["stack"][1:], engine)
         same(names(hooked["stack"]), ["__x64_sys_read"] + callers, engine)
         same(entry["trace"], entry["stack"][1:2], "caller")
@@ -63,4 +65,4 @@ def test_stacks_as_keys():
     found = of(objects("trace", "__x64_sys_getppid:entry { @[stack(2), ustack(2)] = count(); }",
                        "--", WORKLOAD, "nested", 50), "aggregation")
     same([([names(key) for key in row["keys"]], row["value"]) for row in found],
-         [([["__x64_sys_getppid", "do_syscall_64"], ["innermost", "middle"]], 50)])
+         [([["__x64_sys_getppid", dispatcher()[0]], ["innermost", "middle"]], 50)])

@@ -102,7 +102,7 @@ status=0
 timeout --foreground "$timeout" "$qemu" -nodefaults -display none -no-reboot \
 	"${accel[@]}" -cpu "${cpu:-qemu64}" -smp "$smp" -m 2G \
 	-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" \
-	-append "console=ttyS0 loglevel=4 oops=panic panic=-1 cryptomgr.notests $clock $append" \
+	-append "console=ttyS0 loglevel=4 oops=panic panic=-1 cryptomgr.notests no_timer_check $clock $append" \
 	-chardev stdio,id=console,signal=off -serial chardev:console \
 	-serial "file:$scratch/verdict" "${devices[@]}" || status=$?
 
