@@ -7,6 +7,7 @@ MODULE_BUILD ?= $(BUILD)/module
 .DELETE_ON_ERROR:
 .PHONY: all module tool clean demo shell bench lint fuzz soak
 .PHONY: test test-smoke test-wide test-kernels test-debug test-readers test-install test-rehearsal
+.PHONY: test-ibt
 
 all: module tool
 
@@ -37,6 +38,9 @@ test-install:
 
 test-rehearsal:
 	+@selftests/rehearsal.sh
+
+test-ibt:
+	+@selftests/ibt.sh $(KERNEL)
 
 clean:
 	rm -rf $(BUILD) fbtrace fbtrace.ko

@@ -11,6 +11,7 @@ declare -A groups=(
 	[kernel]="bc bison flex libssl-dev"
 	[test]="bpftrace iproute2 procps python3 stress-ng tmux zstd"
 	[readers]="chromium fonts-dejavu-core graphviz llvm python3 trace-cmd"
+	[ibt]="bochs bochs-term bochsbios genisoimage isolinux syslinux-common vgabios"
 	[node]="nodejs npm"
 	[bench]="clang python3 trace-cmd"
 	[man]="help2man lowdown"
