@@ -72,13 +72,13 @@ static const char *const vital_roots[] = { "notify_die",
 					   IS_ENABLED(CONFIG_SMP) ? "start_secondary" : NULL };
 
 /*
- * Those paths name these, but get to them only when the machine is going down anyway,
- * or with interrupts on. To leave one out makes more functions refused, never fewer.
+ * Those paths name these, but get to them only when the machine is going down anyway, or
+ * stopping in a debugger, or with interrupts on. To leave one out makes more functions refused, never fewer.
  */
 static const char off_the_path[] =
 	"printk _printk _printk_deferred __warn __warn_printk panic vpanic vsnprintf dump_stack __stack_chk_fail "
 	"preempt_schedule preempt_schedule_notrace preempt_schedule_thunk "
-	"preempt_schedule_notrace_thunk call_rcu kprobe_int3_handler";
+	"preempt_schedule_notrace_thunk call_rcu kprobe_int3_handler kgdb_handle_exception";
 
 static struct reached {
 	unsigned long addr;

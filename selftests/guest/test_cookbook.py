@@ -12,13 +12,16 @@ from harness import TOP, read, run, same
 EXAMPLE = re.compile(r"^(    # .*\n(?:(?:    .*)?\n)*?)\n<!--\n((?:.+\n)+?)-->$", re.MULTILINE)
 COMMAND = re.compile(r"^    # ((?:.*\\\n)*.*)\n?", re.MULTILINE)
 
+# From util-linux 2.39 on, mount would use fsconfig() instead of the call that the examples trace.
+OLD_MOUNT = "LIBMOUNT_FORCE_MOUNT2=always"
+
 
 def check(example, refreshed):
     block, notes = example[1], [line.split(": ", 1) for line in example[2].splitlines()]
     status = next((int(value) for key, value in notes if key == "status"), 0)
     output = ""
     for command in COMMAND.finditer(block):
-        printed = run("bash", "-c", command[1], status=status).stdout
+        printed = run("env", OLD_MOUNT, "bash", "-c", command[1], status=status).stdout
         refreshed.append(command[0] + re.sub(r"(?m)^(?=.)", "    ", printed))
         output += printed
         status = 0

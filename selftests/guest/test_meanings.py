@@ -186,13 +186,18 @@ def functions(frames):
     return [frame.split("+")[0] for frame in frames]
 
 
+def named(stack):
+    return [name for name in functions(stack) if name != "libc.so.6"]
+
+
 def test_a_user_stack_has_the_caller_of_libc():
     clause = "__x64_sys_fsync:entry { ustack(); @[ustack()] = count(); }"
     event, row = objects("trace", clause, "--", OPTIMISED, "save")
-    same(functions(event["ustack"])[:3], ["fsync", "save", "main"])
+    # A newer glibc makes the call from a static helper, which has no name.
+    same(named(event["ustack"])[:3], ["fsync", "save", "main"])
     same((functions(event["ustack"])[-1], "ustack_truncated" in event), ("_start", False))
     same(row["keys"], [event["ustack"]])
-    frames = functions(objects("trace", clause, "--", OPTIMISED, "handler")[0]["ustack"])
+    frames = named(objects("trace", clause, "--", OPTIMISED, "handler")[0]["ustack"])
     assert frames[1] == "save" and "main" in frames, frames
 
 

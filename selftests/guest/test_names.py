@@ -54,7 +54,7 @@ def test_list():
          {name for name in ftrace_lists if not name.endswith(".cold")})
     same(fbtrace("list", "-v", "vfs_read").stdout,
          "ssize_t vfs_read(struct file *file, char *buf, size_t count, loff_t *pos)\n")
-    contains(fbtrace("list", "--refused", "do_int3").stdout, "do_int3", "blacklisted")
+    contains(fbtrace("list", "--refused", "do_int3").stdout, "do_int3", "trap-path")
     same(fbtrace("list", "fx_two_static_tails").stdout, "fixture:fx_two_static_tails:entry\n")
 
 
