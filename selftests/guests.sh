@@ -15,6 +15,7 @@ guest_options() {
 	*-eibrs) echo --cpu qemu64 --append spectre_v2=off ;;
 	# X86_FEATURE_INDIRECT_THUNK_ITS, which only a CPU with eIBRS is given.
 	*-its) echo --cpu qemu64 --append spectre_v2=off --append setcpuid=$((21 * 32 + 10)) ;;
+	ubuntu* | rhel) echo --append spectre_v2=auto ;;
 	*-hpet) echo --hpet --smp 3,maxcpus=4 ;;
 	*-parallel) echo --parallel ;;
 	*-four) echo --smp 4 ;;
