@@ -79,7 +79,7 @@ if [[ ${2-} == fixtures ]]; then
 	build_module "$series" examples "$build/examples" "${client[@]}"
 	# objtool knows nothing of GCC's return sleds, and the bare returns and calls are on purpose.
 	EXPECTED_OUTPUT='sleds.o: warning: objtool|call without frame pointer|^Skipping BTF' \
-		build_module "$series" selftests/fixtures "$build/fixtures" "${client[@]}"
+		build_module "$series" selftests/fixtures "$build/fixtures" "${client[@]}" CONFIG_OBJTOOL_WERROR=
 	[[ -e $kernel/build/vmlinux ]] || add_btf "$build"/fixtures/*.ko
 fi
 make_initramfs
