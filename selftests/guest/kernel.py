@@ -10,7 +10,9 @@ import subprocess
 from harness import TOP, Skip, background, read, same, setting, write
 
 TRACING = "/sys/kernel/tracing"
-LABELS = {bytes.fromhex("6690"): 0xeb, bytes.fromhex("0f1f440000"): 0xe9}
+# The last is the nop that Linux 5.10 picks for an AMD CPU.
+LABELS = {bytes.fromhex("6690"): 0xeb, bytes.fromhex("0f1f440000"): 0xe9,
+          bytes.fromhex("6666666690"): 0xe9}
 
 
 @functools.cache

@@ -4,13 +4,13 @@ import contextlib
 import os
 import socket
 
-from harness import (DEBUG_KERNEL, WORKLOAD, call, contains, fbtrace, objects, of, recording,
+from harness import (WORKLOAD, call, contains, fbtrace, objects, of, recording,
                      report, run, same)
 
 
 def test_a_negative_int_and_a_void():
-    # The debug kernel's system calls have sock_recvmsg inlined.
-    receive = "unix_stream_recvmsg" if DEBUG_KERNEL else "sock_recvmsg"
+    # It is called by a pointer, so no kernel has it inlined.
+    receive = "unix_stream_recvmsg"
     one, _ = socket.socketpair()
     one.setblocking(False)
     with recording("--pid", os.getpid(), "-p", f"{receive}:return /retval < 0/",
