@@ -15,13 +15,13 @@ static_assert(!offsetof(struct pcpu_hot, current_task) &&
 	      offsetof(struct pcpu_hot, preempt_count) == 8);
 #endif
 
-#if __has_include(<linux/cc_platform.h>)
+#ifdef FBT_HAVE_CC_PLATFORM
 #include <linux/cc_platform.h>
 #else
 #include <linux/mem_encrypt.h>
 #endif
 
-#if __has_include(<asm/ibt.h>)
+#ifdef FBT_HAVE_IBT
 #include <asm/ibt.h>
 #else
 #define ENDBR_INSN_SIZE 0
@@ -70,6 +70,11 @@ typedef unsigned long fbt_clone_flags_t;
 #define hypervisor_cpuid_base cpuid_base_hypervisor
 #endif
 
+#ifndef FBT_HAVE_HRTIMER_SETUP
+#define hrtimer_setup(timer, fn, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = fn)
+#endif
+
 #ifdef FBT_HAVE_SYSTEM_DFL_WQ
 #define system_unbound_wq system_dfl_wq
 #endif
@@ -97,7 +102,7 @@ static inline bool fbt_prints_without_exceptions(void)
 /* SEV-ES or SNP, where RDPMC and other instructions end in a #VC that looks like an NMI. */
 static inline bool fbt_registers_are_encrypted(void)
 {
-#if __has_include(<linux/cc_platform.h>)
+#ifdef FBT_HAVE_CC_PLATFORM
 	return cc_platform_has(CC_ATTR_GUEST_STATE_ENCRYPT);
 #elif defined(CONFIG_AMD_MEM_ENCRYPT)
 	return sev_active();

@@ -5,6 +5,7 @@
  * Each must be good syntax on any kernel, so that its failure spoils no other.
  */
 #include <linux/ftrace.h>
+#include <linux/hrtimer.h>
 #include <linux/kallsyms.h>
 #include <linux/mm.h>
 #include <linux/workqueue.h>
@@ -13,6 +14,15 @@
 #include <asm/processor.h>
 #if __has_include(<asm/cpuid/api.h>)
 #include <asm/cpuid/api.h>
+#endif
+#if __has_include(<asm/ibt.h>)
+#include <asm/ibt.h>
+#endif
+#if __has_include(<linux/cc_platform.h>)
+#include <linux/cc_platform.h>
+#endif
+#if __has_include(<linux/execmem.h>)
+#include <linux/execmem.h>
 #endif
 #ifdef CONFIG_RETHOOK
 #include <linux/rethook.h>
@@ -27,6 +37,10 @@ TRY(THE_IMPOSSIBLE, (void)no_kernel_has_this)
 TRY(PCPU_HOT, (void)&pcpu_hot.current_task)
 TRY(TASK_IS_RUNNING, (void)task_is_running(current))
 TRY(VM_FLAGS_SET, vm_flags_set(NULL, 0))
+TRY(HRTIMER_SETUP, hrtimer_setup(NULL, NULL, 0, 0))
+TRY(IBT, (void)ENDBR_INSN_SIZE)
+TRY(CC_PLATFORM, cc_platform_has(CC_ATTR_GUEST_STATE_ENCRYPT))
+TRY(EXECMEM, execmem_free(NULL))
 TRY(SYSTEM_DFL_WQ, (void)system_dfl_wq)
 TRY(CPUID_BASE_HYPERVISOR, cpuid_base_hypervisor("", 0))
 TRY(SYMBOL_WALK_NO_MODULE, kallsyms_on_each_symbol(FUNCTION(int (*)(void *, const char *, unsigned long)), NULL))
