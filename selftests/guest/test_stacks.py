@@ -38,9 +38,12 @@ def test_kernel_stacks_leave_the_interrupt_stack():
     for engine in ENGINES:
         fbtrace("record", "--engine", engine, "-a", "-p", "__sysvec_apic_timer_interrupt "
                 "{ stack(); }", "--", "sleep", 0.2)
-        same({(*names(e["stack"][:3]), e.get("stack_truncated")) for e in report() if "stack" in e},
+        stacks = [e for e in report() if "stack" in e]
+        same({tuple(names(e["stack"][:3])) for e in stacks},
              {("__sysvec_apic_timer_interrupt", "sysvec_apic_timer_interrupt",
-               "asm_sysvec_apic_timer_interrupt", None)}, engine)
+               "asm_sysvec_apic_timer_interrupt")}, engine)
+        # A few of the kernel's instructions have no unwind data, and a tick may land on one.
+        assert sum("stack_truncated" in e for e in stacks) < len(stacks) / 4, stacks
 
 
 def test_kernel_stacks_from_a_prologue_and_an_epilogue():

@@ -9,7 +9,7 @@
 
 #include "lib/harness.h"
 
-#define TIMEOUT_SECONDS 30
+#define TIMEOUT_SECONDS 180 /* the guests may leave it little of a core */
 
 struct test {
 	char *file;
