@@ -1,19 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := fbtrace.o
 
-fbtrace-y := $(addprefix core/, cells.o lane.o machine.o strings.o table.o threads.o verify.o)
+fbtrace-y := $(addprefix core/, cells.o lane.o machine.o memory.o strings.o subroutines.o table.o \
+	texts.o threads.o variables.o verify.o)
 fbtrace-y += $(addprefix kmod/, main.o commands.o device.o handlers.o modules.o \
 	$(addprefix recording/, batch.o clock.o commit.o control.o describe.o flight.o follow.o \
 		greeting.o perf.o pool.o recording.o request.o ring.o scope.o scripts.o stores.o \
-		validate.o) \
+		validate.o variables.o) \
 	$(addprefix provider/, table.o branch.o event_types.o function.o gate.o inner.o \
-		instruction.o typed.o) \
+		instruction.o syscall.o timer.o tracepoint.o typed.o) \
 	$(addprefix text/, anchor.o branches.o callers.o decode.o fentry.o frame.o func.o hooks.o insn.o \
 		kprobe.o listing.o lock_prefix.o object.o patch.o plan.o poke.o reap.o refuse.o \
 		slot.o spots.o stub.o symbols.o text.o unsafe.o) \
 	$(addprefix fire/, trampolines.o builtins.o calls.o capture.o clauses.o fire.o function.o \
-		handler.o hook.o jump.o pool.o probe.o site.o spot.o stream.o tasks.o trap.o \
-		typed.o verdict.o) \
+		handler.o hook.o jump.o point.o pool.o probe.o process.o site.o spot.o stream.o \
+		syscall.o tasks.o trap.o typed.o verdict.o) \
 	$(addprefix base/, alloc.o buffer.o grace.o) compat/unexported.o shapes/note.o)
 
 fbt-flags := -I$(src) -I$(src)/include -I$(src)/kmod -I$(obj)/kmod -include $(src)/kmod/compat/config.h
@@ -21,7 +22,7 @@ asflags-y := $(fbt-flags)
 ccflags-y := $(fbt-flags) -std=gnu11 -Werror=incompatible-pointer-types -Werror=int-conversion
 
 # A canary would be a tenth of an event's cost, in code that handles no outside data.
-$(foreach file,calls fire function hook jump stream trap typed, \
+$(foreach file,calls fire function hook jump point stream syscall trap typed, \
 	$(eval CFLAGS_kmod/fire/$(file).o := -fno-stack-protector))
 
 # No tracer may call into probe context, or be called from it.
@@ -46,3 +47,14 @@ $(obj)/kmod/compat/features.h: $(src)/kmod/compat/trials.h $(src)/kmod/compat/fe
 		$(addprefix $(objtree)/include/generated/,autoconf.h utsrelease.h) FORCE
 	$(call if_changed,features)
 $(addprefix $(obj)/,$(fbtrace-y) kmod/shapes/headers.o): $(obj)/kmod/compat/features.h
+
+quiet_cmd_syscalls = GEN     $@
+      cmd_syscalls = $(AWK) '$$2 ~ /^__NR_/ && $$2 != "__NR_syscalls" { \
+			print (FILENAME ~ /64\.h$$/ ? "NATIVE(" : "IA32(") substr($$2, 6) ", " $$3 ")" }' \
+		     $(real-prereqs) >$@
+
+targets += kmod/provider/syscall_numbers.h
+$(obj)/kmod/provider/syscall_numbers.h: \
+		$(addprefix $(objtree)/arch/x86/include/generated/uapi/asm/unistd_,64.h 32.h) FORCE
+	$(call if_changed,syscalls)
+$(obj)/kmod/provider/syscall.o: $(obj)/kmod/provider/syscall_numbers.h

@@ -16,6 +16,9 @@
 #include <linux/compiler.h>
 #include <linux/stddef.h>
 
+/* Of 1, 2, 4 or 8 bytes. Returns what was there. */
+#define fbt_fetch_add(pointer, value) xadd(pointer, value)
+
 #else
 
 #include <stdbool.h>
@@ -25,6 +28,7 @@ typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
+typedef __s8 s8;
 typedef __s32 s32;
 typedef __s64 s64;
 
@@ -40,6 +44,7 @@ typedef __s64 s64;
 #define xchg(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST)
 #define try_cmpxchg(pointer, old, value) \
 	__atomic_compare_exchange_n(pointer, old, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
+#define fbt_fetch_add(pointer, value) __atomic_fetch_add(pointer, value, __ATOMIC_SEQ_CST)
 
 /* x86 keeps loads in order, and stores. */
 #define smp_rmb() __atomic_signal_fence(__ATOMIC_ACQUIRE)

@@ -13,15 +13,53 @@
 
 struct fbt_firing; /* the host's own */
 
+struct fbt_variables;
+
+struct fbt_area {
+	u8 *base;
+	u32 size;
+};
+
+/* What a program may write. The host sets the first part, and leaves out what it does not have. */
+struct fbt_memory {
+	struct fbt_area areas[FBTRACE_AREA_POINTER];
+	struct fbt_variables *variables;
+	const void *zeroes; /* as many as a dynamic variable can have, for one that is not there */
+	unsigned long task;
+
+	u32 scratch_used;
+	u32 work; /* in bytes that were handled */
+	char *rest_of_tokens;
+	u64 times[2]; /* the host's, so that a firing has one of each; 0 at first */
+};
+
 struct fbt_machine {
 	u64 registers[FBTRACE_REGISTERS];
-	bool holds; /* so updates stay in the output, for fbt_machine_release */
-	bool record;
-	bool snapshot;
-	bool exits;
+	/* Every firing clears these, so they share a word. */
+	union {
+		struct {
+			bool holds; /* so updates stay in the output, for fbt_machine_release */
+			bool record;
+			bool snapshot;
+			bool exits;
+			bool has_memory;
+			bool has_handler;
+			bool undoes_record; /* if this action faults */
+		};
+		u64 state;
+	};
 	u8 exit_status;
 	u32 length; /* of the output */
 	u32 mark; /* its length at the last ACTION */
+	u32 key; /* where the last PUT_OUTPUT is */
+
+	struct fbt_memory memory;
+	u64 random;
+
+	const struct fbtrace_insn *handler, *resume; /* the second is NULL unless it is running */
+	unsigned int nr_handled;
+	u64 fault, fault_address;
+
 	u64 output[FBTRACE_MAX_OUTPUT_WORDS];
 };
 
@@ -39,12 +77,27 @@ enum fbtrace_fault fbt_firing_put(struct fbt_firing *firing, struct fbt_machine 
 enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
 					unsigned int words, enum fbtrace_aggregation function,
 					__int128 value);
+void fbt_firing_lend_memory(struct fbt_firing *firing, struct fbt_memory *memory);
+/* Is the process that one, or a descendant of it? */
+bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid);
 void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault);
 
 static inline void fbt_machine_reset(struct fbt_machine *machine)
 {
-	machine->holds = machine->record = machine->snapshot = machine->exits = false;
+	machine->state = 0;
 	machine->length = 0;
+}
+
+/* Most programs have no use for it, and pay nothing. */
+static inline struct fbt_memory *fbt_memory_of(struct fbt_firing *firing,
+					       struct fbt_machine *machine)
+{
+	if (!machine->has_memory) {
+		machine->memory = (struct fbt_memory){};
+		fbt_firing_lend_memory(firing, &machine->memory);
+		machine->has_memory = true;
+	}
+	return &machine->memory;
 }
 
 /*

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "core/machine.h"
+#include "core/buckets.h"
+#include "core/memory.h"
 #include "core/strings.h"
+#include "core/subroutines.h"
+
+/* No fault, but an instruction that changes the flow and is too rare to test for first. */
+#define DETOUR FBTRACE_FAULTS
 
 static inline enum fbtrace_fault put_integer(struct fbt_machine *machine, u64 value, u8 flags,
 					     u16 size)
@@ -18,18 +24,40 @@ static inline enum fbtrace_fault put_integer(struct fbt_machine *machine, u64 va
 }
 
 static enum fbtrace_fault put_operand(struct fbt_firing *firing, struct fbt_machine *machine,
-				      const u64 *string, u32 limit)
+				      const struct fbtrace_insn *insn)
 {
+	const u64 *string = &machine->registers[insn->a];
 	const struct fbtrace_field *field =
-		fbt_put_string(machine, FBTRACE_FIELD_STRING, string[0], string[1], limit);
+		fbt_put_string(machine, FBTRACE_FIELD_STRING, string[0], string[1], insn->imm);
 
+	if (!field)
+		return FBTRACE_FAULT_OUTPUT_FULL;
+	if (!(field->flags & FBTRACE_FIELD_UNREADABLE))
+		return FBTRACE_FAULT_NONE;
+	machine->fault_address = string[0];
+	if (insn->b)
+		return FBTRACE_FAULT_ADDRESS;
 	/* The action goes on, so that the gap in its output shows. */
-	if (field && field->flags & FBTRACE_FIELD_UNREADABLE)
-		fbt_firing_fault(firing, FBTRACE_FAULT_ADDRESS);
-	return field ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_OUTPUT_FULL;
+	fbt_firing_fault(firing, FBTRACE_FAULT_ADDRESS);
+	return FBTRACE_FAULT_NONE;
 }
 
-static enum fbtrace_fault put_text(struct fbt_machine *machine, const char *text, u64 bound)
+static enum fbtrace_fault put_bytes(struct fbt_machine *machine, const u64 *bytes, u32 most)
+{
+	u32 size = bytes[1] < most ? bytes[1] : most;
+	struct fbtrace_field *field = fbt_field_start(machine, FBTRACE_FIELD_BYTES, size);
+
+	if (!field)
+		return FBTRACE_FAULT_OUTPUT_FULL;
+	machine->fault_address = bytes[0];
+	if (size && !fbt_firing_read(field->data, bytes[0], size))
+		return FBTRACE_FAULT_ADDRESS;
+	fbt_field_finish(machine, field, size);
+	return FBTRACE_FAULT_NONE;
+}
+
+static enum fbtrace_fault put_text(struct fbt_machine *machine, const char *text, u64 bound,
+				   u8 flags)
 {
 	struct fbtrace_field *field;
 	u32 length = 0, i;
@@ -41,17 +69,9 @@ static enum fbtrace_fault put_text(struct fbt_machine *machine, const char *text
 		return FBTRACE_FAULT_OUTPUT_FULL;
 	for (i = 0; i < length; i++)
 		((char *)field->data)[i] = text[i];
+	field->flags = flags;
 	fbt_field_finish(machine, field, length);
 	return FBTRACE_FAULT_NONE;
-}
-
-/* The power of two at or below the value's magnitude, with its sign. */
-static u64 quantize(__int128 value)
-{
-	u64 magnitude = (u64)(value < 0 ? -value : value);
-	u64 power = magnitude ? 1ULL << (63 - __builtin_clzll(magnitude)) : 0;
-
-	return value < 0 ? -power : power;
 }
 
 enum fbtrace_fault fbt_put_update(struct fbt_machine *machine, unsigned int words,
@@ -74,18 +94,26 @@ static enum fbtrace_fault aggregate(struct fbt_firing *firing, struct fbt_machin
 {
 	enum fbtrace_fault fault;
 
-	if (function == FBTRACE_AGGREGATE_QUANTIZE &&
-	    put_integer(machine, quantize(value), value < 0 ? FBTRACE_FIELD_SIGNED : 0,
-			sizeof(u64)))
-		return FBTRACE_FAULT_OUTPUT_FULL;
+	if (function >= FBTRACE_AGGREGATE_QUANTIZE) {
+		__int128 bucket = function == FBTRACE_AGGREGATE_QUANTIZE ? value : 0;
+
+		if (put_integer(machine, fbt_power_bucket(bucket),
+				bucket < 0 ? FBTRACE_FIELD_SIGNED : 0, sizeof(u64)))
+			return FBTRACE_FAULT_OUTPUT_FULL;
+	}
 	if (machine->holds) {
-		fault = fbt_put_update(machine, machine->length - machine->mark, function, value);
-		machine->mark = fault ? machine->mark : machine->length;
+		fault = fbt_put_update(machine, machine->length - machine->key, function, value);
+		machine->key = machine->length;
 		return fault;
 	}
-	fault = fbt_firing_aggregate(firing, machine, machine->length - machine->mark, function,
+	fault = fbt_firing_aggregate(firing, machine, machine->length - machine->key, function,
 				     value);
-	machine->length = machine->mark;
+	machine->length = machine->key;
+	/* It is no mistake of the program's, which goes on. */
+	if (fault == FBTRACE_FAULT_TABLE_FULL) {
+		fbt_firing_fault(firing, fault);
+		return FBTRACE_FAULT_NONE;
+	}
 	return fault;
 }
 
@@ -183,6 +211,14 @@ static enum fbtrace_fault calculate(unsigned int op, u64 a, u64 b, u64 *result)
 	return FBTRACE_FAULT_NONE;
 }
 
+static enum fbtrace_fault compare(const u64 *a, const u64 *b, u64 *same)
+{
+	enum fbtrace_fault fault = fbt_compare_strings(a, b, same);
+
+	*same = !*same;
+	return fault;
+}
+
 /* Runs an instruction that does not change the flow. */
 static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *machine,
 			       const struct fbtrace_insn *insn)
@@ -198,7 +234,7 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 		machine->snapshot = true;
 		break;
 	case FBTRACE_OP_EXIT:
-		machine->exit_status = machine->exits ? machine->exit_status : (u8)a;
+		machine->exit_status = (u8)a;
 		machine->exits = true;
 		break;
 	case FBTRACE_OP_CONSTANT:
@@ -212,8 +248,10 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 	case FBTRACE_OP_ARGUMENT:
 		return fbt_firing_argument(firing, insn->imm, dst);
 	case FBTRACE_OP_LOAD:
-		if (!fbt_firing_read(&loaded, a + insn->imm, insn->b))
+		if (!fbt_firing_read(&loaded, a + insn->imm, insn->b)) {
+			machine->fault_address = a + insn->imm;
 			return FBTRACE_FAULT_ADDRESS;
+		}
 		*dst = loaded;
 		break;
 	case FBTRACE_OP_EXTRACT:
@@ -234,17 +272,36 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 		dst[0] = (unsigned long)fbt_firing_name(firing, insn->imm, &dst[1]);
 		break;
 	case FBTRACE_OP_SAME_STRINGS:
-		return fbt_same_strings(&machine->registers[insn->a], &machine->registers[insn->b],
-					dst);
+		return compare(&machine->registers[insn->a], &machine->registers[insn->b], dst);
 	case FBTRACE_OP_PUT_STRING:
-		return put_operand(firing, machine, &machine->registers[insn->a], insn->imm);
+		return put_operand(firing, machine, insn);
 	case FBTRACE_OP_PUT_LITERAL:
-		return put_text(machine, fbt_firing_literal(firing, insn->imm), FBTRACE_MAX_STRING);
+		return put_text(machine, fbt_firing_literal(firing, insn->imm), FBTRACE_MAX_STRING,
+				FBTRACE_FIELD_LITERAL);
 	case FBTRACE_OP_PUT_NAME:
 		name = fbt_firing_name(firing, insn->imm, &loaded);
-		return put_text(machine, name, loaded);
+		return put_text(machine, name, loaded, 0);
 	case FBTRACE_OP_AGGREGATE:
 		return aggregate(firing, machine, insn->b, fbtrace_widen(a, insn->imm));
+	case FBTRACE_OP_PUT_BYTES:
+		return put_bytes(machine, &machine->registers[insn->a], insn->imm);
+	case FBTRACE_OP_HANDLER:
+	case FBTRACE_OP_RESUME:
+	case FBTRACE_OP_STOP:
+		return DETOUR;
+	case FBTRACE_OP_FAULT:
+		dst[0] = machine->fault;
+		dst[1] = machine->fault == FBTRACE_FAULT_ADDRESS ? machine->fault_address : 0;
+		break;
+	case FBTRACE_OP_BOUND:
+		return a < (u64)insn->imm ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_BOUNDS;
+	case FBTRACE_OP_ADDRESS ... FBTRACE_OP_FIND:
+		return fbt_memory_step(firing, machine, insn);
+	case FBTRACE_OP_CALL:
+		return fbt_subroutine_call(firing, machine, insn);
+	case FBTRACE_OP_PUT_OUTPUT:
+		machine->key = machine->length;
+		return fbt_firing_put(firing, machine, insn);
 	default:
 		return fbt_firing_put(firing, machine, insn);
 	}
@@ -264,27 +321,72 @@ static const struct fbtrace_insn *end_of_action(const struct fbtrace_insn *start
 	return action + action->imm;
 }
 
+/* These two return as that does. A handler's own faults do not lead to it again. */
+static const struct fbtrace_insn *recover(struct fbt_machine *machine,
+					  const struct fbtrace_insn *start,
+					  const struct fbtrace_insn *insn, enum fbtrace_fault fault)
+{
+	const struct fbtrace_insn *target = end_of_action(start, insn);
+
+	machine->key = machine->length = machine->mark;
+	machine->record &= !machine->undoes_record;
+	if (!target || !machine->has_handler || machine->resume ||
+	    machine->nr_handled++ >= FBTRACE_MAX_HANDLED)
+		return target;
+	/* These two do not say where. */
+	if (insn->op == FBTRACE_OP_ARGUMENT || insn->op == FBTRACE_OP_SAME_STRINGS)
+		machine->fault_address = 0;
+	machine->fault = fault;
+	machine->resume = target;
+	return machine->handler;
+}
+
+static const struct fbtrace_insn *take_detour(struct fbt_machine *machine,
+					      const struct fbtrace_insn *insn)
+{
+	const struct fbtrace_insn *resume = machine->resume;
+
+	if (insn->op == FBTRACE_OP_STOP)
+		return machine->exits ? NULL : insn;
+	if (insn->op == FBTRACE_OP_RESUME) {
+		machine->resume = NULL;
+		return machine->has_handler ? resume : NULL;
+	}
+	/* A second would start the count again. */
+	if (machine->has_handler)
+		return NULL;
+	machine->has_handler = true;
+	machine->handler = insn;
+	machine->resume = NULL;
+	machine->nr_handled = 0;
+	return insn + insn->imm;
+}
+
 void fbt_machine_run(struct fbt_firing *firing, struct fbt_machine *machine,
 		     const struct fbtrace_insn *start)
 {
 	const struct fbtrace_insn *insn = start;
 
-	machine->mark = machine->length;
+	machine->key = machine->mark = machine->length;
 	for (;; insn++) {
 		if (insn->op > FBTRACE_OP_JUMP_IF_ZERO) {
 			enum fbtrace_fault fault = step(firing, machine, insn);
 
 			if (!fault)
 				continue;
-			fbt_firing_fault(firing, fault);
-			machine->length = machine->mark;
-			insn = end_of_action(start, insn);
+			if (fault == DETOUR) {
+				insn = take_detour(machine, insn);
+			} else {
+				fbt_firing_fault(firing, fault);
+				insn = recover(machine, start, insn, fault);
+			}
 			if (!insn)
 				return;
 		} else if (insn->op == FBTRACE_OP_END) {
 			return;
 		} else if (insn->op == FBTRACE_OP_ACTION) {
-			machine->mark = machine->length;
+			machine->key = machine->mark = machine->length;
+			machine->undoes_record = insn->b && !machine->record;
 		} else if (insn->op == FBTRACE_OP_JUMP || !machine->registers[insn->a]) {
 			insn += insn->imm;
 		}

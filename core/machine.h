@@ -5,7 +5,7 @@
 
 #include "core/host.h"
 
-/* Appends to the output, and leaves machine->record saying whether it is wanted. */
+/* Comes once after a reset. Appends to the output, and leaves machine->record saying whether it is wanted. */
 void fbt_machine_run(struct fbt_firing *firing, struct fbt_machine *machine,
 		     const struct fbtrace_insn *start);
 /*

@@ -39,7 +39,7 @@ static inline int reader_next(struct reader *reader)
 	return (u8)reader->piece[reader->at++];
 }
 
-enum fbtrace_fault fbt_same_strings(const u64 *a, const u64 *b, u64 *same)
+enum fbtrace_fault fbt_compare_strings(const u64 *a, const u64 *b, u64 *order)
 {
 	struct reader first __uninitialized, second __uninitialized;
 	unsigned int length;
@@ -52,11 +52,22 @@ enum fbtrace_fault fbt_same_strings(const u64 *a, const u64 *b, u64 *same)
 		if (x == UNREADABLE || y == UNREADABLE)
 			return FBTRACE_FAULT_ADDRESS;
 		if (x != y || !x) {
-			*same = x == y;
+			*order = (s64)(x - y);
 			return FBTRACE_FAULT_NONE;
 		}
 	}
 	return FBTRACE_FAULT_LONG_STRINGS;
+}
+
+int fbt_read_string(const u64 *string, char *to, u32 limit)
+{
+	struct reader reader __uninitialized;
+	int length = 0, next;
+
+	reader_start(&reader, string[0], string[1] < limit ? string[1] : limit);
+	while ((next = reader_next(&reader)) > 0)
+		to[length++] = (char)next;
+	return next == UNREADABLE ? -1 : length;
 }
 
 struct fbtrace_field *fbt_put_string(struct fbt_machine *machine, enum fbtrace_field_kind kind,

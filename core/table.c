@@ -47,6 +47,8 @@ static bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
 	table->chunk = fbt_pool_take(tables->pool);
 	if (!table->chunk)
 		return false;
+	table->seed = tables->seed;
+	table->size = 0;
 	table->roots = (struct fbt_row **)table->chunk->bytes;
 	WRITE_ONCE(table->chunk->start, sizeof(*table->roots) << ROOT_BITS);
 	smp_store_release(&table->chunk->end, table->chunk->start);
@@ -79,15 +81,15 @@ static struct fbt_row *add_row(struct fbt_tables *tables, struct fbt_table *tabl
 	return row;
 }
 
-struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, struct fbt_table *table,
-				     const u64 *key, unsigned int words,
-				     enum fbtrace_aggregation function, __int128 value)
+static inline struct fbtrace_row *update(struct fbt_tables *tables, struct fbt_table *table,
+					 const u64 *key, unsigned int words,
+					 enum fbtrace_aggregation function, __int128 value)
 {
 	struct fbt_row **link;
 	unsigned int i;
 	u64 hash = tables->seed;
 
-	if (unlikely(!table->roots) && !add_roots(tables, table))
+	if (unlikely(table->seed != hash) && !add_roots(tables, table))
 		return NULL;
 	for (i = 0; i < words; i++)
 		hash = (hash + key[i] + (hash >> 32)) * FBT_HASH_FACTOR;
@@ -104,6 +106,32 @@ struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, struct fbt_table
 	}
 	*link = add_row(tables, table, key, words, function, value);
 	return *link ? &(*link)->data : NULL;
+}
+
+static __attribute__((__noinline__)) struct fbtrace_row *update_both(struct fbt_tables *tables,
+								     struct fbt_table *table,
+								     u64 *key, unsigned int words,
+								     __int128 value)
+{
+	u64 magnitude = (u64)(value < 0 ? -value : value);
+	struct fbtrace_row *row;
+
+	/* The squares first: with no row of values to go with them, a reader leaves them out. */
+	key[words - 1] = 1;
+	row = fbt_table_update(tables, table, key, words, FBTRACE_AGGREGATE_SUM,
+			       (__int128)((unsigned __int128)magnitude * magnitude));
+	key[words - 1] = 0;
+	return row ? fbt_table_update(tables, table, key, words, FBTRACE_AGGREGATE_SUM, value) :
+		     NULL;
+}
+
+struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, struct fbt_table *table, u64 *key,
+				     unsigned int words, enum fbtrace_aggregation function,
+				     __int128 value)
+{
+	if (unlikely(function == FBTRACE_AGGREGATE_STDDEV) && words)
+		return update_both(tables, table, key, words, value);
+	return update(tables, table, key, words, function, value);
 }
 
 const struct fbtrace_row *fbt_row_next(const struct fbt_row_chunk *chunk,

@@ -12,8 +12,9 @@
 
 #include "core/pool.h"
 
-/* All zeroes is an empty one. */
+/* All zeroes is an empty one, and so is one that belongs to earlier tables. */
 struct fbt_table {
+	u64 seed; /* of those that it belongs to */
 	struct fbt_row **roots;
 	struct fbt_row_chunk *chunk;
 	u64 size; /* its rows' prices */
@@ -23,13 +24,13 @@ struct fbt_table {
 struct fbt_tables {
 	struct fbt_pool *pool;
 	u64 max_size; /* of each */
-	u64 seed;
+	u64 seed; /* not 0 */
 };
 
-/* Returns the row, or NULL if there is no room for it. */
-struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, struct fbt_table *table,
-				     const u64 *key, unsigned int words,
-				     enum fbtrace_aggregation function, __int128 value);
+/* Returns the row, or NULL if there is no room for it. For STDDEV, it changes the key meanwhile. */
+struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, struct fbt_table *table, u64 *key,
+				     unsigned int words, enum fbtrace_aggregation function,
+				     __int128 value);
 
 /* These two are for any CPU, at any time. The first starts from a @row of NULL, and ends with one. */
 const struct fbtrace_row *fbt_row_next(const struct fbt_row_chunk *chunk,

@@ -11,9 +11,12 @@ BEGIN {
 	may_branch["text/symbols.o"] = "the callback of a walk"
 	may_branch["text/patch.o"] = "the steps of a patch"
 	may_branch["fire/handler.o"] = "other modules' handlers"
+	may_branch["provider/syscall.o"] = may_branch["provider/tracepoint.o"] = "the callback of a list"
+	may_branch["provider/timer.o"] = "the clock of an hrtimer"
+	may_branch["recording/scope.o"] = "the release of a cgroup"
 	may_branch["provider/inner.o"] = "a provider's planner"
-	count = split("commands provider/table recording/batch recording/commit recording/describe " \
-		      "recording/follow recording/request recording/validate", users)
+	count = split("commands provider/table recording/batch recording/commit recording/control " \
+		      "recording/describe recording/follow recording/request recording/validate", users)
 	while (count)
 		may_branch[users[count--] ".o"] = "the operations of a provider"
 

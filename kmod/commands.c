@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "compat/unexported.h"
 #include "provider/event_types.h"
+#include "provider/syscall.h"
 #include "recording/batch.h"
 #include "recording/clock.h"
 #include "recording/commit.h"
@@ -18,7 +19,7 @@
 #include "recording/validate.h"
 #include "text/callers.h"
 
-#define START_FLAGS (2 * FBTRACE_START_GREET - 1)
+#define START_FLAGS (2 * FBTRACE_START_CGROUP - 1)
 
 static bool is_running(const struct fbt_client *client)
 {
@@ -208,15 +209,27 @@ static int reply_with_part(struct fbt_buffer *buffer, struct fbtrace_query *quer
 
 static int do_rows(struct fbt_client *client, void *argument)
 {
+	struct fbt_stores *stores = &client->outfit.stores;
 	struct fbtrace_query *query = argument;
 	struct fbt_buffer buffer = {};
 	u32 next = query->position;
-	int err;
+	int err = 0;
 
-	if (query->flags || !fbt_rings_of(client))
+	if (query->flags & ~FBTRACE_ROWS_TAKE || !fbt_rings_of(client))
 		return -EINVAL;
-	err = fbt_stores_read_rows(&client->outfit.stores, &next, &buffer);
-	return reply_with_part(&buffer, query, next, err);
+	if (query->flags && !next) {
+		mutex_lock(&fbt_lock);
+		err = fbt_stores_take_rows(stores, client->stopped ? NULL : &client->started->sink);
+		mutex_unlock(&fbt_lock);
+	}
+	err = err   ?:
+		      fbt_tables_read(query->flags ? stores->taken :
+						     smp_load_acquire(&stores->tables),
+				      &next, &buffer);
+	err = reply_with_part(&buffer, query, next, err);
+	if (!err && query->flags && !next)
+		fbt_stores_drop_taken(stores);
+	return err;
 }
 
 static int do_open_calls(struct fbt_client *client, void *argument)
@@ -270,7 +283,8 @@ static bool is_valid_start(const struct fbtrace_start *start)
 	       is_power_of_2(start->ring_size) && start->ring_size >= FBTRACE_RING_MIN &&
 	       start->ring_size <= FBTRACE_RING_MAX && start->depth <= FBTRACE_MAX_DEPTH &&
 	       start->nr_pids <= FBTRACE_MAX_PIDS &&
-	       !start->nr_pids == (start->scope != FBTRACE_SCOPE_PROCESSES);
+	       !start->nr_pids == (start->scope != FBTRACE_SCOPE_PROCESSES &&
+				   start->scope != FBTRACE_SCOPE_FAMILIES);
 }
 
 static int do_start(struct fbt_client *client, void *argument)
@@ -382,6 +396,11 @@ static int do_tail_caller(struct fbt_client *client, void *argument)
 	return fbt_find_tail_caller(argument);
 }
 
+static int do_signature(struct fbt_client *client, void *argument)
+{
+	return fbt_syscall_signature(argument);
+}
+
 static int do_version(struct fbt_client *client, void *argument)
 {
 	*(struct fbtrace_version *)argument = (struct fbtrace_version){ FBTRACE_ABI, FBTRACE_ABI };
@@ -398,7 +417,7 @@ static const struct fbt_command commands[] = {
 	{ FBTRACE_IOC_START, do_start, .locks_client = true, .defines = true },
 	{ FBTRACE_IOC_STOP, fbt_client_stop, .locks_client = true },
 	{ FBTRACE_IOC_NOTES, do_notes },
-	{ FBTRACE_IOC_ROWS, do_rows },
+	{ FBTRACE_IOC_ROWS, do_rows, .locks_client = true },
 	{ FBTRACE_IOC_COUNTERS, do_counters, .locks_client = true },
 	{ FBTRACE_IOC_HOLD, do_hold, .locks_client = true },
 	{ FBTRACE_IOC_RELEASE, do_release, .locks_client = true },
@@ -408,6 +427,7 @@ static const struct fbt_command commands[] = {
 	{ FBTRACE_IOC_OPEN_CALLS, do_open_calls, .locks_client = true },
 	{ FBTRACE_IOC_LOOKUP, do_lookup },
 	{ FBTRACE_IOC_TAIL_CALLER, do_tail_caller },
+	{ FBTRACE_IOC_SIGNATURE, do_signature },
 };
 
 const struct fbt_command *fbt_command_find(unsigned int code)

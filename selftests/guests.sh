@@ -30,6 +30,7 @@ PROBES="entries returns paths sharing names modules boundaries shortcuts kernels
 INSIDE="flight failures branches instructions lifetimes"
 RECORDINGS="recording graph values clauses stacks live sleeps typed counters errors doctor"
 ANSWERS="meanings scope totals"
+SCRIPTS="variables providers tools"
 
 MITIGATED="returns:auto returns:int3 returns:lock model returns:backtraces stacks:kernel"
 MITIGATED+=" branches:flow branches:tails branches:path instructions:each_kind"
@@ -40,14 +41,15 @@ CONCURRENT+=" recording:come_and_go branches:every_cpu clauses:every_aggregation
 SLOW=(errors:each_refusal errors:cut_and_corrupt clauses:bpftrace counters:sleeper recording:progress
 	boundaries:limits_of_recordings modules:several_clauses names:share_a_name
 	flight:nine_recordings failures:source_lines meanings:data_is_named meanings:packed
-	meanings:another_kernel meanings:only_the_btf meanings:modules_arrays)
+	meanings:another_kernel meanings:only_the_btf meanings:modules_arrays
+	variables:scripts_of variables:a_million)
 
 # Three of about the same length, which run at once. Lockdown and a stranded module cannot be undone,
 # so each comes last in its guest.
 GUESTS=(
-	"6.12-probes $PROBES ${SLOW[*]/#/-} stranded:busy"
+	"6.12-probes $PROBES providers tools ${SLOW[*]/#/-} stranded:busy"
 	"6.12-inside meanings $INSIDE cookbook ${SLOW[*]/#/-} stranded:waits"
-	"6.12 $RECORDINGS scope totals ${SLOW[*]/#/-} lockdown"
+	"6.12 $RECORDINGS scope totals variables ${SLOW[*]/#/-} lockdown"
 )
 
 # What most depends on the kernel's version: patching, hooks, unwinding, tracepoints and BTF.
@@ -55,7 +57,7 @@ SMOKE="entries:int3 entries:jump entries:contexts returns:auto returns:lock retu
 SMOKE+=" sharing:kretprobe sharing:left sharing:slipped modules:next_load recording:losses"
 SMOKE+=" recording:come_and_go values:convention clauses:slower clauses:pointers stacks:as_keys"
 SMOKE+=" sleeps:count typed:from_a_module branches:flow instructions:each_kind flight:fast_wrap"
-SMOKE+=" shortcuts:renames doctor:with_the_module"
+SMOKE+=" shortcuts:renames doctor:with_the_module providers:at_once variables:no_update"
 SMOKE_GUESTS=(
 	"7.3-smoke $SMOKE"
 	"6.1-smoke $SMOKE"
@@ -70,8 +72,8 @@ WIDE_GUESTS=(
 	"7.3-probes $PROBES everything:auto stranded:busy"
 	"6.1-probes $PROBES everything:auto stranded:busy"
 	"6.12-slow ${SLOW[*]} outputs"
-	"7.3-answers $ANSWERS"
-	"6.1-answers $ANSWERS"
+	"7.3-answers $ANSWERS $SCRIPTS"
+	"6.1-answers $ANSWERS $SCRIPTS"
 	"7.3-soak soak"
 	"6.12rt $CONCURRENT entries:nmis returns:auto returns:int3 sleeps:count typed:handlers"
 	"6.12-four $CONCURRENT"
@@ -105,7 +107,7 @@ DEBUG_GUESTS=(
 	"debug-inside $INSIDE cookbook debug"
 	"debug $RECORDINGS $LEAKS stranded:waits"
 	"debug-probes $PROBES $LEAKS stranded:busy"
-	"debug-answers $ANSWERS $LEAKS"
+	"debug-answers $ANSWERS $SCRIPTS $LEAKS"
 	"debug-lockdown lockdown"
 )
 

@@ -35,6 +35,8 @@ enum fbtrace_field_kind {
 	/* These two reach the recorder, but no trace. */
 	FBTRACE_FIELD_UPDATE, /* struct fbtrace_update; the @index words before it are its key */
 	FBTRACE_FIELD_SAMPLE, /* struct fbtrace_sample; the last of its record */
+
+	FBTRACE_FIELD_SETTINGS, /* only in a trace: the whole key of a row about aggregation @index */
 	FBTRACE_FIELD_KINDS
 };
 
@@ -45,6 +47,11 @@ enum fbtrace_field_kind {
 #define FBTRACE_FIELD_UNREADABLE (1U << 4) /* a string's data is its address instead */
 #define FBTRACE_FIELD_WHOLE_CALL (1U << 5) /* a frame stands for an entry that was held back */
 #define FBTRACE_FIELD_UNWIND (1U << 6) /* a user stack is to get @index frames from the sample */
+#define FBTRACE_FIELD_LITERAL (1U << 7) /* a string is from the script's own text */
+
+/* With FBTRACE_FIELD_CODE: the address stands for all of its function, or of its module. */
+#define FBTRACE_FIELD_FUNCTION (1U << 3)
+#define FBTRACE_FIELD_MODULE (1U << 4)
 
 /* What a return knows of its entry. */
 struct fbtrace_frame {

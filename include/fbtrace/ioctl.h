@@ -22,7 +22,7 @@
 #include <fbtrace/row.h>
 
 #define FBTRACE_DEVICE "fbtrace"
-#define FBTRACE_ABI 4
+#define FBTRACE_ABI 5
 
 #define FBTRACE_MAX_PROBES (1U << 19) /* functions in one recording */
 #define FBTRACE_MAX_BRANCHES 2048 /* in one function */
@@ -81,11 +81,20 @@ struct fbtrace_symbol {
 
 #define FBTRACE_OBJECT 0xffffffffU
 
-/* Names any address that the kernel has a symbol for, data included. ENOENT if it has none. */
+/*
+ * Names any address that the kernel has a symbol for, data included; or, given an
+ * address of 0, finds [MODULE:]NAME. ENOENT if there is none.
+ */
 struct fbtrace_lookup {
 	__u64 addr;
 	__u64 start; /* out */
-	char name[FBTRACE_MAX_NAME]; /* out */
+	__u64 size; /* out: up to the next symbol */
+	char name[FBTRACE_MAX_NAME];
+};
+
+/* The parameters of a system call, as "int fd\0const char * buf\0\0". ENOENT if they are not known. */
+struct fbtrace_signature {
+	char text[FBTRACE_MAX_NAME]; /* comes with the call's name */
 };
 
 /* Finds out from the code whether the call before a return address led straight to the callee. */
@@ -140,8 +149,12 @@ struct fbtrace_request {
 #define FBTRACE_SCRIPT_USER_KEYS (1U << 2)
 /* Its programs show times, which must be those of the events to the nanosecond. */
 #define FBTRACE_SCRIPT_EXACT_TIME (1U << 3)
-/* More programs for the recording's first script, whose outputs they use. */
+/* More programs for the recording's first script, whose outputs and variables they use. */
 #define FBTRACE_SCRIPT_SEQUEL (1U << 4)
+#define FBTRACE_SCRIPT_SCRATCH (1U << 5)
+#define FBTRACE_SCRIPT_VARIABLES \
+	(1U << 6) /* which are the recording's, so none that stands has any */
+#define FBTRACE_SCRIPT_TASK_TIME (1U << 7)
 
 /* The programs of one request. They run, and aggregate, only while somebody records. */
 struct fbtrace_script {
@@ -156,7 +169,7 @@ struct fbtrace_script {
 	__u32 nr_outputs;
 	__u32 table_size; /* to set aside for each CPU, and never to pass; or 0 */
 	__u32 flags;
-	__u32 reserved;
+	__u32 variables_size; /* for the dynamic ones never to pass; or 0 */
 };
 
 /* Changes nothing, and replies with what the probes would be. */
@@ -217,7 +230,7 @@ struct fbtrace_probe_info {
 	__u8 refusal;
 	__u8 conditional; /* a program decides which of its events are recorded */
 	__u8 nr_parts;
-	__u8 reserved;
+	__u8 provider;
 	struct fbtrace_site_info sites[];
 };
 
@@ -283,6 +296,7 @@ enum fbtrace_scope {
 	FBTRACE_SCOPE_ALL, /* every task but the caller's process */
 	FBTRACE_SCOPE_PROCESSES, /* the threads of @pids */
 	FBTRACE_SCOPE_CHILDREN, /* what the caller forks, from its execve on, and the descendants */
+	FBTRACE_SCOPE_FAMILIES, /* @pids and their descendants, those to come included */
 	FBTRACE_SCOPES
 };
 
@@ -293,6 +307,8 @@ enum fbtrace_scope {
 #define FBTRACE_START_FLIGHT (1U << 3)
 /* A module that loads waits for FBTRACE_IOC_WELCOME, so that probes can be added to it first. */
 #define FBTRACE_START_GREET (1U << 4)
+
+#define FBTRACE_START_CGROUP (1U << 5) /* of the scope's tasks, only those in or below @cgroup */
 
 #define FBTRACE_GREETING_SECONDS 10
 
@@ -306,6 +322,8 @@ struct fbtrace_start {
 	__u64 last_load; /* that the caller knows of; later ones get a note */
 	__u64 pids; /* of 32 bits each */
 	__u32 nr_pids;
+	__s32 cgroup; /* a descriptor of its directory */
+	__u32 launcher; /* a child that the caller has forked already, and that is yet to exec; or 0 */
 
 	__u32 missing_pid; /* out, with ESRCH */
 	__u32 by_tsc; /* out: otherwise ticks start out as nanoseconds */
@@ -323,7 +341,7 @@ struct fbtrace_status {
 	__u8 exited; /* a program ended the recording, and poll has said POLLHUP since */
 	__u8 exit_status;
 	__u16 reserved;
-	__u64 faults[16]; /* by enum fbtrace_fault */
+	__u64 faults[24]; /* by enum fbtrace_fault */
 };
 
 /* An item of FBTRACE_IOC_OPEN_CALLS: a call that is held back, and slow already. */
@@ -387,6 +405,7 @@ struct fbtrace_hold {
 #define FBTRACE_IOC_NOTES _IOWR(FBTRACE_IOC_MAGIC, 8, struct fbtrace_query)
 
 /* The rows of the started recording's aggregations, from every CPU, in parts. */
+#define FBTRACE_ROWS_TAKE (1U << 1) /* they start afresh, and no update is lost or seen twice */
 #define FBTRACE_IOC_ROWS _IOWR(FBTRACE_IOC_MAGIC, 9, struct fbtrace_query)
 
 #define FBTRACE_IOC_COUNTERS _IOWR(FBTRACE_IOC_MAGIC, 10, struct fbtrace_counters)
@@ -403,5 +422,6 @@ struct fbtrace_hold {
 #define FBTRACE_IOC_OPEN_CALLS _IOWR(FBTRACE_IOC_MAGIC, 16, struct fbtrace_query) /* in parts */
 #define FBTRACE_IOC_LOOKUP _IOWR(FBTRACE_IOC_MAGIC, 17, struct fbtrace_lookup)
 #define FBTRACE_IOC_TAIL_CALLER _IOWR(FBTRACE_IOC_MAGIC, 18, struct fbtrace_tail_caller)
+#define FBTRACE_IOC_SIGNATURE _IOWR(FBTRACE_IOC_MAGIC, 19, struct fbtrace_signature)
 
 #endif

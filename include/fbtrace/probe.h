@@ -9,6 +9,9 @@ enum fbtrace_provider {
 	FBTRACE_PROVIDER_PATH,
 	FBTRACE_PROVIDER_INSTRUCTION,
 	FBTRACE_PROVIDER_TYPED,
+	FBTRACE_PROVIDER_TRACEPOINT, /* its names are SYSTEM:NAME */
+	FBTRACE_PROVIDER_SYSCALL, /* those of 32-bit tasks are ia32:NAME */
+	FBTRACE_PROVIDER_TIMER, /* a request's address is an enum fbtrace_timer, or a period */
 	FBTRACE_PROVIDERS
 };
 
@@ -20,6 +23,7 @@ enum fbtrace_kind {
 	FBTRACE_KIND_PATH, /* a branch that also records where it went, or 0 if it fell through */
 	FBTRACE_KIND_INSTRUCTION, /* records rdi rsi rdx rcx r8 r9 rax rbx rbp rsp r10 to r15 */
 	FBTRACE_KIND_TYPED,
+	FBTRACE_KIND_POINT, /* records its arguments, as an entry does */
 	FBTRACE_KINDS
 };
 
@@ -33,6 +37,17 @@ enum fbtrace_point {
 
 #define FBTRACE_POINT_BIT(point) (1U << (point))
 #define FBTRACE_BOTH_POINTS (FBTRACE_POINT_BIT(FBTRACE_ENTRY) | FBTRACE_POINT_BIT(FBTRACE_RETURN))
+
+/* The probes that fire by the recording's own clock. */
+enum fbtrace_timer {
+	FBTRACE_TIMER_BEGIN = 1,
+	FBTRACE_TIMER_END,
+};
+
+/* In nanoseconds. A tick fires on one CPU, and a profile on each. */
+#define FBTRACE_MIN_PERIOD 200000ULL
+#define FBTRACE_MAX_PERIOD (1ULL << 60)
+#define FBTRACE_TIMER_PROFILE (1ULL << 63)
 
 /* Where an indirect tail call went. */
 #define FBTRACE_SOMEWHERE (~0ULL)

@@ -87,6 +87,8 @@ int __init fbt_unexported_init(void)
 		kernel_call(kallsyms_lookup_name)("arch_rethook_trampoline")	  ?:
 			kernel_call(kallsyms_lookup_name)("kretprobe_trampoline") ?:
 			kernel_call(kallsyms_lookup_name)("__kretprobe_trampoline");
+	fbt_kernel.cgroup_attach_task =
+		(void *)kernel_call(kallsyms_lookup_name)("__tracepoint_cgroup_attach_task");
 	find_thunks();
 	return err;
 }

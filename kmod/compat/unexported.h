@@ -39,7 +39,7 @@
 	F(rethook_free) F(rethook_try_get) F(rethook_hook) FBT_RETHOOK_POOL_FUNCTIONS(F)
 #endif
 
-#if !__has_include(<linux/execmem.h>)
+#ifndef FBT_HAVE_EXECMEM
 #include <linux/moduleloader.h>
 #define FBT_EXECMEM_FUNCTIONS(F) F(module_memfree)
 #define fbt_free_insn_page kernel_call(module_memfree)
@@ -93,7 +93,11 @@
 	D(struct tracepoint, sched_waking, "__tracepoint_sched_waking")		\
 	D(struct tracepoint, task_newtask, "__tracepoint_task_newtask")		\
 	D(struct tracepoint, task_rename, "__tracepoint_task_rename")		\
-	D(struct tracepoint, task_free, "__tracepoint_sched_process_free")
+	D(struct tracepoint, task_free, "__tracepoint_sched_process_free")	\
+	D(struct tracepoint, sys_enter, "__tracepoint_sys_enter")		\
+	D(struct tracepoint, sys_exit, "__tracepoint_sys_exit")			\
+	D(struct list_head, trace_events, "ftrace_events")			\
+	D(struct rw_semaphore, trace_events_lock, "trace_event_sem")
 /* clang-format on */
 
 /* The number of buckets in kprobe_table, which only kernel/kprobes.c knows. */
@@ -109,6 +113,7 @@ struct fbt_kernel_data {
 	FBT_UNEXPORTED_DATA(FBT_DECLARE_DATA)
 	unsigned long return_thunks[2]; /* as compiled, and as chosen; 0 in a kernel without them */
 	unsigned long rethook_trampoline; /* or kretprobes' own */
+	struct tracepoint *cgroup_attach_task; /* NULL in a kernel without cgroups */
 	unsigned long graph_trampoline; /* 0 in a kernel without function_graph */
 	struct fbt_thunks {
 		unsigned long first; /* 0 in a kernel without them */

@@ -5,6 +5,7 @@
 #include "core/machine.h"
 #include "fire/capture.h"
 #include "fire/firing.h"
+#include "fire/process.h"
 #include "fire/stream.h"
 
 struct fbt_machines __percpu *fbt_machines __ro_after_init;
@@ -14,9 +15,9 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
 	fbt_count_fault(firing->cpu, fault);
 }
 
-/* Those that only some kinds of event have. */
-static enum fbtrace_fault event_variable(const struct fbt_firing *firing,
-					 enum fbtrace_variable variable, u64 *value)
+/* Those that are seldom wanted, or that only some kinds of event have. */
+static enum fbtrace_fault event_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
+					 u64 *value)
 {
 	const struct fbt_event *event = firing->event;
 
@@ -31,6 +32,10 @@ static enum fbtrace_fault event_variable(const struct fbt_firing *firing,
 	else if (event->kind == FBTRACE_KIND_RETURN &&
 		 (variable == FBTRACE_VARIABLE_RESULT || variable == FBTRACE_VARIABLE_RESULT_HIGH))
 		*value = event->values[variable - FBTRACE_VARIABLE_RESULT];
+	else if (variable == FBTRACE_VARIABLE_STACK_DEPTH)
+		*value = fbt_capture_depth(event);
+	else if (variable >= FBTRACE_VARIABLE_PPID)
+		*value = fbt_process_variable(firing, variable);
 	else
 		return FBTRACE_FAULT_NO_ENTRY;
 	return FBTRACE_FAULT_NONE;
@@ -69,7 +74,7 @@ enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int w
 		*value = frame->args[word];
 	} else if (word < event->nr_values) {
 		*value = event->values[word];
-	} else if (event->kind != FBTRACE_KIND_ENTRY ||
+	} else if (!event->ip || fbt_regs_of(event) || event->kind == FBTRACE_KIND_PATH ||
 		   !fbt_capture(value, (u64)&event->sp[1 + word - event->nr_values], sizeof(u64))) {
 		/* The function may take fewer than it is asked for, and a stack has an end. */
 		*value = 0;
@@ -81,6 +86,25 @@ enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int w
 bool fbt_firing_read(void *to, u64 addr, unsigned int size)
 {
 	return fbt_capture(to, addr, size);
+}
+
+void fbt_firing_lend_memory(struct fbt_firing *firing, struct fbt_memory *memory)
+{
+	size_t index = raw_smp_processor_id() * FBTRACE_LANES + fbt_lane_of(firing->event->context);
+	const struct fbt_stores *stores = firing->cpu->sink->stores;
+	void *scratch = smp_load_acquire(&stores->scratch);
+
+	if (scratch)
+		memory->areas[FBTRACE_AREA_SCRATCH] =
+			(struct fbt_area){ scratch + index * FBTRACE_SCRATCH_SIZE,
+					   FBTRACE_SCRATCH_SIZE };
+	memory->variables = smp_load_acquire(&stores->variables);
+	if (!memory->variables)
+		return;
+	memory->areas[FBTRACE_AREA_GLOBALS] =
+		(struct fbt_area){ stores->globals, FBTRACE_GLOBALS_SIZE };
+	memory->zeroes = stores->globals + FBTRACE_GLOBALS_SIZE;
+	memory->task = (unsigned long)current;
 }
 
 const char *fbt_firing_literal(struct fbt_firing *firing, u32 offset)

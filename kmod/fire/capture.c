@@ -92,6 +92,8 @@ static noinline unsigned long unwind(const struct fbt_event *event, unsigned int
 
 unsigned long fbt_capture_caller(const struct fbt_event *event)
 {
+	if (!event->ip)
+		return 0;
 	return fbt_regs_of(event) || fbt_is_tracers_return(*event->sp) ? unwind(event, 0) :
 									 *event->sp;
 }
@@ -108,7 +110,11 @@ u32 fbt_capture_stack(struct fbtrace_field *field, const struct fbt_event *event
 	unsigned long addr;
 	u32 count = 0;
 
-	field->data[count++] = event->ip;
+	if (!event->ip)
+		return 0;
+	/* A tracepoint's place is where its callback returns to. */
+	if (event->kind != FBTRACE_KIND_POINT || event->regs)
+		field->data[count++] = event->ip;
 	for (unwind_to_caller(&state, event, &scratch); (addr = unwind_get_return_address(&state));
 	     unwind_next_frame(&state)) {
 		if (count == limit)
@@ -118,6 +124,20 @@ u32 fbt_capture_stack(struct fbtrace_field *field, const struct fbt_event *event
 	if (addr || unwind_error(&state))
 		field->flags = FBTRACE_FIELD_CUT;
 	return count * sizeof(u64);
+}
+
+u32 fbt_capture_depth(const struct fbt_event *event)
+{
+	struct pt_regs scratch __uninitialized;
+	struct unwind_state state;
+	u32 count = event->kind != FBTRACE_KIND_POINT || event->regs;
+
+	if (!event->ip)
+		return 0;
+	for (unwind_to_caller(&state, event, &scratch); unwind_get_return_address(&state);
+	     unwind_next_frame(&state))
+		count++;
+	return count;
 }
 
 bool fbt_has_user_stack(void)

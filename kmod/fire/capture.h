@@ -18,6 +18,9 @@ bool fbt_capture(void *to, u64 addr, size_t size);
 unsigned long fbt_capture_caller(const struct fbt_event *event);
 unsigned long fbt_capture_second_caller(const struct fbt_event *event);
 
+/* How many frames its stack has. */
+u32 fbt_capture_depth(const struct fbt_event *event);
+
 /* Each fills the data of a field, and returns its size. */
 u32 fbt_capture_stack(struct fbtrace_field *field, const struct fbt_event *event, u32 limit);
 u32 fbt_capture_sample(struct fbtrace_field *field, u64 time, u32 room);

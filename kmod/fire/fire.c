@@ -34,9 +34,11 @@ static bool admit_task(struct fbt_firing *firing)
 	const struct fbt_sink *sink = firing->cpu->sink;
 
 	if (!fbt_sink_is_on(sink))
-		return false;
+		return event->is_bookend;
 	if (!event->function)
-		return event->ignores_scope || fbt_in_scope(sink, current, event->context);
+		return event->ignores_scope || (fbt_in_scope(sink, current, event->context) &&
+						(event->kind == FBTRACE_KIND_TYPED ||
+						 fbt_in_graph(sink, current, event->context)));
 	if (fbt_in_scope(sink, current, event->context) &&
 	    (fbt_in_graph(sink, current, event->context) || fbt_is_root(firing->enabling)))
 		return true;
@@ -137,14 +139,18 @@ static void deliver_to_clauses(struct fbt_firing *firing)
 		may_snapshot = write_output(firing, args);
 	else if (cpu->sink->has_roots) /* the task may just have entered or left the graph */
 		fbt_keep_verdict(cpu, context, false);
-	else if (firing->row && !cpu->sink->max_depth &&
+	else if (firing->row && !cpu->sink->max_depth && firing->event->function &&
 		 enabling->clauses->program->flags & FBTRACE_PROGRAM_TALLIES)
 		fbt_keep_tally(cpu, enabling, firing->row, context);
 
 	if (firing->machine->snapshot)
 		trigger_snapshot(cpu, may_snapshot);
-	if (firing->machine->exits)
+	if (firing->machine->exits) {
 		fbt_end_recording(cpu, firing->machine->exit_status, firing->time);
+		/* END has the last word. */
+		if (firing->event->is_bookend)
+			WRITE_ONCE(cpu->sink->exit_status, firing->machine->exit_status);
+	}
 	fbt_firing_end(firing);
 }
 

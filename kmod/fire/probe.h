@@ -79,11 +79,11 @@ struct fbt_typed {
 struct fbt_event {
 	const u64 *values;
 	unsigned long function; /* that it happens in; 0 if it is no part of a call */
-	unsigned long ip;
+	unsigned long ip; /* 0 if it has no place in the kernel's code, and so no stack */
 	unsigned long *sp; /* at either end of a call, this points at the return address */
 	union {
 		const struct fbt_probe *return_probe; /* of an entry */
-		const struct pt_regs *regs; /* of an instruction */
+		const struct pt_regs *regs; /* of an instruction; of a point, or else NULL */
 		const struct fbt_typed *typed;
 	};
 	u32 tag_step; /* is added to each enabling's tag */
@@ -95,6 +95,7 @@ struct fbt_event {
 	bool is_counted; /* among the hits, already */
 	bool from_handler; /* so it counts, though it comes from inside the guard */
 	bool ignores_scope; /* every recording takes it, whichever tasks it traces */
+	bool is_bookend; /* it comes just before its recording is on, or just after */
 };
 
 /* No verdict ever covers its events, which saves the fast path a test for NULL. */
@@ -124,7 +125,9 @@ static inline bool fbt_always_records(const struct fbt_enabling *enabling)
 /* Of an event that has interrupted the code, or else NULL. */
 static inline const struct pt_regs *fbt_regs_of(const struct fbt_event *event)
 {
-	return event->kind == FBTRACE_KIND_INSTRUCTION ? event->regs : NULL;
+	return event->kind == FBTRACE_KIND_INSTRUCTION || event->kind == FBTRACE_KIND_POINT ?
+		       event->regs :
+		       NULL;
 }
 
 static inline void fbt_probe_init(struct fbt_probe *probe, enum fbtrace_kind kind)

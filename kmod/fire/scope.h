@@ -3,6 +3,7 @@
 #ifndef FBT_FIRE_SCOPE_H
 #define FBT_FIRE_SCOPE_H
 
+#include <linux/cgroup.h>
 #include <linux/sched/task_stack.h>
 #include <asm/unistd.h>
 
@@ -31,11 +32,27 @@ static inline bool fbt_is_recorder(const struct fbt_sink *sink, pid_t process)
 	return process == sink->recorder;
 }
 
+#ifdef CONFIG_CGROUPS
+/* The one that a task leaves lasts for as long as interrupts are off. */
+static inline struct cgroup *fbt_cgroup_of(const struct task_struct *task)
+{
+	return rcu_dereference_raw(task->cgroups)->dfl_cgrp;
+}
+
+#define fbt_cgroup_id(task) cgroup_id(fbt_cgroup_of(task))
+#define fbt_is_within(task, cgroup) cgroup_is_descendant(fbt_cgroup_of(task), cgroup)
+#else
+#define fbt_cgroup_id(task) 0
+#define fbt_is_within(task, cgroup) false
+#endif
+
 static inline bool fbt_in_scope(const struct fbt_sink *sink, const struct task_struct *task,
 				u32 context)
 {
 	/* The recorder would feed on itself, but interrupts that hit it are real. */
 	if (!context && fbt_is_recorder(sink, task->tgid))
+		return false;
+	if (unlikely(sink->cgroup) && !fbt_is_within(task, sink->cgroup))
 		return false;
 	if (!sink->processes)
 		return context || !fbt_is_launching(sink, task);

@@ -19,6 +19,7 @@ struct fbt_script {
 	unsigned int users;
 	u32 flags;
 	u32 table_size;
+	u32 variables_size;
 	u32 nr_programs;
 	u32 nr_outputs;
 	void *description;

@@ -14,6 +14,7 @@
 #include "core/lane.h"
 #include "core/table.h"
 #include "core/threads.h"
+#include "core/variables.h"
 #include "fire/clock.h"
 #include "fire/context.h"
 
@@ -33,6 +34,11 @@ struct fbt_stores {
 	struct fbt_tables *tables;
 	struct fbt_threads *threads;
 	void *samples; /* room for one for each lane of each CPU */
+	void *scratch; /* likewise */
+	struct fbt_variables *variables;
+	void *globals; /* come with the variables; zeroes follow them */
+	bool times_tasks;
+	struct fbt_tables *taken; /* are being read out, and no probe's any more */
 	u64 slower_than;
 };
 
@@ -53,6 +59,7 @@ struct fbt_sink {
 	int exit_status; /* negative until a program exits */
 	u64 end; /* the ticks of that, or of the stop; 0 before */
 	unsigned long *processes; /* a bit for each traced tgid; NULL for all */
+	struct cgroup *cgroup; /* that they must be in or below as well; or NULL */
 	unsigned long *watched; /* a bit for each tid whose switches are recorded; NULL for none */
 	struct pid_namespace *pid_ns;
 	bool has_roots; /* so only what is inside them is recorded */
@@ -103,6 +110,7 @@ struct fbt_cpu {
 	struct fbt_sink *sink;
 	struct irq_work wake;
 	const struct task_struct *gated; /* who runs, or is about to */
+	u64 switched_in; /* CLOCK_MONOTONIC, if the stores time tasks */
 	bool renaming; /* no verdict may be kept until the task has its new name */
 	char new_name[TASK_COMM_LEN];
 	unsigned long faults[FBTRACE_FAULTS];

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fire/clauses.h"
+#include "fire/process.h"
 #include "fire/scope.h"
 #include "fire/stream.h"
 #include "fire/tasks.h"
@@ -104,6 +105,8 @@ FBT_SWITCH_CALLBACK(fbt_on_switch, data, preempt, prev, next)
 	guard = fbt_guard_enter();
 	if (READ_ONCE(cpu->sink->alert_due))
 		fbt_alert_reader(cpu);
+	if (unlikely(smp_load_acquire(&cpu->sink->stores->times_tasks)))
+		fbt_task_leaves_cpu(cpu, prev);
 	if (state == TASK_DEAD)
 		close_calls(cpu);
 	else
@@ -165,10 +168,31 @@ void fbt_on_new_task(void *data, struct task_struct *task, fbt_clone_flags_t clo
 		WRITE_ONCE(sink->launcher, -1);
 	if (!sink->processes || task->tgid != task->pid)
 		return;
-	inherits = sink->scope == FBTRACE_SCOPE_CHILDREN &&
-		   (current->tgid == sink->recorder || test_bit(current->tgid, sink->processes));
+	inherits = current->tgid == sink->recorder ?
+			   sink->scope == FBTRACE_SCOPE_CHILDREN :
+			   sink->scope != FBTRACE_SCOPE_PROCESSES &&
+				   test_bit(current->tgid, sink->processes);
 	/* Clearing matters too: the number may have been a traced process's. */
 	assign_bit(task->tgid, sink->processes, inherits);
+	/* The start may have added the parent and this child meanwhile. */
+	smp_mb__after_atomic();
+	if (sink->scope == FBTRACE_SCOPE_FAMILIES && current->tgid != sink->recorder &&
+	    test_bit(current->tgid, sink->processes))
+		set_bit(task->tgid, sink->processes);
+}
+
+void fbt_on_move(void *data, struct cgroup *to, const char *path, struct task_struct *task,
+		 bool with_threads)
+{
+	const struct fbt_sink *sink = data;
+	unsigned long flags;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		fbt_drop_verdict(per_cpu_ptr(sink->cpus, cpu));
+	flags = fbt_interrupts_off();
+	fbt_set_gate(sink, current);
+	fbt_interrupts_restore(flags);
 }
 
 static void give_up_thread(struct fbt_cpu *cpu, const struct task_struct *task, u32 context)
@@ -185,6 +209,8 @@ static void forget_task(struct fbt_sink *sink, struct task_struct *task)
 
 	if (!smp_load_acquire(&sink->live))
 		return;
+	if (smp_load_acquire(&sink->stores->variables))
+		fbt_variables_forget_task(sink->stores->variables, (unsigned long)task);
 	/* After exit(), its open calls are still to be read. */
 	if (fbt_sink_is_on(sink)) {
 		give_up_thread(cpu, task, 0);

@@ -9,11 +9,15 @@
 
 #include "compat/compat.h"
 
+struct cgroup;
+
 /* @data is the sink. */
 FBT_SWITCH_CALLBACK(fbt_on_switch, data, preempt, prev, next);
 void fbt_on_waking(void *data, struct task_struct *task);
 void fbt_on_rename(void *data, struct task_struct *task, const char *name);
 void fbt_on_new_task(void *data, struct task_struct *task, fbt_clone_flags_t clone_flags);
+void fbt_on_move(void *data, struct cgroup *to, const char *path, struct task_struct *task,
+		 bool with_threads);
 void fbt_on_task_free(void *data, struct task_struct *task);
 
 #endif

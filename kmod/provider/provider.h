@@ -5,7 +5,7 @@
  * It knows nothing of enablings, clauses, rings or modules that come and go.
  *
  * Claims come between fbt_text_begin and fbt_text_end, and claims and releases are
- * followed by an fbt_text_commit, so a provider that patches need only plan. A probe
+ * followed by an fbt_providers_commit, so a provider that patches need only plan. A probe
  * must outlast its release by an fbt_fire_sync. Callers hold fbt_lock.
  */
 #ifndef FBT_PROVIDER_PROVIDER_H
@@ -24,6 +24,12 @@ struct fbt_target {
 	s32 offset;
 	enum fbtrace_engine engine;
 	struct fbt_sink *sink; /* that will hear it */
+};
+
+enum fbt_stage {
+	FBT_STAGE_BEGINS, /* it has its rings, and takes no other event yet */
+	FBT_STAGE_RUNS,
+	FBT_STAGE_ENDS, /* it takes no other event any more */
 };
 
 struct fbt_provider {
@@ -45,18 +51,28 @@ struct fbt_provider {
 
 	/* Each site gets an id in the ring, which an event chooses by its tag_step. */
 	unsigned int (*count_sites)(const struct fbt_probe *probe);
-	/* Fills in the sites, and what follows the names. */
+
+	/* The rest may be NULL. The first fills in the sites, and what follows the names. */
 	void (*describe)(const struct fbt_probe *probe, struct fbtrace_probe_info *info,
 			 void *details);
-
-	/* The rest may be NULL. */
 	size_t (*details_size)(const struct fbt_probe *probe);
 	struct fbtrace_count __percpu *(*counts)(const struct fbt_probe *probe); /* by site */
+	/* Carries out the claims and releases so far, for one that does not patch. */
+	int (*commit)(void);
+	/* For a probe that is one recording's alone. */
+	void (*follow)(struct fbt_probe *probe, enum fbt_stage stage);
 	int (*init)(void);
 	void (*exit)(void);
 };
 
 extern const struct fbt_provider fbt_function_provider, fbt_branch_provider, fbt_path_provider,
-	fbt_instruction_provider, fbt_typed_provider;
+	fbt_instruction_provider, fbt_typed_provider, fbt_tracepoint_provider, fbt_syscall_provider,
+	fbt_timer_provider;
+
+/* For a probe that patches nothing: it has one site, so that its events have an id. */
+static inline unsigned int fbt_count_one_site(const struct fbt_probe *probe)
+{
+	return 1;
+}
 
 #endif

@@ -6,6 +6,7 @@
 
 extern const struct fbt_provider *const fbt_providers[FBTRACE_PROVIDERS];
 
+int fbt_providers_commit(void);
 int fbt_providers_init(void);
 void fbt_providers_exit(void);
 

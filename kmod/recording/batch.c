@@ -81,7 +81,7 @@ static int stage_request(struct fbt_recording *recording, struct fbtrace_request
 
 	/* A module may have left or moved since the caller looked; then the name must do. */
 	if (object && can_wait &&
-	    !(wanted->addr &&
+	    !(wanted->addr && fbt_provider_of(request)->has &&
 	      fbt_provider_of(request)->has(object, fbt_request_symbol(request), wanted->addr)))
 		object = NULL;
 	meet_twins(request, wanted, batch, object, to_widen);

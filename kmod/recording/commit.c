@@ -6,7 +6,6 @@
 #include "recording/commit.h"
 #include "recording/describe.h"
 #include "recording/scripts.h"
-#include "text/text.h"
 
 static bool is_staged(const struct fbt_request *request)
 {
@@ -63,7 +62,7 @@ void fbt_requests_unbind_staged(struct fbt_recording *recording)
 		if (is_staged(request))
 			fbt_request_unbind(request, FBTRACE_BOTH_POINTS);
 	}
-	fbt_text_commit();
+	fbt_providers_commit();
 }
 
 int fbt_requests_arm(struct fbt_recording *recording)
@@ -78,7 +77,7 @@ int fbt_requests_arm(struct fbt_recording *recording)
 		if (!err && is_staged(request))
 			err = announce(request);
 	}
-	err = err ?: fbt_text_commit();
+	err = err ?: fbt_providers_commit();
 	if (err) {
 		recording->notes.size = notes_size;
 		recording->next_site = next_site;
@@ -101,7 +100,7 @@ void fbt_requests_sweep(struct fbt_recording *recording)
 {
 	struct fbt_request *request, *next;
 
-	fbt_text_commit();
+	fbt_providers_commit();
 	fbt_fire_sync();
 	list_for_each_entry_safe(request, next, &recording->requests, link) {
 		if (!request->points)

@@ -94,13 +94,22 @@ static int add_stores(struct fbt_recording *recording)
 {
 	struct fbt_needs needs = fbt_scripts_needs(recording);
 	const struct fbt_sink *sink = &recording->sink;
-	int err = 0;
+	int cpu, err = 0;
 
 	recording->needs_exact_time = needs.flags & FBTRACE_SCRIPT_EXACT_TIME;
 	if (needs.flags & FBTRACE_SCRIPT_AGGREGATES)
 		err = fbt_stores_add_tables(sink->stores, needs.table_size);
 	if (needs.flags & FBTRACE_SCRIPT_USER_STACKS)
 		err = err ?: fbt_stores_add_samples(sink->stores);
+	if (needs.flags & FBTRACE_SCRIPT_SCRATCH)
+		err = err ?: fbt_stores_add_scratch(sink->stores);
+	if (needs.flags & (FBTRACE_SCRIPT_VARIABLES | FBTRACE_SCRIPT_TASK_TIME))
+		err = err ?: fbt_stores_add_variables(sink->stores, needs.variables_size);
+	if (!err && needs.flags & FBTRACE_SCRIPT_TASK_TIME && !sink->stores->times_tasks) {
+		for_each_possible_cpu(cpu)
+			per_cpu_ptr(sink->cpus, cpu)->switched_in = ktime_get_mono_fast_ns();
+		smp_store_release(&sink->stores->times_tasks, true);
+	}
 	if (sink->max_depth || needs_threads(recording))
 		err = err ?: fbt_stores_add_threads(sink->stores);
 	return err;
@@ -160,6 +169,17 @@ static int prepare(struct fbt_recording *recording, struct fbtrace_start *start,
 	return err ?: fbt_requests_describe(recording, &recording->notes);
 }
 
+static void tell_providers(const struct fbt_recording *recording, enum fbt_stage stage)
+{
+	const struct fbt_request *request;
+
+	fbt_for_each_request(request, recording) {
+		if (request->linked && fbt_provider_of(request)->follow)
+			fbt_provider_of(request)->follow(request->probes[FBTRACE_ONLY_POINT],
+							 stage);
+	}
+}
+
 int fbt_recording_start(struct fbt_recording *recording, struct fbtrace_start *start,
 			const u32 *pids, struct fbt_outfit *outfit)
 {
@@ -189,7 +209,9 @@ int fbt_recording_start(struct fbt_recording *recording, struct fbtrace_start *s
 	recording->stray_calls_before = fbt_stray_calls();
 	fbt_counts_reset(recording);
 	recording->running = true;
+	tell_providers(recording, FBT_STAGE_BEGINS);
 	smp_store_release(&sink->live, true);
+	tell_providers(recording, FBT_STAGE_RUNS);
 	fbt_gate_update(sink);
 	smp_store_release(&outfit->rings, rings);
 	return 0;
@@ -242,6 +264,7 @@ void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_status *
 	int cpu, lane;
 
 	silence(sink);
+	tell_providers(recording, FBT_STAGE_ENDS);
 	fbt_gate_update(sink);
 	fbt_tasks_unfollow(sink);
 	for_each_possible_cpu(cpu) {

@@ -64,13 +64,14 @@ static int describe_enabling(const struct fbt_request *request, enum fbtrace_poi
 	info->nr_sites = nr_sites;
 	info->nth = request->nth;
 	info->kind = provider->kinds[point];
+	info->provider = request->provider;
 	info->engine = request->engine;
 	info->flags = request->flags;
 	info->registers = enabling->nr_values;
 	info->refusal = request->refusal;
 	info->conditional = !fbt_always_records(enabling);
 	memcpy(&info->sites[nr_sites], request->names, names_size);
-	if (probe)
+	if (probe && provider->describe)
 		provider->describe(probe, info, (void *)info + size);
 	return 0;
 }

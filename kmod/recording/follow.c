@@ -96,7 +96,7 @@ void fbt_follow_arrival(struct fbt_recording *recording, struct fbt_object *obje
 
 	fbt_text_begin();
 	for (; search.provider < FBTRACE_PROVIDERS; search.provider++) {
-		if (providers & BIT(search.provider))
+		if (providers & BIT(search.provider) && fbt_providers[search.provider]->list)
 			fbt_providers[search.provider]->list(object, bind_followers, &search);
 	}
 	fbt_text_end();

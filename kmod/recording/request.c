@@ -25,6 +25,9 @@ static struct fbt_clauses *create_clauses(const struct fbt_request *request,
 
 	if (!clauses)
 		return NULL;
+	/* Past any system or ABI. */
+	if (strchr(symbol, ':'))
+		symbol = strchr(symbol, ':') + 1;
 	*clauses = (struct fbt_clauses){
 		.script = batch->script,
 		.program = fbt_batch_program(batch, wanted->programs[point]),

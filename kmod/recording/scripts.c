@@ -6,7 +6,7 @@
 #include "recording/scripts.h"
 
 #define PROGRAM_FLAGS (2 * FBTRACE_PROGRAM_TALLIES - 1)
-#define SCRIPT_FLAGS (2 * FBTRACE_SCRIPT_SEQUEL - 1)
+#define SCRIPT_FLAGS (2 * FBTRACE_SCRIPT_TASK_TIME - 1)
 
 void fbt_scripts_drop(struct fbt_script *script)
 {
@@ -60,7 +60,7 @@ struct fbt_script *fbt_script_load(const struct fbtrace_script *source)
 
 	if (!source->nr_programs && !source->nr_outputs)
 		return NULL;
-	if (source->flags & ~SCRIPT_FLAGS || source->reserved || !is_table_size(source->table_size))
+	if (source->flags & ~SCRIPT_FLAGS || !is_table_size(source->table_size))
 		return ERR_PTR(-EINVAL);
 	if (source->nr_insns > FBTRACE_MAX_CODE || source->nr_programs > FBTRACE_MAX_CODE ||
 	    source->literals_size > FBTRACE_MAX_TEXT ||
@@ -74,6 +74,7 @@ struct fbt_script *fbt_script_load(const struct fbtrace_script *source)
 	script->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	script->flags = source->flags;
 	script->table_size = source->table_size;
+	script->variables_size = source->variables_size;
 	script->nr_programs = source->nr_programs;
 	script->nr_outputs = source->nr_outputs;
 	script->description_size = source->description_size;
@@ -170,6 +171,7 @@ struct fbt_needs fbt_scripts_needs(const struct fbt_recording *recording)
 	list_for_each_entry(script, &recording->scripts, link) {
 		needs.flags |= script->flags;
 		needs.table_size += script->table_size;
+		needs.variables_size = needs.variables_size ?: script->variables_size;
 		grows |= script->flags & FBTRACE_SCRIPT_AGGREGATES && !script->table_size;
 	}
 	needs.table_size = grows ? 0 : needs.table_size;

@@ -19,6 +19,7 @@ void fbt_scripts_drop(struct fbt_script *script);
 struct fbt_needs {
 	u32 flags;
 	u64 table_size;
+	u32 variables_size;
 };
 
 struct fbt_needs fbt_scripts_needs(const struct fbt_recording *recording);

@@ -4,9 +4,11 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "base/grace.h"
 #include "fire/clauses.h"
 #include "recording/pool.h"
 #include "recording/stores.h"
+#include "recording/variables.h"
 
 /* Each of these lasts for several milliseconds of nothing but new keys, or new calls. */
 #define SPARE_FOR_ROWS SZ_8M
@@ -51,29 +53,62 @@ static void free_tables(struct fbt_tables *tables)
 	kfree(tables);
 }
 
+static struct fbt_tables *create_tables(u64 table_size)
+{
+	struct fbt_tables *tables = kzalloc(sizeof(*tables), GFP_KERNEL);
+	size_t total = table_size * num_present_cpus();
+
+	if (!tables)
+		return NULL;
+	tables->max_size = table_size ?: U64_MAX;
+	tables->seed = get_random_u64() | 1;
+	tables->pool = fbt_pool_create(total ?: SPARE_FOR_ROWS,
+				       max(ROW_MARKUP * total, share_of_memory(8, SZ_4G)));
+	if (tables->pool)
+		return tables;
+	free_tables(tables);
+	return NULL;
+}
+
 int fbt_stores_add_tables(struct fbt_stores *stores, u64 table_size)
 {
-	size_t total = table_size * num_present_cpus();
 	struct fbt_tables *tables = stores->tables;
 
 	/* A standing script may come at any time, and must not be held to another's limit. */
-	if (tables) {
+	if (tables)
 		WRITE_ONCE(tables->max_size, max(tables->max_size, table_size ?: U64_MAX));
+	else
+		smp_store_release(&stores->tables, create_tables(table_size));
+	return stores->tables ? 0 : -ENOBUFS;
+}
+
+int fbt_stores_take_rows(struct fbt_stores *stores, struct fbt_sink *sink)
+{
+	struct fbt_tables *old = stores->tables, *new;
+	int cpu;
+
+	if (stores->taken || !old || !READ_ONCE(old->pool->taken))
 		return 0;
-	}
-	tables = kzalloc(sizeof(*tables), GFP_KERNEL);
-	if (!tables)
+	new = sink ? create_tables(old->max_size <= FBTRACE_MAX_TABLE ? old->max_size : 0) : NULL;
+	if (sink && !new)
 		return -ENOBUFS;
-	tables->max_size = table_size ?: U64_MAX;
-	tables->seed = get_random_u64();
-	tables->pool = fbt_pool_create(total ?: SPARE_FOR_ROWS,
-				       max(ROW_MARKUP * total, share_of_memory(8, SZ_4G)));
-	if (!tables->pool) {
-		free_tables(tables);
-		return -ENOBUFS;
-	}
-	smp_store_release(&stores->tables, tables);
+	stores->taken = old;
+	smp_store_release(&stores->tables, new);
+	if (!sink)
+		return 0;
+
+	/* A verdict may hold on to a row. */
+	fbt_fire_sync();
+	for_each_possible_cpu(cpu)
+		fbt_drop_verdict(per_cpu_ptr(sink->cpus, cpu));
+	fbt_fire_sync();
 	return 0;
+}
+
+void fbt_stores_drop_taken(struct fbt_stores *stores)
+{
+	free_tables(stores->taken);
+	stores->taken = NULL;
 }
 
 static void free_threads(struct fbt_threads *threads)
@@ -102,18 +137,45 @@ int fbt_stores_add_threads(struct fbt_stores *stores)
 	return 0;
 }
 
+static int add_for_each_lane(void **store, size_t size)
+{
+	if (!*store)
+		smp_store_release(store, vzalloc(size * nr_cpu_ids * FBTRACE_LANES));
+	return *store ? 0 : -ENOBUFS;
+}
+
 int fbt_stores_add_samples(struct fbt_stores *stores)
 {
-	if (!stores->samples)
-		smp_store_release(&stores->samples,
-				  vzalloc((size_t)nr_cpu_ids * FBTRACE_LANES * FBTRACE_MAX_SAMPLE));
-	return stores->samples ? 0 : -ENOBUFS;
+	return add_for_each_lane(&stores->samples, FBTRACE_MAX_SAMPLE);
+}
+
+int fbt_stores_add_scratch(struct fbt_stores *stores)
+{
+	return add_for_each_lane(&stores->scratch, FBTRACE_SCRATCH_SIZE);
+}
+
+int fbt_stores_add_variables(struct fbt_stores *stores, size_t size)
+{
+	if (stores->variables)
+		return 0;
+	stores->globals = stores->globals ?:
+					    vzalloc(FBTRACE_GLOBALS_SIZE +
+						    (FBTRACE_MAX_DYNAMIC_WORDS + 1) * sizeof(u64));
+	if (stores->globals)
+		smp_store_release(&stores->variables,
+				  fbt_variables_create(
+					  min(size ?: SIZE_MAX, share_of_memory(8, SZ_1G))));
+	return stores->variables ? 0 : -ENOBUFS;
 }
 
 void fbt_stores_free(struct fbt_stores *stores)
 {
 	free_tables(stores->tables);
+	free_tables(stores->taken);
 	free_threads(stores->threads);
+	fbt_variables_destroy(stores->variables);
+	vfree(stores->globals);
+	vfree(stores->scratch);
 	vfree(stores->samples);
 	*stores = (struct fbt_stores){};
 }
@@ -130,9 +192,8 @@ static const void *next_chunk(const struct fbt_pool *pool, u32 *position,
 	return NULL;
 }
 
-int fbt_stores_read_rows(const struct fbt_stores *stores, u32 *position, struct fbt_buffer *buffer)
+int fbt_tables_read(const struct fbt_tables *tables, u32 *position, struct fbt_buffer *buffer)
 {
-	const struct fbt_tables *tables = smp_load_acquire(&stores->tables);
 	const struct fbt_row_chunk *chunk;
 	const struct fbtrace_row *row = NULL;
 

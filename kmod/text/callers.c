@@ -24,12 +24,17 @@ static unsigned long look_up(unsigned long addr, unsigned long *offset, char *na
 
 int fbt_look_up(struct fbtrace_lookup *lookup)
 {
-	unsigned long offset = 0, size = look_up(lookup->addr, &offset, lookup->name);
+	unsigned long offset = 0, size;
 
+	lookup->name[sizeof(lookup->name) - 1] = '\0';
+	if (!lookup->addr)
+		lookup->addr = kernel_call(kallsyms_lookup_name)(lookup->name);
+	size = look_up(lookup->addr, &offset, lookup->name);
 	/* A kernel that keeps no names of data answers with the module's last function. */
 	if (offset >= size)
 		return -ENOENT;
 	lookup->start = lookup->addr - offset;
+	lookup->size = size;
 	return 0;
 }
 

@@ -43,6 +43,12 @@ static inline const char *fbt_object_name(const struct fbt_object *object)
 	return object->module ? object->module->name : FBT_KERNEL_NAME;
 }
 
+/* Is it the kernel's own, from the start, and neither a module's nor allocated? */
+static inline bool fbt_is_in_kernel_image(const void *pointer)
+{
+	return (unsigned long)pointer - __START_KERNEL_map < MODULES_VADDR - __START_KERNEL_map;
+}
+
 /* Those whose text is in memory. The list and these need fbt_lock. */
 extern struct list_head fbt_objects;
 extern u64 fbt_last_load;

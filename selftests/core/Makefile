@@ -4,7 +4,7 @@
 
 SANITIZERS := address thread
 SOURCES := $(wildcard selftests/core/*.c) selftests/unit/lib/harness.c \
-	$(addprefix core/,cells.c lane.c table.c threads.c) $(wildcard user/base/*.c)
+	$(addprefix core/,cells.c lane.c table.c threads.c variables.c) $(wildcard user/base/*.c)
 FLAGS := -std=gnu11 -O1 -g1 -pthread -D_GNU_SOURCE -I. -Iinclude -Iuser -Iselftests/unit \
 	-fno-sanitize-recover=all -Wall
 

@@ -19,7 +19,7 @@ static void write_laps(unsigned int writer)
 	struct ring *ring = &rings[writer];
 
 	while (ring->lane.head < (u64)LAPS * WORDS) {
-		const u64 values[] = { ring->written, ~ring->written, writer };
+		const u64 values[FBT_EVENT_WORDS] = { ring->written, ~ring->written, writer };
 		const struct fbt_record record =
 			fbt_record_of(FBTRACE_FIRST_SITE, values, 1 + ring->written++ % 3);
 

@@ -15,7 +15,7 @@ static u64 counts[KEYS], rows;
 
 static bool update(struct fbt_table *table, u64 number)
 {
-	const u64 key[] = { number, ~number, 0 };
+	u64 key[] = { number, ~number, 0 };
 
 	return fbt_table_update(&tables, table, key, 1 + number % 3, FBTRACE_AGGREGATE_SUM, VALUE);
 }

@@ -17,7 +17,7 @@ include user/Makefile
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:=.c)))
 
 FUZZERS := $(addprefix $(BUILD)/,clause verifier trace)
-LIBRARY := $(call objects,core/* $(addprefix user/,base/* lang/* trace/* view/* export/* kernel/btf \
+LIBRARY := $(call objects,core/* $(addprefix user/,base/* lang/* trace/* view/* export/* kernel/btf record/pool \
 	cmd/cmd cmd/reading cmd/report cmd/info cmd/diff cmd/export))
 
 all: $(FUZZERS)

@@ -32,6 +32,10 @@ def write(name, content):
 
 def main():
     clauses = [text for text in strings("selftests/language/test_*.c") if re.search(b"[/{]", text)]
+    for text in read("selftests/scripts/*.txt"):
+        clauses += re.findall(rb"(?ms)^== .*?\n(.*?)^[-=]-$", text) + re.findall(
+            rb"(?m)^(.*) => ", text)
+    clauses += read("tools/*.d")
     end_and_literals = bytes(8) + b"one\0x\0"
     seeds = {"clause": clauses, "verifier": [end_and_literals],
              "trace": read("selftests/samples/v*.trace")}

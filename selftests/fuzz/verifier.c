@@ -34,7 +34,7 @@ static void run_from_many_starts(const struct fbtrace_insn *code, u32 count, con
 
 	memset(memory, 'x', sizeof(memory));
 	for (int i = 0; i < FBTRACE_REGISTERS; i++)
-		machine->registers[i] = i % 2 ? 1ULL << (4 * i + 3) : (uintptr_t)&memory[i];
+		machine->registers[i] = i % 2 ? 1ULL << (2 * i + 1) : (uintptr_t)&memory[i];
 	for (u32 start = 0; start < count; start += 1 + count / MAX_STARTS) {
 		struct fbt_firing firing = { .literals = literals, .literals_size = literals_size };
 
@@ -43,7 +43,7 @@ static void run_from_many_starts(const struct fbtrace_insn *code, u32 count, con
 			fill_output(machine, start / 2 % 8);
 		fbt_machine_run(&firing, machine, &code[start]);
 		check_output(machine);
-		check(firing.faults <= count - start);
+		check(firing.faults <= (count - start) * (FBTRACE_MAX_HANDLED + 1));
 		text_free(&firing.log);
 	}
 	free(machine);

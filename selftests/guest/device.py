@@ -14,7 +14,7 @@ IN, OUT = 1, 2
 REQUEST = "QIIH10Bi4I"
 PROGRAM = "I4B3Q"
 QUERY = "P4I"
-STATUS = "20Q"
+STATUS = "28Q"
 EVENT_TYPE = "64s" + "28sI" * 16 + "2I"
 
 # Each command's number, direction and argument.
@@ -25,7 +25,7 @@ COMMANDS = {
     "del": (3, IN, "P2I"),
     "probes": (4, IN | OUT, QUERY),
     "welcome": (5, IN, "Q"),
-    "start": (6, IN | OUT, "4I2QP4IQ16I"),
+    "start": (6, IN | OUT, "4I2QP6IQ16I"),
     "stop": (7, OUT, STATUS),
     "notes": (8, IN | OUT, QUERY),
     "rows": (9, IN | OUT, QUERY),
@@ -36,8 +36,9 @@ COMMANDS = {
     "counts": (14, IN | OUT, QUERY),
     "status": (15, OUT, STATUS),
     "open_calls": (16, IN | OUT, QUERY),
-    "lookup": (17, IN | OUT, "2Q512s"),
+    "lookup": (17, IN | OUT, "3Q512s"),
     "tail_caller": (18, IN | OUT, "3Q"),
+    "signature": (19, IN | OUT, "512s"),
 }
 EVENT_COMMANDS = {"register": (0x40, IN | OUT, EVENT_TYPE), "emit": (0x41, IN, "P4I")}
 

@@ -88,7 +88,7 @@ def rows(events):
 
 def printed(*arguments):
     """The lines that the actions of a live trace put out."""
-    return fbtrace("trace", "-q", *arguments).stdout.splitlines()
+    return fbtrace("trace", "-q", *arguments).stdout.removesuffix("\n").splitlines()
 
 
 def number(value):

@@ -70,7 +70,7 @@ class Misuse:
             return reply
         if name in ("lookup", "tail_caller"):
             return self.function + 5, self.function
-        return {"start": (14, 16384),
+        return {"start": (14, 16384), "signature": (b"read",),
                 "counters": (1, 0, 1, 0, 2)}.get(name, ())
 
     def send(self, device, name, chance):

@@ -23,7 +23,7 @@ TAINT_WARN = 1 << 9
 # Things that the tests do on purpose, and what a slow emulator causes.
 HARMLESS = re.compile("taint|hrtimer: interrupt took|clocksource|NMI handler .* took too long|"
                       "callbacks suppressed|sched: .* throttling|sched: DL replenish|hogged CPU|"
-                      "tmpfs: Bad value for .size.|Automounting of tracing")
+                      "tmpfs: Bad value for .size.|Automounting of tracing|Scheduler tracepoints")
 SEVERE = re.compile("BUG|WARNING|UBSAN|Oops|stall|blocked for more")
 
 

@@ -88,7 +88,7 @@ def bystander():
 # An order in which each can succeed.
 LIFE = ("version", "register", "type", "counters", "add", "probes", "start", "welcome", "emit",
         "status", "hold", "open_calls", "release", "notes", "rows", "counts", "lookup",
-        "tail_caller", "del", "stop")
+        "tail_caller", "signature", "del", "stop")
 REFUSALS = {0, errno.EINVAL, errno.EFAULT, errno.E2BIG, errno.EMSGSIZE, errno.ENOEXEC, errno.ENOENT,
             errno.ECANCELED, errno.EALREADY, errno.EEXIST, errno.ESRCH, errno.EOPNOTSUPP}
 
@@ -130,7 +130,7 @@ def test_a_wrong_script_is_refused():
         for insn, literals in (((literal, 0, 0, 0, 2), b"a\0"), ((literal, 0, 0, 0, 0), b"ab"),
                                ((stack, 0, 0, 0, 0), b""), ((stack, 0, 0, 0, 129), b"")):
             same(error_of(device.load, insn, end, literals=literals), errno.ENOEXEC, insn)
-        same(error_of(device.load, *[(4, 0, 0, 0, 0)] * 4097, end), errno.ENOEXEC, "a long run")
+        same(error_of(device.load, *[(4, 0, 0, 0, 0)] * 32769, end), errno.ENOEXEC, "a long run")
         # Its start, flags, saved words, screen and reserved byte.
         for program in ((1,), (0, 64), (0, 0, 17), (0, 0, 0, 9), (0, 0, 0, 0, 1)):
             same(error_of(device.load, end, program=program), errno.EINVAL, program)

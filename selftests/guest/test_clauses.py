@@ -126,7 +126,7 @@ def test_mistakes_are_pointed_at():
     for clause, status, parts in (
             ("vfs_read:entry /cuont > 1/", 1, ("1:17", "count")),
             ("vfs_read:entry { trace(file->f_pth); }", 1, ("1:30", "f_path")),
-            ("vfs_read:entry { self->t = 1; }", 2, ("1:18", "self"))):
+            ("vfs_read:entry { trace(self->t); }", 1, ("1:24", "self->t"))):
         contains(fbtrace("trace", clause, status=status).stderr, *parts)
     contains(fbtrace("trace", "vfs_*:entry /count > 1/", "-d", "0.1").stderr, "does not fit")
 

@@ -129,6 +129,6 @@ def test_an_unsafe_program_is_refused():
     with Device() as device:
         device.load((jump, 0, 0, 0, 0), end)
         for insns in ([(jump, 0, 0, 0, -1), end], [(jump, 0, 0, 0, 1), end],
-                      [(constant, 16, 0, 0, 0), end], [(constant, 0, 0, 0, 0)],
+                      [(constant, 32, 0, 0, 0), end], [(constant, 0, 0, 0, 0)],
                       [(255, 0, 0, 0, 0), end]):
             same(error_of(device.load, *insns), errno.ENOEXEC, insns)

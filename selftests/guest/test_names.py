@@ -37,7 +37,7 @@ def test_removal_says_what_went():
 
 def test_a_system_call_is_pointed_to_its_function():
     for name in ("openat", "sys_openat"):
-        contains(fbtrace("list", name, status=1).stderr, "probe __x64_sys_openat")
+        contains(fbtrace("list", name, status=1).stderr, "syscall:openat, or __x64_sys_openat")
 
 
 def test_a_dry_run_changes_nothing():

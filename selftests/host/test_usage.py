@@ -1,17 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the tool says of a command line before it looks at the kernel."""
-import os
-
-from harness import TOP, contains, run
-
-NOBODY = 65534
-
-
-def fbtrace(*arguments, **options):
-    """Never as root: a mistake that went unnoticed would load the module on this machine."""
-    with open(f"{TOP}/fbtrace", "rb") as tool:
-        return run(f"/proc/self/fd/{tool.fileno()}", *arguments, pass_fds=[tool.fileno()],
-                   user=NOBODY if os.geteuid() == 0 else None, **options)
+from harness import contains
+from unprivileged import fbtrace
 
 
 def test_help_and_usage():

@@ -15,9 +15,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter \
 LIBS := $(shell pkg-config --libs libbpf)
 
 SOURCES := $(filter-out %/select.c %/settle.c,$(wildcard user/lang/*.c)) $(HERE)/harness.c $(HERE)/fixture.c \
-	core/machine.c core/strings.c core/verify.c \
+	$(filter-out core/cells.c core/lane.c core/table.c core/threads.c,$(wildcard core/*.c)) \
 	$(addprefix user/,base/base.c base/map.c base/patience.c base/terminal.c base/text.c base/units.c \
-		kernel/btf.c trace/errnos.c trace/probe.c trace/types.c)
+		kernel/btf.c record/pool.c) \
+	$(patsubst %,user/trace/%.c,conversion errnos outputs probe scale sorting types)
 OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
 
 MAKEFLAGS += --silent --keep-going

@@ -11,6 +11,7 @@ struct expression {
 };
 
 /* Ends with one that has no text. */
+extern const char declarations[];
 extern const struct expression expressions[];
 
 #endif

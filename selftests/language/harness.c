@@ -2,7 +2,9 @@
 #include <stdarg.h>
 #include <stdint.h>
 
+#include "core/variables.h"
 #include "harness.h"
+#include "record/pool.h"
 #include "trace/fields.h"
 
 u64 memory[64] __attribute__((aligned(512)));
@@ -83,13 +85,37 @@ enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int w
 static const char names[FBTRACE_NAMES][8] = { "cat", "f", "vmlinux" };
 static const char *literals_start, *literals_end;
 
+/* Apart, so that the sanitizer sees a write past any of them. */
+static u64 globals[FBTRACE_GLOBALS_SIZE / sizeof(u64)], scratch[FBTRACE_SCRATCH_SIZE / sizeof(u64)];
+static const u64 zeroes[FBTRACE_MAX_DYNAMIC_WORDS + 1];
+static struct fbt_pool pool;
+static struct fbt_variables variables = { &pool };
+
+void fbt_firing_lend_memory(struct fbt_firing *firing, struct fbt_memory *lent)
+{
+	if (!pool.chunks)
+		pool_begin(&pool, 16 << 20);
+	*lent = (struct fbt_memory){ { { (u8 *)globals, sizeof(globals) },
+				       { (u8 *)scratch, sizeof(scratch) } },
+				     &variables,
+				     zeroes,
+				     .task = 1 };
+}
+
+bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid)
+{
+	return pid == 1;
+}
+
 static bool copy_within(void *to, u64 addr, size_t size, const void *start, const void *end)
 {
+	size_t there;
+
 	if (addr < (uintptr_t)start || addr >= (uintptr_t)end)
 		return false;
-	memset(to, 0, size);
-	memcpy(to, (void *)(uintptr_t)addr,
-	       size < (uintptr_t)end - addr ? size : (uintptr_t)end - addr);
+	there = size < (uintptr_t)end - addr ? size : (uintptr_t)end - addr;
+	memmove(to, (void *)(uintptr_t)addr, there);
+	memset((u8 *)to + there, 0, size - there);
 	return true;
 }
 
@@ -97,6 +123,8 @@ bool fbt_firing_read(void *to, __u64 addr, unsigned int size)
 {
 	return (size <= sizeof(memory) && is_readable(addr, size) &&
 		memcpy(to, (void *)(uintptr_t)addr, size)) ||
+	       copy_within(to, addr, size, globals, globals + ARRAY_SIZE(globals)) ||
+	       copy_within(to, addr, size, scratch, scratch + ARRAY_SIZE(scratch)) ||
 	       copy_within(to, addr, size, names, names + FBTRACE_NAMES) ||
 	       copy_within(to, addr, size, literals_start, literals_end);
 }
@@ -170,9 +198,7 @@ enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_ma
 					unsigned int words, enum fbtrace_aggregation function,
 					__int128 value)
 {
-	static const char *const functions[] = { "count", "sum", "min", "max", "avg", "quantize" };
-
-	text_addf(&firing->log, " %s", functions[function]);
+	text_addf(&firing->log, " %s", aggregation_name(function));
 	describe(&firing->log, machine->output + machine->length - words, words);
 	if (function != FBTRACE_AGGREGATE_COUNT) {
 		text_add(&firing->log, " = ");
@@ -189,7 +215,7 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
 static bool compile_all(struct build *build, const struct target *target)
 {
 	struct demand demand = {};
-	bool suits = true;
+	bool suits = !compiler_declare(&build->compiler, target);
 
 	vec_for_each(clause, &build->script.clauses) {
 		struct use use = { *clause, .is_bare = true, .is_named = true };
@@ -198,6 +224,8 @@ static bool compile_all(struct build *build, const struct target *target)
 			use.points |= spec->points;
 			use.is_bare &= spec->is_bare;
 		}
+		if ((*clause)->handles_errors)
+			suits = suits && !compiler_check_handler(&build->compiler, *clause, target);
 		suits = suits && clause_suits(&build->compiler, &use, target, true);
 		*vec_add(&demand.uses.list) = use;
 	}
@@ -211,7 +239,7 @@ bool try_build(struct build *build, const struct target *target, const char *tex
 	struct compiler *compiler = &build->compiler;
 
 	*build = (struct build){ .compiler = { .script = &build->script, .holds = holds } };
-	build->is_parsed = !script_parse(&build->script, text);
+	build->is_parsed = !script_parse(&build->script, text) && !script_complete(&build->script);
 	if (!build->is_parsed || !compile_all(build, target))
 		return false;
 	if (!fbt_verify(compiler->code.items, compiler->code.count, compiler->literals.bytes.data,

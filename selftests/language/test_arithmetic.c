@@ -9,7 +9,8 @@ static void compare(const struct expression *expression)
 {
 	static struct fbt_machine machine;
 	const struct fbtrace_field *field = (const void *)&machine.output[1];
-	char *text = xasprintf("f /%s/ f { trace(%s) }", expression->text, expression->text);
+	char *text = xasprintf("%s f /%s/ f { trace(%s) }", declarations, expression->text,
+			       expression->text);
 	struct fbt_firing firing = {};
 	struct build build;
 
@@ -41,7 +42,7 @@ int main(void)
 	/* C leaves these undefined. */
 	expect(&integers, &firing, "f { trace(e / -1); trace(g % -1); trace((1L << 63) / -1) }",
 	       "record #0 -2147483648 #1 0 #2 -9223372036854775808");
-	expect(&integers, &firing, "f { trace(1 / 0); trace(0 && 1 / 0); trace(5ms + 0b11) }",
+	expect(&integers, &firing, "f { trace(1 / a); trace(0 && 1 / a); trace(5ms + 0b11) }",
 	       "record #1 0 #2 5000003 faults=1");
 	return 0;
 }

@@ -12,7 +12,6 @@ static const struct {
 	{ "f /\"\xc3\xa9\" == excename/",
 	  "1:11: f has no argument 'excename'; did you mean execname?" },
 	{ "f /zzz/", "it has item, pair, count, cpu" },
-	{ "f /args->count/", "1:4: write args.NAME" },
 	{ "f /item->nubmer/", "1:10: struct item has no member 'nubmer'; did you mean number?" },
 	{ "f /item.next/", "write ->next" },
 	{ "f /pair->low/", "write .low" },
@@ -30,14 +29,13 @@ static const struct {
 	{ "f { printf(\"%s\", pid) }", "1:18: %s needs a string" },
 	{ "f { printf(\"%d\", comm) }", "%d needs a number" },
 	{ "f { printf(\"%d\") }", "%d has no value" },
-	{ "f { printf(\"\", 1) }", "1:16: the format has no conversion" },
-	{ "f { printf(\"%f\", 1) }", "'%f' is not supported" },
+	{ "f { printf(\"a\", 1) }", "1:17: the format has no conversion" },
+	{ "f { printf(\"%f\", 1) }", "floating point ('%f')" },
 	{ "f { @a = count(); @a = sum(1) }", "1:19: @a already uses count()" },
 	{ "f { @a[1] = count() } g { @a = count() }", "@a already has 1 key" },
 	{ "f { @[1,2,3,4,5,6,7,8,9] = count() }", "at most 8 keys" },
-	{ "f /comm < \"a\"/", "only == and !=" },
 	{ "f /comm == 1/", "cannot be compared with an integer" },
-	{ "f /pid = 1/", "1:8: assignment is not supported" },
+	{ "f /pid = 1/", "1:8: to compare, use ==" },
 	{ "f /pid == 1", "the '/' that ends the predicate" },
 	{ "f { trace(1)", "but the text ends" },
 	{ "f /* x", "1:3: this comment never ends" },
@@ -45,24 +43,10 @@ static const struct {
 	{ "f /99999999999999999999/", "does not fit" },
 	{ "f /1.5ms/", "floating point" },
 	{ "f /\033/", "f /\\x1b/" },
-	{ "BEGIN { }", "1:1: BEGIN probes are not supported" },
-	{ "tick-1s { }", "tick-1s probes" },
-	{ "f\nsyscall::read:entry", "2:1: in this probe" },
-	{ "#include <x.h>", "#include" },
-	{ "self int x;", "declarations (self)" },
-	{ "f { self->t = 1 }", "1:5: self-> variables" },
-	{ "f { this->t = 1 }", "this-> variables" },
-	{ "f { x = 1 }", "1:5: variables are not supported" },
-	{ "f { x++ }", "'++'" },
-	{ "f { if (1) trace(1) }", "'if' is not supported" },
-	{ "f { printa(@) }", "printa() is not supported" },
-	{ "f { printa(@a) }", "printa() is not supported" },
+	{ "f\nsched::read:entry", "2:1: in this probe" },
+	{ "#include <x.h>", "the preprocessor, -C" },
 	{ "f { @ = hist(count) }", "use quantize()" },
 	{ "f { @[kstack] = count() }", "use stack()" },
-	{ "f { @ = lquantize(1, 2, 3) }", "lquantize() is not supported" },
-	{ "f /sizeof(int)/", "sizeof is not supported" },
-	{ "f /curthread/", "curthread is not supported" },
-	{ "f /pid == $target/", "macro variables" },
 };
 
 static const char *expect_message(const struct target *target, const char *text, bool builds,
@@ -96,6 +80,18 @@ static void expect_limit(const char *start, const char *open, const char *close,
 		text_add(&text, close);
 	text_add(&text, end);
 	expect_message(&structs, text_string(&text), false, wanted);
+	text_free(&text);
+}
+
+static void inlines_cannot_multiply(void)
+{
+	struct text text = {};
+
+	text_add(&text, "inline int a0 = pid;");
+	for (int i = 0; i < 60; i++)
+		text_addf(&text, "inline int a%d = a%d + a%d;", i + 1, i, i);
+	text_add(&text, "f { trace(a60); }");
+	expect_message(&structs, text_string(&text), false, "too large");
 	text_free(&text);
 }
 
@@ -136,10 +132,16 @@ int main(void)
 	expect_limit("f /", "(", ")", 100000, "/", "nest at most 64");
 	expect_limit("f /", "!", "", 100000, "1/", "nest at most 64");
 	expect_limit("f /", "1+", "", 100000, "1/", "at most 512 operators");
-	expect_limit("f /", "pid+(", ")", 20, "/", "16 registers");
+	expect_limit("f /", "pid+(", ")", 40, "/", "32 registers");
 	expect_limit("", "f ", "", 2000, "", "at most 1024 clauses");
 	expect_limit("f {", "exit(1);", "", 5000, "}", "at most 4096 actions");
-	expect_limit("f {", "trace(1);", "", 2000, "}", "more than 4096 instructions");
+	expect_limit("f {", "trace(pid + tid + cpu);", "", 4000, "}",
+		     "more than 32768 instructions");
+	expect_limit("f {", "if (1) ", "", 1000, "; }", "nest at most 64");
+	expect_limit("", "struct { ", "", 1000, "", "nest at most 64");
+	expect_limit("int a", "[1]", "", 1000, "; f", "at most 64");
+	expect_limit("int ", "(*", "", 1000, "", "nest at most 64");
+	inlines_cannot_multiply();
 	expect_limit("f", " ", "", 1 << 20, "", "at most 1 MiB");
 	many_slashes();
 	return 0;

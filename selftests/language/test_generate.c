@@ -17,7 +17,7 @@ static struct literals literals;
 static struct generator generate(const struct expr *predicate, const struct expr *first,
 				 const struct expr *last)
 {
-	struct action actions[] = { { ACTION_TRACE, 0 }, { ACTION_TRACE, 1 } };
+	struct action actions[] = { { ACTION_OUTPUT }, { ACTION_OUTPUT, .output = 1 } };
 	struct typed_action typed_actions[] = { { &actions[0], { &first, 1 } },
 						{ &actions[1], { &last, 1 } } };
 	const struct body body = { .actions = { actions, 2 } };

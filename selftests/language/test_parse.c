@@ -10,17 +10,20 @@ static void add_node(struct text *text, const struct node *node)
 		[NODE_INDEX] = "[]",
 		[NODE_CHOICE] = "?:",
 		[NODE_CAST] = "cast",
-		[NODE_STR] = "str",
-		[NODE_STACK] = "stack",
+		[NODE_POINTER] = "*",
+		[NODE_ARRAY] = "array",
+		[NODE_SIZEOF] = "sizeof",
+		[NODE_DECLARATION] = "",
 	};
 	static const char *const tokens[] = {
 		[TOKEN_ARROW] = "->", [TOKEN_SHIFT_LEFT] = "<<", [TOKEN_EQUAL] = "==",
 		[TOKEN_AND] = "&&",   [TOKEN_OR] = "||",
 	};
 	bool has_op = node->kind == NODE_MEMBER || node->kind == NODE_UNARY ||
-		      node->kind == NODE_BINARY;
+		      node->kind == NODE_BINARY || node->kind == NODE_ASSIGN;
+	bool is_leaf = !node->operands[0] && !node->list.count;
 
-	text_add(text, node->operands[0] ? "(" : "");
+	text_add(text, is_leaf ? "" : "(");
 	if (!has_op)
 		text_add(text, kinds[node->kind] ?: "");
 	else if ((size_t)node->op < ARRAY_SIZE(tokens) && tokens[node->op])
@@ -35,7 +38,11 @@ static void add_node(struct text *text, const struct node *node)
 		text_add_char(text, ' ');
 		add_node(text, node->operands[i]);
 	}
-	text_add(text, node->operands[0] ? ")" : "");
+	vec_for_each(item, &node->list) {
+		text_add_char(text, ' ');
+		add_node(text, *item);
+	}
+	text_add(text, is_leaf ? "" : ")");
 }
 
 static void parses(const char *expression, const char *wanted)
@@ -77,10 +84,12 @@ int main(void)
 	parses("a || b && !c", "(|| a (&& b (! c)))");
 	parses("a ? b : c ? d : e", "(?: a b (?: c d e))");
 	parses("-*p->next[2].x", "(- (* (.x ([] (->next p) 2))))");
-	parses("(struct nowhere *)a->b", "(castnowhere (->b a))");
+	parses("(struct nowhere *)a->b", "(cast (->b a) (* nowhere))");
 	parses("args.pid + args[3]", "(+ args.pid args3)");
-	parses("str(p, 4) == \"a\\x62\"", "(== (str4 p) 'ab')");
+	parses("str(p, 4) == \"a\\x62\"", "(== (str p 4) 'ab')");
 	parses("0x10 + 010 + 'a'", "(+ (+ 16 8) 97)");
+	parses("a = b -= c[1, 2]++", "(= a (- b (+1 ([] c 1 2) 1)))");
+	parses("sizeof(struct s *[2]) * sizeof a", "(* (sizeof (array (* s) 2)) (sizeof a))");
 	clauses_keep_their_parts();
 	return 0;
 }

@@ -58,10 +58,11 @@ static void from_file(void)
 
 	check(write(fd, text, strlen(text)) == (ssize_t)strlen(text) && !close(fd));
 	capture_start();
-	result = script_parse_file(&script, path);
+	result = script_parse_file(&script, path, NULL);
 	unlink(path);
-	check(strstr(capture_end(), ":3:18: the option 'flowindent' is ignored"));
-	check(!result && script.quiet && script.string_size == 1024 && script.outputs.count == 3);
+	check(strstr(capture_end(), ":3:18: flowindent is ignored; use --tree"));
+	check(!result && script.options.quiet && script.options.string_size == 1024);
+	check(script.outputs.count == 3);
 	check(!strcmp(script.outputs.items[0].text, "%d\tA\n"));
 	check(!strcmp(script.outputs.items[1].text, "a + 1"));
 	check(!strcmp(script.outputs.items[2].text, "n"));

@@ -24,11 +24,13 @@ static void try_program(struct fbt_machine *machine, u32 count)
 	if (fbt_verify(code, count, literals, sizeof(literals))) {
 		for (int i = 0; i < FBTRACE_REGISTERS; i++)
 			machine->registers[i] = i % 2 ? random_value() : (uintptr_t)&memory[i];
+		/* The output piles up, so that programs come to its end. */
+		machine->state = 0;
 		if (!random_below(200))
 			fbt_machine_reset(machine);
 		fbt_machine_run(&firing, machine, &code[random_below(count)]);
 		check_output(machine);
-		check(firing.faults <= count);
+		check(firing.faults <= count * (FBTRACE_MAX_HANDLED + 1));
 	}
 	text_free(&firing.log);
 	free(code);

@@ -102,8 +102,9 @@ TEST(the_version_decides_nothing)
 
 	start_healthy();
 	for (size_t i = 0; i < ARRAY_SIZE(releases); i++) {
-		strcpy(facts.release, releases[i]);
-		strcpy(facts.installed.release, releases[i]);
+		snprintf(facts.release, sizeof(facts.release), "%s", releases[i]);
+		snprintf(facts.installed.release, sizeof(facts.installed.release), "%s",
+			 releases[i]);
 		CHECK_TEXT(found(FINDING_FAILURE), "");
 		CHECK_TEXT(found(FINDING_WARNING), "");
 	}

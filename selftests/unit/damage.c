@@ -49,7 +49,7 @@ static void check_views(struct trace *trace)
 	view_events_json(trace);
 	view_tree(trace);
 	for (int json = 0; json < 2; json++) {
-		view_aggregations(trace, json);
+		view_aggregations(trace, json ? ROWS_JSON : ROWS_ALL);
 		view_info(trace, json);
 	}
 	for (const char *c = take_stdout(); *c; c++)

@@ -64,7 +64,7 @@ TEST(printf_width_is_bounded)
 {
 	begin_printf("%99999999999999999999d");
 	add_integer(1, 4, 0);
-	CHECK_EQUAL(strlen(shown_fields()), strlen(INDENT "\n") + 4096);
+	CHECK_EQUAL(strlen(shown_fields()), strlen(INDENT "\n") + 4097);
 }
 
 TEST(printf_precision_reaches_as_far_as_the_parser_allows)
@@ -99,7 +99,7 @@ TEST(stacks_take_the_names_of_their_time)
 
 static void view_tables(struct trace *trace)
 {
-	view_aggregations(trace, false);
+	view_aggregations(trace, ROWS_ALL);
 }
 
 static void put_bucket(u16 output, s64 bucket, u64 count)
@@ -203,7 +203,7 @@ TEST(half_a_snapshot_replaces_none)
 	file = synth_save();
 	synth_replace(file->bytes.data, file->chunks.items[file->chunks.count - 1].start);
 	trace = synth_open();
-	view_aggregations(trace, true);
+	view_aggregations(trace, ROWS_JSON);
 	CHECK_CONTAINS(take_stdout(), "\"value\":7,");
 	CHECK(trace_close(trace));
 	CHECK_CONTAINS(take_stderr(), "incomplete");

@@ -143,9 +143,9 @@ static int fake_drain(struct event_source *source)
 	return step(source, "drain");
 }
 
-static int fake_write_totals(struct event_source *source)
+static int fake_write_counts(struct event_source *source)
 {
-	return step(source, "write_totals");
+	return step(source, "write_counts");
 }
 
 static bool fake_wants_snapshot(struct event_source *source)
@@ -189,7 +189,7 @@ static const struct event_source_ops fake_ops = {
 	.attach = fake_attach,
 	.look = fake_look,
 	.drain = fake_drain,
-	.write_totals = fake_write_totals,
+	.write_counts = fake_write_counts,
 	.wants_snapshot = fake_wants_snapshot,
 	.copy = fake_copy,
 	.write_copy = fake_write_copy,
@@ -339,7 +339,7 @@ TEST(a_snapshot_ends_all_sources_at_one_time)
 TEST(an_error_is_returned_and_every_source_is_put_away)
 {
 	static const char *const steps[] = { "arm",   "start",	      "attach", "look",
-					     "drain", "write_totals", "stop" };
+					     "drain", "write_counts", "stop" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps) * NR_FAKES; i++) {
 		const char *name = steps[i / NR_FAKES];

@@ -24,7 +24,7 @@ TEST(version_1_still_opens)
 	CHECK(trace);
 	CHECK_EQUAL(trace->version, 1);
 	view_events_json(trace);
-	view_aggregations(trace, true);
+	view_aggregations(trace, ROWS_JSON);
 	check_shown(trace, "selftests/samples/v1.json");
 }
 
@@ -35,7 +35,7 @@ TEST(version_3_still_opens)
 	CHECK(trace);
 	CHECK_EQUAL(trace->version, 3);
 	view_events_json(trace);
-	view_aggregations(trace, true);
+	view_aggregations(trace, ROWS_JSON);
 	check_shown(trace, "selftests/samples/v3.json");
 }
 
@@ -50,7 +50,7 @@ TEST(version_2_still_opens)
 	viewer = json_viewer(trace);
 	viewer->shows_pauses = true;
 	viewer_run(viewer);
-	view_aggregations(trace, true);
+	view_aggregations(trace, ROWS_JSON);
 	lines = line_table_open(trace, NULL, 0);
 	view_edges(trace, lines, true);
 	line_table_close(lines);

@@ -105,7 +105,7 @@ TEST(mistakes_are_explained)
 	CHECK_CONTAINS(refusal(":f"), "the module's name is missing");
 	CHECK_CONTAINS(refusal("m:f:exit"), "'exit' is not a point");
 	CHECK_CONTAINS(refusal("fbt::f:exit"), "'exit' is not a point");
-	CHECK_CONTAINS(refusal("syscall::read:entry"), "fbt is the only provider");
+	CHECK_CONTAINS(refusal("io::read:start"), "no such provider");
 	CHECK_CONTAINS(refusal("a:b:c:d:e"), "too many colons");
 	CHECK_CONTAINS(refusal("f#0"), "'#' takes a number from 1");
 	CHECK_CONTAINS(refusal("f#x"), "'#' takes a number from 1");

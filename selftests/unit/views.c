@@ -48,9 +48,9 @@ TEST(events)
 }
 
 #define CAT "'cpu':1,'pid':6,'tid':7,'comm':'cat',"
-#define READ CAT "'module':'vmlinux','func':'vfs_read',"
-#define FILL CAT "'module':'ext4','func':'fill','symbol':'fill.isra.0','nth':2,"
-#define TICK CAT "'module':'vmlinux','func':'tick',"
+#define READ CAT "'provider':'fbt','module':'vmlinux','func':'vfs_read',"
+#define FILL CAT "'provider':'fbt','module':'ext4','func':'fill','symbol':'fill.isra.0','nth':2,"
+#define TICK CAT "'provider':'fbt','module':'vmlinux','func':'tick',"
 
 TEST(json)
 {

@@ -165,7 +165,7 @@ static void warn_if_mostly_bypassed(const char *name)
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		if (starts_with(name, kinds[i].prefix))
-			warning("%s is no tracepoint, and may stay silent: the kernel calls it %s; probe the function that the tracepoint is in",
+			warning("%s is no tracepoint, and may stay silent: the kernel calls it %s; probe tracepoint:NAME",
 				name, kinds[i].when);
 	}
 }
@@ -181,7 +181,7 @@ static void note_unsuited(const struct match *match)
 void note_surprises(const struct selection *selection)
 {
 	vec_for_each(match, &selection->matches) {
-		if (!is_glob(match->spec->function))
+		if (!is_glob(match->spec->function) && provider_has_code(match->spec->provider))
 			note_named(selection, match);
 		warn_if_mostly_bypassed(match->spec->function);
 		note_unsuited(match);

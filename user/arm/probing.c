@@ -17,13 +17,26 @@ static struct selection new_selection(struct probing *probing, const struct obje
 {
 	return (struct selection){ &probing->symbols,	       only,
 				   probing_has_graph(probing), clause_suits_symbol,
-				   &probing->requests,	       probing->counts_levels };
+				   &probing->requests,	       probing->counts_levels,
+				   probing->by_provider };
+}
+
+static void begin(struct probing *probing)
+{
+	requests_begin(&probing->requests, &probing->script, &probing->symbols, &probing->device);
+	probing->selection = new_selection(probing, NULL);
+}
+
+void probing_open_alone(struct probing *probing)
+{
+	begin(probing);
+	probing->device.fd = -1;
+	symbols_add_object(&probing->symbols, KERNEL_NAME, true);
 }
 
 int probing_open(struct probing *probing, bool standing)
 {
-	requests_begin(&probing->requests, &probing->script, &probing->symbols);
-	probing->selection = new_selection(probing, NULL);
+	begin(probing);
 	return device_open(&probing->device, standing) ?:
 		       device_symbols(&probing->device, &probing->symbols, 0);
 }
@@ -38,8 +51,26 @@ void probing_close(struct probing *probing)
 	free(probing->around_paths.list.items);
 }
 
+/* A timer is whatever a script asks for, and the module lists the rest. */
+static int find_points(struct probing *probing, const struct spec *spec)
+{
+	struct symbols *symbols = &probing->by_provider[spec->provider];
+
+	symbols->provider = spec->provider;
+	if (spec->provider != FBTRACE_PROVIDER_TIMER)
+		return symbols->objects.count ? 0 : device_symbols(&probing->device, symbols, 0);
+	if (!symbols_named(symbols, spec->function))
+		symbols_add(symbols,
+			    symbols_object(symbols, KERNEL_NAME) ?:
+				    symbols_add_object(symbols, KERNEL_NAME, true),
+			    spec->function, spec->timer, false);
+	return 0;
+}
+
 static int find_module(struct probing *probing, const struct spec *spec)
 {
+	if (!provider_has_code(spec->provider))
+		return find_points(probing, spec);
 	if (!spec->module || is_glob(spec->module) || !strcmp(spec->module, KERNEL_NAME) ||
 	    module_read_symbols(&probing->symbols, spec->module))
 		return 0;
@@ -69,8 +100,12 @@ static int select_spec(struct probing *probing, const struct clause *clause,
 	/* Under a graph, a glob may be meant for a module that is yet to come. */
 	if (clause->is_root || !probing_has_graph(probing) || provider_is_inner(spec->provider) ||
 	    !spec_is_glob(spec) || match->nr_unsuited > MAX_CHANCE_MATCHES)
-		return match->unsuited ? explain_unsuited(&probing->requests, clause, match) :
-					 explain_no_match(&probing->symbols, spec);
+		return match->unsuited ?
+			       explain_unsuited(&probing->requests, clause, match) :
+			       explain_no_match(provider_has_code(spec->provider) ?
+							&probing->symbols :
+							&probing->by_provider[spec->provider],
+						spec);
 	if (match->unsuited)
 		warning("the clause fits no function of '%s' yet, such as %s, but will cover modules that load",
 			spec->text, match->unsuited->name);
@@ -123,11 +158,16 @@ int probing_select(struct probing *probing)
 		vec_for_each(spec, &(*clause)->specs.list)
 			result |= find_module(probing, spec);
 	}
-	if (result)
+	if (result || requests_declare(&probing->requests))
 		return -1;
 	vec_for_each(clause, &probing->script.clauses) {
 		vec_for_each(spec, &(*clause)->specs.list)
 			result |= select_spec(probing, *clause, spec);
+		if ((*clause)->handles_errors)
+			result |= requests_check_handler(&probing->requests, *clause);
+		/* Later clauses would only miss the variables that this one was to assign. */
+		if (result && (*clause)->body && (*clause)->body->is_whole)
+			break;
 	}
 	if (result || (probing->path && select_around_paths(probing)))
 		return -1;

@@ -15,6 +15,7 @@ struct probing {
 	struct requests requests;
 	struct device device;
 	struct symbols symbols;
+	struct symbols by_provider[FBTRACE_PROVIDERS]; /* are read as they are needed */
 	struct selection selection;
 	struct specs around_paths; /* the functions themselves */
 };
@@ -25,6 +26,8 @@ static inline bool probing_has_graph(const struct probing *probing)
 }
 
 int probing_open(struct probing *probing, bool standing);
+/* For a script that the tool runs alone. Its timers can be selected and compiled, and no more. */
+void probing_open_alone(struct probing *probing);
 int probing_select(struct probing *probing);
 /* Has the module answer every choice, and explains no refusal. With @dry_run, adds none. */
 int probing_submit(struct probing *probing, struct probes *dry_run);

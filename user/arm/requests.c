@@ -36,11 +36,52 @@ static unsigned int dimensions(struct world *world, const struct btf *btf, u32 s
 	return shapes_find(&requests->shapes, &name, lengths, MAX_DIMENSIONS);
 }
 
-void requests_begin(struct requests *requests, struct script *script, struct symbols *symbols)
+static bool find_symbol(struct world *world, const char *name, u64 *addr, u64 *size)
 {
-	requests->world = (struct world){ module_btf, dimensions };
+	struct fbtrace_lookup lookup = {};
+
+	snprintf(lookup.name, sizeof(lookup.name), "%s", name);
+	if (!device_look_up(requests_of(world)->prototypes.device, &lookup))
+		return false;
+	*addr = lookup.start;
+	*size = lookup.size;
+	return true;
+}
+
+void requests_begin(struct requests *requests, struct script *script, struct symbols *symbols,
+		    const struct device *device)
+{
+	requests->world = (struct world){ module_btf, dimensions, find_symbol };
+	requests->prototypes.device = device;
 	requests->prototypes.symbols = symbols;
 	requests->compiler.script = script;
+}
+
+static struct target kernel_target(struct requests *requests)
+{
+	struct prototypes *prototypes = &requests->prototypes;
+
+	return (struct target){ "the script",
+				prototypes_btf(prototypes,
+					       symbols_object(prototypes->symbols, KERNEL_NAME)),
+				.world = &requests->world, .provider = FBTRACE_PROVIDER_TIMER };
+}
+
+int requests_declare(struct requests *requests)
+{
+	struct target kernel;
+
+	if (!requests->compiler.script->declarations.count)
+		return 0;
+	kernel = kernel_target(requests);
+	return compiler_declare(&requests->compiler, &kernel);
+}
+
+int requests_check_handler(struct requests *requests, const struct clause *clause)
+{
+	const struct target kernel = kernel_target(requests);
+
+	return compiler_check_handler(&requests->compiler, clause, &kernel);
 }
 
 static struct target target_of(struct requests *requests, const struct symbol *symbol,
@@ -54,11 +95,13 @@ static struct target target_of(struct requests *requests, const struct symbol *s
 	return (struct target){
 		.name = symbol->name,
 		.btf = btf,
-		.btf_id = prototypes_function_id(prototypes, symbol),
+		.btf_id = provider_has_code(provider) ? prototypes_function_id(prototypes, symbol) :
+							0,
 		.prototype = provider_is_inner(provider) ? NULL : prototype_of(prototypes, symbol),
 		.is_instruction = provider_is_inner(provider),
 		.by_glob = by_glob,
 		.world = &requests->world,
+		.provider = provider,
 	};
 }
 
@@ -120,9 +163,21 @@ int request_choice(struct requests *requests, const struct choice *choice,
 		request->registers[FBTRACE_ONLY_POINT] = FBTRACE_MAX_ARG_WORDS;
 		return 0;
 	}
+	/* Where a profile found the kernel, or else the user's program. */
+	if (target.provider == FBTRACE_PROVIDER_TIMER)
+		request->registers[FBTRACE_ONLY_POINT] =
+			choice->symbol->addr & FBTRACE_TIMER_PROFILE ? 2 : 0;
 	request->strings = prototype_strings(target.prototype);
-	request->flags |= FBTRACE_PROBE_CALL_SITE;
+	if (target.provider == FBTRACE_PROVIDER_FUNCTION)
+		request->flags |= FBTRACE_PROBE_CALL_SITE;
 	return 0;
+}
+
+u32 requests_table_size(const struct requests *requests)
+{
+	u64 size = requests->compiler.script->options.table_size;
+
+	return requests->table_size ?: size && size < FBTRACE_MIN_TABLE ? FBTRACE_MIN_TABLE : size;
 }
 
 void request_script(const struct requests *requests, struct batch *batch, struct text *description)
@@ -145,7 +200,10 @@ void request_script(const struct requests *requests, struct batch *batch, struct
 		.nr_outputs = compiler->script->outputs.count,
 		.table_size = requests->is_sequel || !(flags & FBTRACE_SCRIPT_AGGREGATES) ?
 				      0 :
-				      requests->table_size,
+				      requests_table_size(requests),
+		.variables_size = requests->is_sequel || !(flags & FBTRACE_SCRIPT_VARIABLES) ?
+					  0 :
+					  compiler->script->options.variables_size,
 		.flags = requests->is_sequel ? FBTRACE_SCRIPT_SEQUEL : flags,
 	};
 }

@@ -19,7 +19,13 @@ struct requests {
 	bool is_sequel; /* the script has been sent, and this is for a module that came later */
 };
 
-void requests_begin(struct requests *requests, struct script *script, struct symbols *symbols);
+void requests_begin(struct requests *requests, struct script *script, struct symbols *symbols,
+		    const struct device *device);
+/* See compiler_declare and compiler_check_handler. */
+int requests_declare(struct requests *requests);
+int requests_check_handler(struct requests *requests, const struct clause *clause);
+/* From --aggsize, or else from the script; or 0. */
+u32 requests_table_size(const struct requests *requests);
 bool clause_suits_symbol(void *requests, const struct use *use, const struct spec *spec,
 			 const struct symbol *symbol);
 int explain_unsuited(struct requests *requests, const struct clause *clause,

@@ -45,6 +45,21 @@ bool parse_size(const char *string, u64 *bytes)
 }
 
 /* A positive time: seconds, unless a unit follows. */
+bool parse_switch(const char *string, bool *is_on)
+{
+	static const char *const words[] = { "no",	"yes",	  "off",      "on",	"0",
+					     "1",	"false",  "true",     "unset",	"set",
+					     "disable", "enable", "disabled", "enabled" };
+
+	*is_on = true;
+	for (size_t i = 0; string && *string && i < ARRAY_SIZE(words); i++) {
+		*is_on = i % 2;
+		if (!strcasecmp(string, words[i]))
+			return true;
+	}
+	return !string || !*string;
+}
+
 bool parse_seconds(const char *string, u64 *ns)
 {
 	static const struct {

@@ -7,6 +7,8 @@
 
 bool parse_number(const char *string, u64 min, u64 max, u64 *number);
 bool parse_size(const char *string, u64 *bytes);
+/* A @string that is NULL or empty means yes. */
+bool parse_switch(const char *string, bool *is_on);
 bool parse_seconds(const char *string, u64 *ns);
 
 void text_add_size(struct text *text, u64 bytes);

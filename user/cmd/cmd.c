@@ -47,6 +47,10 @@ static bool takes_many(int option)
 {
 	static const int many[] = { 'p',
 				    's',
+				    'n',
+				    'D',
+				    'U',
+				    'I',
 				    'x',
 				    'f',
 				    OPERAND,

@@ -22,6 +22,8 @@ extern const struct verb verb_list, verb_probe, verb_record, verb_trace, verb_to
 /* Long options with no letter take their codes from here. */
 enum {
 	OPTION_AGGSIZE = 256,
+	OPTION_CGROUP,
+	OPTION_CHILDREN,
 	OPTION_COMM,
 	OPTION_COUNTER,
 	OPTION_CPU,

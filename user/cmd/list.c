@@ -10,7 +10,7 @@ static const char help[] =
 	"       fbtrace list --sites [--engine E] [--json] SPEC...\n"
 	"\n"
 	"Lists the functions that can be probed. One whose returns cannot be is shown\n"
-	"as NAME:entry.\n"
+	"as NAME:entry. The specs 'tracepoint:*' and 'syscall:*' list those instead.\n"
 	"\n"
 	"  -v, --verbose   add prototypes\n"
 	"  --refused       list those that cannot be probed instead, with the reasons\n"
@@ -73,10 +73,13 @@ static void add_json(struct listing *listing, const struct symbol *symbol,
 
 	json_begin(out);
 	json_string(out, "module", symbol->object->name);
-	json_string(out, "func", symbol->name);
+	json_string(out, "provider", provider_name(choice->key.provider, symbol->name));
+	json_string(out, "func", name_in_group(symbol->name));
+	if (name_in_group(symbol->name) != symbol->name)
+		json_string(out, "symbol", symbol->name);
 	if (symbol->nth)
 		json_unsigned(out, "nth", symbol->nth);
-	if (!symbol->waiting)
+	if (!symbol->waiting && provider_has_code(choice->key.provider))
 		json_address(out, "addr", symbol->addr);
 	if (prototype)
 		json_string(out, "prototype", prototype);
@@ -96,8 +99,8 @@ static void add_function(struct listing *listing, const struct symbol *symbol,
 				   NULL;
 	struct text label = {}, prototype = {};
 
-	text_add_label(&label, symbol->object->name, symbol->name, strlen(symbol->name),
-		       symbol->nth);
+	text_add_spec(&label, choice->key.provider, symbol->object->name, symbol->name,
+		      symbol->nth);
 	if (choice->refusal && usable_points(choice))
 		text_add(&label, listing->refused ? ":return" : ":entry");
 	if (listing->verbose)

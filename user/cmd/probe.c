@@ -38,8 +38,10 @@ static void warn_of_interference(const struct probes *probes)
 {
 	struct interference interference = {};
 
-	vec_for_each(probe, &probes->list)
-		interference_watch(&interference, probe);
+	vec_for_each(probe, &probes->list) {
+		if (provider_has_code(probe->provider))
+			interference_watch(&interference, probe);
+	}
 	interference_check(&interference, warn, NULL);
 	interference_free(&interference);
 }
@@ -77,6 +79,17 @@ static void note_added(const struct selection *selection, bool dry_run)
 	note("%s %zu probe%s", dry_run ? "would add" : "added", added, plural(added));
 }
 
+static int check_can_stand(const struct probing *probing)
+{
+	const struct script *script = &probing->script;
+
+	if (script->flags & FBTRACE_SCRIPT_VARIABLES || script->uses_target ||
+	    probing->by_provider[FBTRACE_PROVIDER_TIMER].count)
+		return fail(
+			"timers, $target and variables other than this-> belong to one recording; give this script to 'fbtrace record' or 'fbtrace trace'");
+	return 0;
+}
+
 static int add(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -87,6 +100,7 @@ static int add(int argc, char **argv)
 		{},
 	};
 	bool dry_run = false, json = false;
+	struct script_texts texts = {};
 	struct probing probing = {};
 	struct probes probes = {};
 	int option, result;
@@ -95,16 +109,18 @@ static int add(int argc, char **argv)
 	       -1) {
 		dry_run |= option == OPTION_DRY_RUN;
 		json |= option == OPTION_JSON;
-		probing_option(&probing, &verb_probe, option);
+		probing_option(&probing, &texts, &verb_probe, option);
 	}
-	if (optind == argc && !probing.script.clauses.count)
+	if (optind == argc && !texts.list.count)
 		usage_error(&verb_probe, "say what to probe, as in 'fbtrace probe add vfs_read'");
 	for (int i = optind; i < argc; i++)
-		probing_parse_clauses(&probing, argv[i]);
+		script_texts_add(&texts, TEXT_OPERAND, argv[i]);
+	probing_parse_texts(&probing, &texts, &verb_probe);
 
-	result = probing_open(&probing, true)	  ?:
-			 probing_select(&probing) ?:
-						    probing_add(&probing, dry_run ? &probes : NULL);
+	result = probing_open(&probing, true)	   ?:
+			 probing_select(&probing)  ?:
+			 check_can_stand(&probing) ?:
+						     probing_add(&probing, dry_run ? &probes : NULL);
 	if (!result && !dry_run && (json || interference_is_possible()))
 		result = device_probes(&probing.device, &probes);
 	if (!result) {
@@ -149,6 +165,10 @@ static int list(int argc, char **argv)
 /* A bare function means all of it. */
 static bool covers(const struct spec *spec, const struct probe *probe)
 {
+	if (!provider_has_code(spec->provider) || !provider_has_code(probe->provider))
+		return spec->provider == probe->provider &&
+		       (probe->kind == FBTRACE_KIND_POINT ||
+			spec->points & FBTRACE_POINT_BIT(probe->kind));
 	if (spec->provider == FBTRACE_PROVIDER_INSTRUCTION)
 		return probe->kind == FBTRACE_KIND_INSTRUCTION && probe->offset == spec->offset;
 	if (provider_is_inner(spec->provider))

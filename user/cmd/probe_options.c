@@ -13,12 +13,73 @@ void probing_parse_clauses(struct probing *probing, const char *text)
 		exit(EXIT_USAGE);
 }
 
-void probing_option(struct probing *probing, const struct verb *verb, int option)
+void script_texts_add(struct script_texts *texts, enum text_kind kind, const char *text)
+{
+	*vec_add(&texts->list) = (struct given_text){ kind, text };
+}
+
+static int parse_text(struct script *script, const struct script_texts *texts,
+		      const struct given_text *given)
+{
+	if (given->kind == TEXT_FILE)
+		return script_parse_file(script, given->text,
+					 texts->preprocesses ? &texts->preprocessor : NULL);
+	return (given->kind == TEXT_ROOTS ? script_parse_roots : script_parse)(script, given->text);
+}
+
+/* The operands after the first text are its arguments, if it takes any. */
+void probing_parse_texts(struct probing *probing, struct script_texts *texts,
+			 const struct verb *verb)
+{
+	struct macros *macros = &probing->script.macros;
+
+	if (texts->preprocessor.options.count && !texts->preprocesses)
+		usage_error(verb, "-D, -U and -I are for the preprocessor, -C");
+	vec_for_each(given, &texts->list) {
+		if (given->kind == TEXT_OPERAND && given != texts->list.items)
+			*vec_add(&macros->arguments) = given->text;
+	}
+	vec_for_each(given, &texts->list) {
+		if (given->kind == TEXT_OPERAND && given != texts->list.items) {
+			if (macros->any_is_used || macros->may_be_unused)
+				continue;
+			macros->arguments.count = 0;
+		}
+		if (parse_text(&probing->script, texts, given))
+			exit(EXIT_USAGE);
+	}
+	if (macros_find_unused(macros))
+		usage_error(verb, "the script has no use for the argument '%s'",
+			    macros_find_unused(macros));
+	if (script_complete(&probing->script))
+		exit(EXIT_USAGE);
+	vec_free_all(&texts->preprocessor.options);
+	free(texts->list.items);
+}
+
+void probing_option(struct probing *probing, struct script_texts *texts, const struct verb *verb,
+		    int option)
 {
 	switch (option) {
 	case 's':
-		if (script_parse_file(&probing->script, optarg))
-			exit(EXIT_USAGE);
+	case 'n':
+	case 'p':
+	case OPERAND:
+		script_texts_add(texts,
+				 option == 's'	   ? TEXT_FILE :
+				 option == OPERAND ? TEXT_OPERAND :
+						     TEXT_CLAUSES,
+				 optarg);
+		break;
+	case 'C':
+		texts->preprocesses = true;
+		break;
+	case 'D':
+	case 'U':
+	case 'I':
+		if (!*optarg)
+			usage_error(verb, "-%c needs a value", option);
+		*vec_add(&texts->preprocessor.options) = xasprintf("-%c%s", option, optarg);
 		break;
 	case 'x':
 		probing_parse(&probing->exclusions, optarg);

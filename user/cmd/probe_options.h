@@ -7,7 +7,7 @@
 #include "cmd/cmd.h"
 
 /* clang-format off */
-#define PROBING_LETTERS "s:x:"
+#define PROBING_LETTERS "s:x:n:CD:U:I:"
 #define PROBING_OPTIONS						\
 	{ "script", required_argument, NULL, 's' },		\
 	{ "exclude", required_argument, NULL, 'x' },		\
@@ -19,6 +19,8 @@
 
 #define PROBING_HELP									\
 	"  -s, --script FILE     read clauses from FILE\n"				\
+	"  -n CLAUSE             one more clause, as dtrace takes it\n"			\
+	"  -C                    pass each FILE through cpp, with any -D, -U and -I\n"	\
 	"  -x, --exclude SPEC    leave these functions out\n"				\
 	"  --engine E            auto (the default), int3, lock or jump\n"		\
 	"  --no-args             do not record arguments and call sites\n"		\
@@ -29,9 +31,34 @@
 	"                        and never grow past it\n"
 /* clang-format on */
 
-/* These exit if the text is wrong. The last ignores an option that is not its own. */
+enum text_kind {
+	TEXT_CLAUSES,
+	TEXT_ROOTS,
+	TEXT_FILE,
+	TEXT_OPERAND, /* clauses too, unless it is an argument of a script before it */
+};
+
+struct given_text {
+	enum text_kind kind;
+	const char *text;
+};
+
+/* The texts of a script, which wait for the options that follow them. All zeroes is none. */
+struct script_texts {
+	VEC(struct given_text) list;
+	struct preprocessor preprocessor;
+	bool preprocesses;
+};
+
+void script_texts_add(struct script_texts *texts, enum text_kind kind, const char *text);
+/* Ignores an option that is not its own. */
+void probing_option(struct probing *probing, struct script_texts *texts, const struct verb *verb,
+		    int option);
+
+/* These exit if the text is wrong. The last frees @texts. */
 void probing_parse(struct specs *specs, const char *text);
 void probing_parse_clauses(struct probing *probing, const char *text);
-void probing_option(struct probing *probing, const struct verb *verb, int option);
+void probing_parse_texts(struct probing *probing, struct script_texts *texts,
+			 const struct verb *verb);
 
 #endif

@@ -56,7 +56,7 @@ static void print_aggregations(struct session *session)
 {
 	if (!session->owns_stdout) {
 		progress_clear();
-		view_aggregations(session->recorder.live, false);
+		view_aggregations(session->recorder.live, ROWS_ALL);
 		fflush(stdout);
 	}
 }
@@ -73,8 +73,6 @@ static void take_option(struct recording *recording, int option)
 
 	if (option == 'o')
 		session->path = optarg;
-	else if (option == 'p')
-		probing_parse_clauses(&recording->kernel.probing, optarg);
 	else if (option == OPTION_NO_COMPRESS)
 		session->recorder.no_compress = true;
 	else if (option == OPTION_FLIGHT)
@@ -130,6 +128,7 @@ static int run(int argc, char **argv)
 	settle_flight(&recording.session);
 	if (optind < argc)
 		recording.session.workload.command = argv + optind;
+	recording_parse(&recording);
 	return recording_run(&recording, command);
 }
 

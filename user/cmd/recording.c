@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
 #include "base/outfile.h"
 #include "cmd/recording.h"
+#include "source/local.h"
 
 #define PID_LIMIT (1U << 22)
 
@@ -16,6 +22,40 @@ static void pid_option(const struct verb *verb, struct workload *workload)
 	free(copy);
 }
 
+/* A directory, or else a path as /proc/PID/cgroup shows it. */
+static void cgroup_option(const struct verb *verb, struct fbtrace_start *start)
+{
+	static const char *const roots[] = { "", "/sys/fs/cgroup/", "/sys/fs/cgroup/unified/" };
+	struct statfs status;
+
+	if (start->flags & FBTRACE_START_CGROUP)
+		usage_error(verb, "--cgroup can be given only once");
+	for (size_t i = 0; i < ARRAY_SIZE(roots) && !(start->flags & FBTRACE_START_CGROUP); i++) {
+		char *path = xasprintf("%s%s", roots[i], optarg);
+
+		if (*optarg && !statfs(path, &status) && status.f_type == CGROUP2_SUPER_MAGIC) {
+			start->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+			if (start->cgroup < 0)
+				usage_error(verb, "--cgroup %s: %s", optarg, strerror(errno));
+			start->flags |= FBTRACE_START_CGROUP;
+		}
+		free(path);
+	}
+	if (!(start->flags & FBTRACE_START_CGROUP))
+		usage_error(verb,
+			    "--cgroup %s: there is no such cgroup in the unified (v2) hierarchy",
+			    optarg);
+}
+
+static void command_option(struct recording *recording)
+{
+	if (recording->words.we_wordc)
+		usage_error(recording->verb, "-c can be given only once");
+	if (wordexp(optarg, &recording->words, WRDE_NOCMD) || !recording->words.we_wordc)
+		usage_error(recording->verb,
+			    "-c takes one simple command; for more, write -- sh -c '...'");
+}
+
 void recording_option(struct recording *recording, int option)
 {
 	struct fbtrace_start *start = &recording->kernel.start;
@@ -24,8 +64,7 @@ void recording_option(struct recording *recording, int option)
 
 	switch (option) {
 	case OPTION_GRAPH:
-		if (script_parse_roots(&probing->script, optarg))
-			exit(EXIT_USAGE);
+		script_texts_add(&recording->texts, TEXT_ROOTS, optarg);
 		break;
 	case OPTION_DEPTH:
 		start->depth = number_option(verb, "--depth", optarg, FBTRACE_MAX_DEPTH);
@@ -64,11 +103,20 @@ void recording_option(struct recording *recording, int option)
 	case OPTION_PID:
 		pid_option(verb, &recording->session.workload);
 		break;
+	case OPTION_CHILDREN:
+		recording->children = true;
+		break;
+	case OPTION_CGROUP:
+		cgroup_option(verb, start);
+		break;
+	case 'c':
+		command_option(recording);
+		break;
 	case 'a':
 		recording->all = true;
 		break;
 	default:
-		probing_option(probing, verb, option);
+		probing_option(probing, &recording->texts, verb, option);
 	}
 }
 
@@ -95,6 +143,17 @@ char *join_command(int argc, char **argv)
 	return text.data;
 }
 
+void recording_parse(struct recording *recording)
+{
+	struct workload *workload = &recording->session.workload;
+
+	if (recording->words.we_wordc && workload->command)
+		usage_error(recording->verb, "give the command by -c or after --, not both");
+	if (recording->words.we_wordc)
+		workload->command = recording->words.we_wordv;
+	probing_parse_texts(&recording->kernel.probing, &recording->texts, recording->verb);
+}
+
 static bool shapes_probes(const struct kernel_source *kernel)
 {
 	const struct probing *probing = &kernel->probing;
@@ -113,12 +172,26 @@ static void check_options(const struct recording *recording)
 
 	if (recording->all && session->workload.processes.count)
 		usage_error(verb, "-a and --pid contradict each other");
+	if (recording->all && kernel->start.flags & FBTRACE_START_CGROUP)
+		usage_error(verb, "-a and --cgroup contradict each other");
+	if (recording->children && !session->workload.processes.count && !session->workload.command)
+		usage_error(verb, "--children needs --pid");
+	if (kernel->probing.script.uses_target && !session->workload.processes.count &&
+	    !session->workload.command) {
+		script_fail(&kernel->probing.script, kernel->probing.script.uses_target,
+			    "$target needs a command, or --pid");
+		exit(EXIT_USAGE);
+	}
 	if (!kernel->probing.script.clauses.count && (shapes_probes(kernel) || session->dry_run))
 		usage_error(
 			verb,
 			"options that shape probes need probes of their own; standing ones stay as they were added");
 	if (kernel->probing.script.takes_snapshots && !session->recorder.in_flight)
 		usage_error(verb, "snapshot() needs 'fbtrace record --flight'");
+	if (kernel->probing.script.gives_orders && session->recorder.in_flight)
+		usage_error(
+			verb,
+			"--flight reads no events until it is asked, and so cannot carry out printa(), clear() and the like");
 	if (recording->no_sched && kernel->counters.request.count)
 		usage_error(
 			verb,
@@ -144,14 +217,42 @@ static struct event_source *set_up_kernel(struct recording *recording)
 	start->pids = (size_t)session->workload.processes.items;
 	start->nr_pids = session->workload.processes.count;
 	if (start->nr_pids)
-		start->scope = FBTRACE_SCOPE_PROCESSES;
-	else if (session->workload.command && !recording->all)
+		start->scope = recording->children ? FBTRACE_SCOPE_FAMILIES :
+						     FBTRACE_SCOPE_PROCESSES;
+	else if (session->workload.command && !recording->all && !recording->words.we_wordc &&
+		 !(start->flags & FBTRACE_START_CGROUP))
 		start->scope = FBTRACE_SCOPE_CHILDREN;
 	if (!recording->no_sched)
 		start->flags |= FBTRACE_START_SWITCHES;
 	if (!recording->no_events && (session->path || session->recorder.live_events))
 		start->flags |= FBTRACE_START_TYPED;
 	return kernel_source(kernel);
+}
+
+static void take_target(struct session *session, pid_t child)
+{
+	struct kernel_source *kernel = &((struct recording *)session)->kernel;
+
+	kernel->probing.script.target = child;
+	if (kernel->start.scope == FBTRACE_SCOPE_CHILDREN)
+		kernel->start.launcher = child;
+}
+
+static void set_up_target(struct recording *recording)
+{
+	struct script *script = &recording->kernel.probing.script;
+	struct session *session = &recording->session;
+
+	if (session->workload.processes.count)
+		script->target = session->workload.processes.items[0];
+	else if (script->uses_target)
+		session->on_hold = take_target;
+}
+
+static bool needs_kernel(const struct recording *recording)
+{
+	return script_needs_kernel(&recording->kernel.probing.script) ||
+	       recording->events_suffice || recording->session.recorder.in_flight;
 }
 
 int recording_run(struct recording *recording, char *command)
@@ -162,8 +263,13 @@ int recording_run(struct recording *recording, char *command)
 	check_options(recording);
 	recorder->command = command;
 	recorder->types = &recording->kernel.probing.requests.prototypes.types;
-	*vec_add(&recorder->sources) = set_up_kernel(recording);
+	set_up_target(recording);
+	*vec_add(&recorder->sources) = needs_kernel(recording) ?
+					       set_up_kernel(recording) :
+					       local_source(&recording->kernel.probing);
 	status = session_run(&recording->session);
+	if (recording->words.we_wordc)
+		wordfree(&recording->words);
 	free(command);
 	return status;
 }

@@ -3,6 +3,8 @@
 #ifndef CMD_RECORDING_H
 #define CMD_RECORDING_H
 
+#include <wordexp.h>
+
 #include "cmd/probe_options.h"
 #include "record/session.h"
 #include "source/kernel.h"
@@ -11,12 +13,14 @@ struct recording {
 	struct session session; /* first, so that its callbacks can find the verb's own state */
 	const struct verb *verb;
 	struct kernel_source kernel;
-	bool all, no_sched, no_events;
+	struct script_texts texts;
+	wordexp_t words; /* of the command that -c gave */
+	bool all, children, no_sched, no_events;
 	bool events_suffice; /* so the standing probes are not used */
 };
 
 /* clang-format off */
-#define RECORDING_LETTERS PROBING_LETTERS "b:d:a"
+#define RECORDING_LETTERS PROBING_LETTERS "b:d:ac:"
 #define RECORDING_OPTIONS								\
 	PROBING_OPTIONS,							\
 	{ "graph", required_argument, NULL, OPTION_GRAPH },			\
@@ -31,6 +35,8 @@ struct recording {
 	{ "buffer", required_argument, NULL, 'b' },				\
 	{ "duration", required_argument, NULL, 'd' },				\
 	{ "pid", required_argument, NULL, OPTION_PID },				\
+	{ "children", no_argument, NULL, OPTION_CHILDREN },			\
+	{ "cgroup", required_argument, NULL, OPTION_CGROUP },			\
 	{ "all", no_argument, NULL, 'a' }
 
 #define RECORDING_HELP									\
@@ -49,6 +55,9 @@ struct recording {
 	"  -b, --buffer SIZE     the ring of each CPU, from 16K to 1G (16M)\n"		\
 	"  -d, --duration TIME   stop after this many seconds, or as in 500ms\n"	\
 	"  --pid PID,...         trace only the threads of these processes\n"		\
+	"  --children            with --pid, their descendants too\n"			\
+	"  --cgroup PATH         trace only the tasks in or below this cgroup\n"	\
+	"  -c 'COMMAND'          run it as $target, and trace every task, as dtrace does\n" \
 	"  -a, --all             trace every task, even with a COMMAND\n"
 /* clang-format on */
 
@@ -58,6 +67,8 @@ int recording_take_command(struct recording *recording, int argc, char **argv);
 /* "fbtrace VERB ...", for the trace. Call it before getopt reorders the words. */
 char *join_command(int argc, char **argv);
 
+/* Comes after the last option. */
+void recording_parse(struct recording *recording);
 /* Frees @command, and returns the exit status. */
 int recording_run(struct recording *recording, char *command);
 

@@ -65,7 +65,7 @@ static void show_steps(const struct report *report, struct viewer *viewer)
 	viewer_run(viewer);
 	/* The kernel made them of every event, so no filter can apply. */
 	if (!trace->filter)
-		view_aggregations(trace, report->json);
+		view_aggregations(trace, report->json ? ROWS_JSON : ROWS_UNPRINTED);
 	if (trace->catalog.branch_probes.count && !report->json) {
 		fflush(stdout);
 		note("%s has branch counts, which --edges shows", trace->name);

@@ -144,6 +144,7 @@ static int run(int argc, char **argv)
 		else
 			recording_option(recording, option);
 	}
+	recording_parse(recording);
 	if (!globs.length || script_count(&probing->script, false))
 		usage_error(&verb_top,
 			    "say which functions, as in \"fbtrace top 'vfs_*'\", and no script");

@@ -5,19 +5,23 @@
 
 /* An event is printed in the second round after it, when no earlier one can still come. */
 #define ROUND_MS 40
+/* A script's argument may be a negative number. */
+#define DIGITS "0::1::2::3::4::5::6::7::8::9::"
 
 /* clang-format off */
 static const char help[] =
 	"usage: fbtrace trace [OPTION]... [CLAUSE]... [-- COMMAND [ARGUMENT]...]\n"
+	"       fbtrace trace [OPTION]... -s FILE [ARGUMENT]... [-- COMMAND...]\n"
 	"\n"
 	"As 'fbtrace record', but prints the events as they happen, in order of time,\n"
 	"and the aggregations at the end.\n"
 	"\n"
-	"A CLAUSE is SPEC[, SPEC]... [/PREDICATE/] [{ ACTION; ... }].\n"
+	"A CLAUSE is SPEC[, SPEC]... [/PREDICATE/] [{ ACTION; ... }]. A script's\n"
+	"ARGUMENTs are its $1, $2 and so on.\n"
 	"\n"
 	"  --tree                show each task's calls nested\n"
 	"  --json                one JSON object a line\n"
-	"  -q, --quiet           print only what the actions put out\n"
+	"  -q, --quiet           print only what the actions put out, as DTrace does\n"
 	"  -o, --output FILE     also keep the trace\n"
 	RECORDING_HELP
 	"\n"
@@ -36,7 +40,6 @@ struct live {
 static void begin_view(struct live *live)
 {
 	struct trace *trace = live->recording.session.recorder.live;
-	bool quiet = live->quiet || live->recording.kernel.probing.script.quiet;
 
 	if (live->viewer)
 		return;
@@ -45,7 +48,7 @@ static void begin_view(struct live *live)
 	else if (live->tree)
 		live->viewer = tree_viewer(trace);
 	else
-		live->viewer = events_viewer(trace, quiet ? STYLE_QUIET : STYLE_PRINTF);
+		live->viewer = events_viewer(trace, live->quiet ? STYLE_QUIET : STYLE_PRINTF);
 	live->walk = calls_begin(trace, live->viewer->visit, live->viewer);
 }
 
@@ -61,7 +64,11 @@ static bool on_round(struct session *session)
 
 static bool on_interval(struct session *session)
 {
-	view_aggregations(session->recorder.live, ((struct live *)session)->json);
+	const struct live *live = (struct live *)session;
+
+	view_aggregations(session->recorder.live, live->json		     ? ROWS_JSON :
+						  live->quiet && !live->tree ? ROWS_QUIET :
+									       ROWS_UNPRINTED);
 	return !fflush(stdout);
 }
 
@@ -104,18 +111,21 @@ static int run(int argc, char **argv)
 
 	argc = recording_take_command(recording, argc, argv);
 	/* The dash makes getopt hand over operands in their turn, so clauses keep their order. */
-	while ((option = next_option(&verb_trace, argc, argv, "-:hqo:p:" RECORDING_LETTERS,
+	while ((option = next_option(&verb_trace, argc, argv, "-:hqo:p:" DIGITS RECORDING_LETTERS,
 				     options)) != -1) {
 		live.tree |= option == OPTION_TREE;
 		live.json |= option == OPTION_JSON;
 		live.quiet |= option == 'q';
 		if (option == 'o')
 			recording->session.path = optarg;
-		else if (option == 'p' || option == OPERAND)
-			probing_parse_clauses(&recording->kernel.probing, optarg);
+		else if (option >= '0' && option <= '9')
+			script_texts_add(&recording->texts, TEXT_OPERAND, argv[optind - 1]);
 		else
 			recording_option(recording, option);
 	}
+	recording_parse(recording);
+	live.quiet |= recording->kernel.probing.script.options.quiet;
+	recording->session.is_quiet = live.quiet;
 	colour_begin();
 	return recording_run(recording, command);
 }

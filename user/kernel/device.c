@@ -108,7 +108,7 @@ static int check(int error, const char *action)
 int device_symbols(const struct device *device, struct symbols *symbols, u64 load)
 {
 	struct device own = { .fd = device->fd };
-	struct fbtrace_symbols query = { .load = load };
+	struct fbtrace_symbols query = { .load = load, .provider = symbols->provider };
 	int error = ask(&own, FBTRACE_IOC_SYMBOLS, &query.reply);
 	const struct fbtrace_symbol *item;
 	struct object *object = NULL;
@@ -131,6 +131,11 @@ int device_symbols(const struct device *device, struct symbols *symbols, u64 loa
 bool device_look_up(const struct device *device, struct fbtrace_lookup *lookup)
 {
 	return !command(device, FBTRACE_IOC_LOOKUP, lookup);
+}
+
+bool device_signature(const struct device *device, struct fbtrace_signature *signature)
+{
+	return !command(device, FBTRACE_IOC_SIGNATURE, signature);
 }
 
 u64 device_tail_caller(const struct device *device, u64 return_address, u64 callee)
@@ -164,6 +169,7 @@ static void parse_probes(const struct device *device, const struct fbtrace_reply
 			.first_site = info->first_site,
 			.nth = info->nth,
 			.kind = info->kind,
+			.provider = info->provider,
 			.engine = info->engine,
 			.refusal = info->refusal,
 			.flags = info->flags,
@@ -204,10 +210,10 @@ void probes_free(struct probes *probes)
 	free(probes->others.items);
 }
 
-static int read_parts(struct device *device, unsigned long code, const char *action,
+static int read_parts(struct device *device, unsigned long code, u32 flags, const char *action,
 		      device_part_fn *take, void *data)
 {
-	struct fbtrace_query query = {};
+	struct fbtrace_query query = { .flags = flags };
 
 	do {
 		if (check(ask(device, code, &query.reply), action))
@@ -217,19 +223,20 @@ static int read_parts(struct device *device, unsigned long code, const char *act
 	return 0;
 }
 
-int device_rows(struct device *device, device_part_fn *take, void *data)
+int device_rows(struct device *device, bool takes, device_part_fn *take, void *data)
 {
-	return read_parts(device, FBTRACE_IOC_ROWS, "read the aggregations", take, data);
+	return read_parts(device, FBTRACE_IOC_ROWS, takes ? FBTRACE_ROWS_TAKE : 0,
+			  "read the aggregations", take, data);
 }
 
 int device_counts(struct device *device, device_part_fn *take, void *data)
 {
-	return read_parts(device, FBTRACE_IOC_COUNTS, "read the branch counts", take, data);
+	return read_parts(device, FBTRACE_IOC_COUNTS, 0, "read the branch counts", take, data);
 }
 
 int device_open_calls(struct device *device, device_part_fn *take, void *data)
 {
-	return read_parts(device, FBTRACE_IOC_OPEN_CALLS, "read the open calls", take, data);
+	return read_parts(device, FBTRACE_IOC_OPEN_CALLS, 0, "read the open calls", take, data);
 }
 
 static u32 add_name(struct batch *batch, const char *name)

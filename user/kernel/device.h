@@ -36,9 +36,10 @@ struct batch {
 int device_open(struct device *device, bool standing);
 void device_close(struct device *device);
 
-/* These three leave the device's reply alone. A @load of 0 is everything. */
+/* These four leave the device's reply alone. A @load of 0 is everything. */
 int device_symbols(const struct device *device, struct symbols *symbols, u64 load);
 bool device_look_up(const struct device *device, struct fbtrace_lookup *lookup);
+bool device_signature(const struct device *device, struct fbtrace_signature *signature);
 u64 device_tail_caller(const struct device *device, u64 return_address, u64 callee);
 
 int device_probes(struct device *device, struct probes *probes);
@@ -48,7 +49,7 @@ void probes_free(struct probes *probes);
 /* Is given a run of whole items. */
 typedef void device_part_fn(void *data, const u8 *items, size_t size);
 int device_counts(struct device *device, device_part_fn *take, void *data);
-int device_rows(struct device *device, device_part_fn *take, void *data);
+int device_rows(struct device *device, bool takes, device_part_fn *take, void *data);
 int device_open_calls(struct device *device, device_part_fn *take, void *data);
 
 void batch_add(struct batch *batch, const struct symbol *symbol, struct fbtrace_request request);

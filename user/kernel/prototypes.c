@@ -196,11 +196,82 @@ static bool is_system_call(const struct symbol *symbol)
 	return false;
 }
 
+/* The provider of tracepoints has objects of its own. */
+static struct object_btf *btf_named(struct prototypes *prototypes, const char *module)
+{
+	return btf_of(prototypes, symbols_object(prototypes->symbols, module) ?:
+					  symbols_object(prototypes->symbols, KERNEL_NAME));
+}
+
+static struct signatures *signatures_of(struct prototypes *prototypes)
+{
+	if (!prototypes->signatures.converter.types)
+		signatures_begin(&prototypes->signatures,
+				 btf_named(prototypes, KERNEL_NAME)->converter.btf,
+				 &prototypes->types);
+	return &prototypes->signatures;
+}
+
+/* The stub has the parameters' names even where the iterator has lost them. */
+static const struct type *callback_of(struct object_btf *known, const char *name)
+{
+	static const char *const prefixes[] = { "__probestub_", "__traceiter_" };
+	u32 id = 0;
+
+	for (size_t i = 0; !id && i < ARRAY_SIZE(prefixes); i++) {
+		char *function = xasprintf("%s%s", prefixes[i], name);
+
+		id = find_function_id(known, function);
+		free(function);
+	}
+	return id ? btf_convert_prototype(&known->converter,
+					  btf__type_by_id(known->converter.btf, id)->type) :
+		    NULL;
+}
+
+/* A callback's first parameter is its own data. */
+static const struct type *tracepoint_prototype(struct prototypes *prototypes, const char *module,
+					       const char *symbol)
+{
+	const struct type *callback =
+		callback_of(btf_named(prototypes, module), name_in_group(symbol));
+	struct type *prototype = map_get(&prototypes->tracepoints, (size_t)callback);
+
+	if (prototype || !callback)
+		return prototype;
+	prototype = type_new(TYPE_FUNCTION, "", 0);
+	prototype->result = types_add(&prototypes->types, type_new(TYPE_VOID, "void", 0));
+	for (size_t i = 1; i < callback->members.count; i++) {
+		struct member parameter = callback->members.items[i];
+
+		parameter.bit_offset -= parameter.bit_offset == NOT_RECORDED ? 0 : 64;
+		type_add_member(prototype, parameter.name, parameter);
+	}
+	map_set(&prototypes->tracepoints, (size_t)callback, prototype);
+	return types_add(&prototypes->types, prototype);
+}
+
+static const struct type *prototype_without_code(struct prototypes *prototypes,
+						 enum fbtrace_provider provider, const char *module,
+						 const char *symbol)
+{
+	if (provider == FBTRACE_PROVIDER_SYSCALL)
+		return signature_of(signatures_of(prototypes), prototypes->device, symbol);
+	return provider == FBTRACE_PROVIDER_TRACEPOINT ?
+		       tracepoint_prototype(prototypes, module, symbol) :
+		       NULL;
+}
+
 const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol)
 {
-	struct object_btf *known = btf_of(prototypes, symbol->object);
-	u32 id = find_certain_id(prototypes, known, symbol);
+	struct object_btf *known;
+	u32 id;
 
+	if (symbol->object->provider)
+		return prototype_without_code(prototypes, symbol->object->provider,
+					      symbol->object->name, symbol->name);
+	known = btf_of(prototypes, symbol->object);
+	id = find_certain_id(prototypes, known, symbol);
 	/* BTF lacks some that override a weak stub, but all have one prototype. */
 	if (!id && is_system_call(symbol))
 		id = find_function_id(known, SYSTEM_CALL_PREFIX "read");
@@ -229,6 +300,9 @@ const struct type *prototype_of_probe(struct prototypes *prototypes, const struc
 	const struct object *object = symbols_object(symbols, probe->module);
 	const struct symbol *symbol = symbols_find(symbols, object, probe->symbol, probe->nth);
 
+	if (!provider_has_code(probe->provider))
+		return prototype_without_code(prototypes, probe->provider, probe->module,
+					      probe->symbol);
 	/* Its module came after we looked, and may be gone again. */
 	if (!symbol) {
 		object = module_read_symbols(symbols, probe->module);
@@ -239,7 +313,10 @@ const struct type *prototype_of_probe(struct prototypes *prototypes, const struc
 
 const struct btf *prototypes_btf(struct prototypes *prototypes, const struct object *object)
 {
-	return btf_of(prototypes, object)->converter.btf;
+	if (object->provider == FBTRACE_PROVIDER_SYSCALL)
+		return signatures_of(prototypes)->converter.btf;
+	return (object->provider ? btf_named(prototypes, object->name) : btf_of(prototypes, object))
+		->converter.btf;
 }
 
 const char *prototypes_home(const struct prototypes *prototypes, const struct btf *btf, u32 id)

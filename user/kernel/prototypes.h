@@ -3,14 +3,15 @@
 #ifndef KERNEL_PROTOTYPES_H
 #define KERNEL_PROTOTYPES_H
 
-#include "trace/probe.h"
-#include "trace/symbols.h"
-#include "trace/types.h"
+#include "kernel/signatures.h"
 
-/* Set @symbols and zero the rest. */
+/* Set the first two and zero the rest. */
 struct prototypes {
 	struct symbols *symbols;
+	const struct device *device;
 	struct types types;
+	struct signatures signatures;
+	struct map tracepoints; /* their prototypes, by those of their callbacks */
 	struct map objects; /* their BTF, by name */
 };
 
@@ -18,7 +19,7 @@ const struct type *prototype_of(struct prototypes *prototypes, const struct symb
 const struct type *prototype_of_probe(struct prototypes *prototypes, const struct probe *probe);
 /* In its object's BTF: of the function, or of the one that it is a clone of; or 0. */
 u32 prototypes_function_id(struct prototypes *prototypes, const struct symbol *symbol);
-/* NULL if the object has none. */
+/* NULL if the object has none. That of system calls has their types too. */
 const struct btf *prototypes_btf(struct prototypes *prototypes, const struct object *object);
 /* The name of the object that defines a type. */
 const char *prototypes_home(const struct prototypes *prototypes, const struct btf *btf, u32 id);

@@ -10,6 +10,8 @@ struct checker;
 
 /* The caller frees @typed, whatever the result. */
 bool check_body(struct checker *checker, const struct body *body, struct typed_body *typed);
+/* Comes once, before any body. */
+bool check_declarations(struct checker *checker, struct script *script);
 void typed_body_free(struct typed_body *typed);
 void check_memory_free(struct check_memory *memory);
 

@@ -68,8 +68,20 @@ const struct expr *convert(struct checker *checker, const struct expr *expr, str
 				 NULL);
 	if (expr->kind == EXPR_CONSTANT)
 		return constant(checker, type, ctype_wrap(type, expr->number));
-	return new_expr(checker,
-			(struct expr){ EXPR_CONVERT, type, expr->at, .operands = { expr } });
+	return new_expr(checker, (struct expr){ EXPR_CONVERT, type, expr->at, .operands = { expr },
+						.is_writable = expr->is_writable });
+}
+
+/* C leaves these undefined. D's scripts write times and sizes so, as in 5 * 1000000000. */
+static bool outgrows_int(int op, struct ctype type, const struct expr *left,
+			 const struct expr *right)
+{
+	u64 product = left->number * right->number;
+
+	if (left->kind != EXPR_CONSTANT || right->kind != EXPR_CONSTANT || !type.is_signed)
+		return false;
+	return op == '*' ? product != ctype_wrap(type, product) :
+			   op == TOKEN_SHIFT_LEFT && right->number >= 32;
 }
 
 static const struct expr *on_integers(struct checker *checker, int op, const struct expr *left,
@@ -80,6 +92,8 @@ static const struct expr *on_integers(struct checker *checker, int op, const str
 				       ctype_common(left->type, right->type);
 	struct ctype result = is_comparison(op) ? INT_TYPE : type;
 
+	if (outgrows_int(op, type, left, right))
+		result = type = LONG_TYPE;
 	left = convert(checker, left, type);
 	if (!is_shift)
 		right = convert(checker, right, type);
@@ -88,8 +102,10 @@ static const struct expr *on_integers(struct checker *checker, int op, const str
 	    (right->number || (op != '/' && op != '%')))
 		return constant(checker, result,
 				ctype_wrap(result, fold(op, type, left->number, right->number)));
-	return new_expr(checker, (struct expr){ EXPR_BINARY, result, left->at, .op = op,
-						.operands = { left, right } });
+	return new_expr(checker,
+			(struct expr){ EXPR_BINARY, result, left->at, .op = op,
+				       .operands = { left, right },
+				       .is_writable = left->is_writable || right->is_writable });
 }
 
 /* Multiplies or divides by the size of what @pointer points to. */
@@ -133,8 +149,12 @@ const struct expr *choose(struct checker *checker, const struct expr *test, cons
 		type = yes->type;
 	else if (no->type.pointers)
 		type = no->type;
-	return new_expr(checker, (struct expr){ EXPR_CHOICE, type,
-						.operands = { test, convert(checker, yes, type),
-							      convert(checker, no, type) },
-						.is_code = yes->is_code && no->is_code });
+	if (test->kind == EXPR_CONSTANT && (test->number ? yes : no)->kind == EXPR_CONSTANT)
+		return convert(checker, test->number ? yes : no, type);
+	return new_expr(checker,
+			(struct expr){ EXPR_CHOICE, type,
+				       .operands = { test, convert(checker, yes, type),
+						     convert(checker, no, type) },
+				       .code_flags = yes->code_flags & no->code_flags,
+				       .is_writable = yes->is_writable && no->is_writable });
 }

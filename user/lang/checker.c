@@ -4,12 +4,18 @@
 #include "lang/checker.h"
 #include "lang/memo.h"
 
+/* Inlines of inlines can multiply a short text. */
+#define MAX_EXPRS 200000
+
 struct expr *new_expr(struct checker *checker, struct expr expr)
 {
 	struct expr *copy = xzalloc(sizeof(*copy));
 
 	*copy = expr;
 	*vec_add(&checker->typed->exprs) = copy;
+	if (checker->typed->exprs.count == MAX_EXPRS)
+		reject(checker, checker->typed->body->at,
+		       "this is too large, once its inlines are expanded");
 	return copy;
 }
 
@@ -22,9 +28,10 @@ const struct expr *reject(struct checker *checker, const char *at, const char *f
 {
 	va_list args;
 
+	at = at ?: checker->typed->body->at;
 	va_start(args, format);
 	if (checker->explain && !checker->failed)
-		script_text_vfail(checker->typed->body->input, at, format, args);
+		script_text_vfail(script_input(checker->script, at), at, format, args);
 	va_end(args);
 	checker->failed = true;
 	return constant(checker, INT_TYPE, 0);
@@ -44,7 +51,7 @@ void warn_once(struct checker *checker, const struct node *node, const char *for
 		va_start(args, format);
 		vsnprintf(message, sizeof(message), format, args);
 		va_end(args);
-		script_text_warn(checker->typed->body->input, node->at, message);
+		script_text_warn(script_input(checker->script, node->at), node->at, message);
 	}
 	text_free(&key);
 }

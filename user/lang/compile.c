@@ -29,7 +29,9 @@ struct draft {
 
 unsigned int compiler_string_size(const struct compiler *compiler)
 {
-	return compiler->string_size ?: compiler->script->string_size ?: DEFAULT_STRING_SIZE;
+	return compiler->string_size			     ?:
+		       compiler->script->options.string_size ?:
+							       DEFAULT_STRING_SIZE;
 }
 
 static void start_key(struct compiler *compiler, const struct target *target)
@@ -38,6 +40,8 @@ static void start_key(struct compiler *compiler, const struct target *target)
 	key_add(&compiler->key, (uintptr_t)target->btf);
 	key_add(&compiler->key, (uintptr_t)target->prototype);
 	key_add(&compiler->key, target->is_instruction | target->by_glob << 1);
+	/* These have their names in their code. */
+	key_add(&compiler->key, provider_has_code(target->provider) ? 0 : (uintptr_t)target->name);
 }
 
 static void add_to_key(struct compiler *compiler, const struct use *use)
@@ -71,6 +75,34 @@ static void remember(struct compiler *compiler, struct map *memo, const struct t
 		memo_add(memo, &compiler->key, &answer, sizeof(answer));
 }
 
+static struct checker new_checker(struct compiler *compiler, const struct target *target,
+				  enum fbtrace_point point)
+{
+	return (struct checker){ &compiler->memory, target, point, .explain = true,
+				 .string_size = compiler_string_size(compiler) };
+}
+
+int compiler_declare(struct compiler *compiler, const struct target *kernel)
+{
+	struct checker checker = new_checker(compiler, kernel, FBTRACE_ENTRY);
+
+	return check_declarations(&checker, compiler->script) ? 0 : -1;
+}
+
+int compiler_check_handler(struct compiler *compiler, const struct clause *clause,
+			   const struct target *kernel)
+{
+	struct checker checker = new_checker(compiler, kernel, FBTRACE_ENTRY);
+	struct typed_body typed;
+
+	if (!clause->body)
+		return 0;
+	checker.handles_errors = true;
+	check_body(&checker, clause->body, &typed);
+	typed_body_free(&typed);
+	return checker.failed ? -1 : 0;
+}
+
 bool clause_suits(struct compiler *compiler, const struct use *use, const struct target *target,
 		  bool explain)
 {
@@ -86,12 +118,13 @@ bool clause_suits(struct compiler *compiler, const struct use *use, const struct
 		return known->suits;
 
 	for (enum fbtrace_point point = 0; answer.suits && point < FBTRACE_POINTS; point++) {
-		struct checker checker = { &compiler->memory, target, point, use->is_bare,
-					   .explain = explain };
+		struct checker checker = new_checker(compiler, target, point);
 		struct typed_body typed;
 
 		if (!(use->points & FBTRACE_POINT_BIT(point)))
 			continue;
+		checker.is_bare = use->is_bare;
+		checker.explain = explain;
 		answer.suits = check_body(&checker, use->clause->body, &typed);
 		answer.by_function |= typed.by_function;
 		typed_body_free(&typed);
@@ -143,17 +176,30 @@ struct job {
 	struct answer answer;
 };
 
+static bool lay_out(struct script *script, struct checker *checker)
+{
+	const struct entity *unplaced = scope_lay_out(script->scope);
+
+	if (unplaced)
+		reject(checker, unplaced->origin->at,
+		       "there is no room for %.60s: the globals have 1 MiB, and the self-> variables, the this-> variables and an array's value 32 KiB each",
+		       unplaced->name);
+	return unplaced;
+}
+
+/* A use with no points is one of ERROR. */
 static void add_body(struct job *job, struct draft *draft, const struct use *use,
 		     bool only_predicate, bool is_only, bool is_last)
 {
 	struct compiler *compiler = job->compiler;
-	struct checker checker = {
-		&compiler->memory, job->target,	    draft->gen.at_return,	use->is_bare,
-		only_predicate,	   .explain = true, .warn = !compiler->is_quiet
-	};
+	struct checker checker = new_checker(compiler, job->target, draft->gen.at_return);
 	struct typed_body typed;
 
-	if (check_body(&checker, use->clause->body, &typed))
+	checker.is_bare = use->is_bare;
+	checker.only_predicate = only_predicate;
+	checker.warn = !compiler->is_quiet;
+	checker.handles_errors = !use->points;
+	if (check_body(&checker, use->clause->body, &typed) && !lay_out(compiler->script, &checker))
 		generate_body(&draft->gen, &typed, use->new_calls_only && !job->demand->folds,
 			      is_last);
 	draft->gen.failed |= checker.failed;
@@ -161,6 +207,25 @@ static void add_body(struct job *job, struct draft *draft, const struct use *use
 		make_screen(&draft->program, typed.predicate, draft->gen.at_return);
 	job->answer.by_function |= typed.by_function;
 	typed_body_free(&typed);
+}
+
+static void add_handler(struct job *job, struct draft *draft)
+{
+	size_t handler = generate_handler(&draft->gen);
+
+	vec_for_each(clause, &job->compiler->script->clauses) {
+		if ((*clause)->handles_errors && (*clause)->body)
+			add_body(job, draft, &(struct use){ *clause }, false, false, false);
+		else if ((*clause)->handles_errors)
+			generate_body(&draft->gen, NULL, false, false);
+	}
+	generate_resume(&draft->gen, handler);
+}
+
+static bool always_records(const struct body *body)
+{
+	return !body || (!body->predicate && body_records(body) && !body->is_whole &&
+			 !body->script->handles_errors);
 }
 
 static struct draft write_draft(struct job *job, const struct uses *uses, enum fbtrace_point point)
@@ -172,15 +237,22 @@ static struct draft write_draft(struct job *job, const struct uses *uses, enum f
 				       .literals = &compiler->literals,
 				       .string_size = compiler_string_size(compiler),
 				       /* Keys that were cut alike would be one. */
-				       .key_size = compiler->string_size		 ?:
-							   compiler->script->string_size ?:
+				       .key_size = compiler->string_size			 ?:
+							   compiler->script->options.string_size ?:
 							   FBTRACE_MAX_STRING,
 				       .at_return = point == FBTRACE_RETURN,
+				       .is_final = job->target->provider ==
+							   FBTRACE_PROVIDER_TIMER &&
+						   !strcmp(job->target->name, "END"),
 			       } };
-	size_t count = 0, done = 0;
+	size_t count = 0, bodies = 0, done = 0;
 
-	vec_for_each(use, &uses->list)
+	vec_for_each(use, &uses->list) {
 		count += !!(use->points & FBTRACE_POINT_BIT(point));
+		bodies += use->points & FBTRACE_POINT_BIT(point) && use->clause->body;
+	}
+	if (bodies && compiler->script->handles_errors && !only_predicates)
+		add_handler(job, &draft);
 	vec_for_each(use, &uses->list) {
 		const struct body *body = use->clause->body;
 		bool is_tested = use->new_calls_only && !job->demand->folds;
@@ -193,8 +265,7 @@ static struct draft write_draft(struct job *job, const struct uses *uses, enum f
 		else if (!draft.always_records)
 			generate_body(&draft.gen, NULL, is_tested, false);
 		draft.has_body |= body || is_tested;
-		draft.always_records |= !is_tested &&
-					(!body || (!body->predicate && body_records(body)));
+		draft.always_records |= !is_tested && always_records(body);
 	}
 	return draft;
 }
@@ -216,7 +287,8 @@ static unsigned int words_to_save(const struct type *prototype, unsigned int rea
 static void set_flags(const struct job *job, struct draft *entry, struct draft *leave,
 		      unsigned int used)
 {
-	bool holds = job->compiler->holds && !job->target->is_instruction && used;
+	bool holds = job->compiler->holds && !job->target->is_instruction &&
+		     !provider_has_points(job->target->provider) && used;
 	u8 shared = holds		   ? FBTRACE_PROGRAM_FRAME | FBTRACE_PROGRAM_HOLDS :
 		    leave->gen.needs_frame ? FBTRACE_PROGRAM_FRAME :
 					     0;

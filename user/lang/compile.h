@@ -33,7 +33,7 @@ struct demand {
 
 /* Set the first part and zero the rest. */
 struct compiler {
-	const struct script *script;
+	struct script *script;
 	unsigned int string_size; /* 0 unless the user chose one */
 	bool holds; /* calls back, until they prove slow */
 	bool is_quiet; /* since the user did not write the script */
@@ -60,12 +60,18 @@ struct compiled {
 /* Where strings are cut. */
 unsigned int compiler_string_size(const struct compiler *compiler);
 
+/* Comes first. @kernel has the types that the script's declarations may name. */
+int compiler_declare(struct compiler *compiler, const struct target *kernel);
 /*
  * Can the clause run at its points of this target? If not, as when it names an
  * argument that the function lacks, and @explain is set, says where and why.
  */
 bool clause_suits(struct compiler *compiler, const struct use *use, const struct target *target,
 		  bool explain);
+/* The same for a clause of ERROR, which has no target of its own. */
+int compiler_check_handler(struct compiler *compiler, const struct clause *clause,
+			   const struct target *kernel);
+/* Comes after all those, which settle the types of the variables. */
 int compile_function(struct compiler *compiler, const struct target *target,
 		     const struct demand *demand, struct compiled *compiled);
 /* Forgets the programs, and leaves it ready for more. */

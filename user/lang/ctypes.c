@@ -46,15 +46,20 @@ bool ctype_from_name(const char *name, size_t length, struct ctype *type)
 		{ 1, true, "s8 __s8 int8_t" },
 		{ 1, false, "u8 __u8 uint8_t uchar_t" },
 		{ 2, true, "s16 __s16 int16_t" },
-		{ 2, false, "u16 __u16 uint16_t ushort_t" },
-		{ 4, true, "s32 __s32 int32_t pid_t" },
-		{ 4, false, "u32 __u32 uint32_t uint_t" },
-		{ 8, true, "s64 __s64 int64_t ssize_t intptr_t" },
-		{ 8, false, "u64 __u64 uint64_t size_t uintptr_t ulong_t" },
+		{ 2, false, "u16 __u16 uint16_t ushort_t in_port_t" },
+		{ 4, true, "s32 __s32 int32_t pid_t id_t processorid_t" },
+		{ 4, false, "u32 __u32 uint32_t uint_t uid_t gid_t ipaddr_t" },
+		{ 8, true, "s64 __s64 int64_t ssize_t intptr_t intmax_t ptrdiff_t off_t time_t" },
+		{ 8, true, "longlong_t hrtime_t" },
+		{ 8, false, "u64 __u64 uint64_t size_t uintptr_t uintmax_t ulong_t u_longlong_t" },
 	};
 
 	if (is_among(name, length, "bool _Bool")) {
 		*type = BOOL_TYPE;
+		return true;
+	}
+	if (is_among(name, length, "caddr_t")) {
+		*type = CHAR_POINTER_TYPE;
 		return true;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
@@ -110,9 +115,11 @@ struct ctype ctype_from_btf(const struct btf *btf, u32 id)
 
 struct ctype ctype_element(struct ctype array)
 {
-	struct ctype element =
-		ctype_from_btf(array.btf, btf_array(btf__type_by_id(array.btf, array.id))->type);
+	struct ctype element;
 
+	if (array.shape)
+		return array.shape->element;
+	element = ctype_from_btf(array.btf, btf_array(btf__type_by_id(array.btf, array.id))->type);
 	if (!array.inner[0])
 		return element;
 	array.size = ctype_size(element);
@@ -126,12 +133,58 @@ struct ctype ctype_element(struct ctype array)
 /* The kernel spells text with char, and bytes with a typedef. */
 bool ctype_holds_bytes(struct ctype array)
 {
-	const struct btf_type *type =
-		btf__type_by_id(array.btf, btf_array(btf__type_by_id(array.btf, array.id))->type);
+	const struct btf_type *type;
 
+	if (array.shape)
+		return !array.shape->element.is_signed;
+	type = btf__type_by_id(array.btf, btf_array(btf__type_by_id(array.btf, array.id))->type);
 	for (int links = 0; type && btf_is_mod(type) && links < MAX_LINKS; links++)
 		type = btf__type_by_id(array.btf, type->type);
 	return type && btf_is_typedef(type);
+}
+
+u32 ctype_alignment(struct ctype type)
+{
+	int alignment;
+
+	if (ctype_is(type, CTYPE_STRING))
+		return 1;
+	if (ctype_is_scalar(type) || type.base == CTYPE_OPAQUE)
+		return ctype_size(type) ?: 1;
+	alignment = type.shape ? (int)type.shape->alignment : btf__align_of(type.btf, type.id);
+	return alignment > 0 ? alignment : 1;
+}
+
+const char *ctype_tag(struct ctype type)
+{
+	if (type.base != CTYPE_STRUCT)
+		return "";
+	if (type.shape)
+		return type.shape->name;
+	return btf__name_by_offset(type.btf, btf__type_by_id(type.btf, type.id)->name_off) ?: "";
+}
+
+bool ctype_is_union(struct ctype type)
+{
+	const struct btf_type *from;
+
+	if (type.shape)
+		return type.shape->is_union;
+	from = btf__type_by_id(type.btf, type.id);
+	return btf_is_fwd(from) ? btf_kflag(from) : btf_is_union(from);
+}
+
+bool ctype_same(struct ctype a, struct ctype b)
+{
+	if (a.base != b.base || a.pointers != b.pointers)
+		return false;
+	if (a.base == CTYPE_ARRAY)
+		return a.size == b.size && ctype_same(ctype_element(a), ctype_element(b));
+	if (a.base != CTYPE_STRUCT)
+		return a.size == b.size || a.base == CTYPE_STRING;
+	/* BTF has copies of one struct, and declarations that have no size. */
+	return a.shape == b.shape && !strcmp(ctype_tag(a), ctype_tag(b)) &&
+	       (a.size == b.size || !a.size || !b.size);
 }
 
 const char *ctype_describe(struct ctype type)
@@ -150,38 +203,52 @@ const char *ctype_describe(struct ctype type)
 	return type.pointers ? "a pointer" : names[type.base];
 }
 
-static bool search_fields(const struct btf *btf, u32 id, struct suggestions *near,
-			  struct field *field, unsigned int depth)
+static size_t count_fields(struct ctype owner)
 {
-	const struct btf_type *type = btf__type_by_id(btf, id);
+	const struct btf_type *type;
 
-	if (!btf_is_composite(type) || depth > MAX_LINKS)
-		return false;
-	for (int i = 0; i < btf_vlen(type); i++) {
-		const struct btf_member *member = &btf_members(type)[i];
-		const char *name = btf__name_by_offset(btf, member->name_off) ?: "";
-		struct ctype inner;
+	if (owner.shape)
+		return owner.shape->fields.count;
+	type = btf__type_by_id(owner.btf, owner.id);
+	return btf_is_composite(type) ? btf_vlen(type) : 0;
+}
 
-		if (!strcmp(name, near->typed)) {
-			*field = (struct field){ member->type, btf_member_bit_offset(type, i),
-						 btf_member_bitfield_size(type, i) };
+static struct field field_at(struct ctype owner, u32 index)
+{
+	const struct btf_type *type;
+
+	if (owner.shape)
+		return owner.shape->fields.items[index];
+	type = btf__type_by_id(owner.btf, owner.id);
+	return (struct field){ btf__name_by_offset(owner.btf, btf_members(type)[index].name_off) ?:
+												   "",
+			       ctype_from_btf(owner.btf, btf_members(type)[index].type),
+			       btf_member_bit_offset(type, index),
+			       btf_member_bitfield_size(type, index) };
+}
+
+static bool search_fields(struct ctype owner, struct suggestions *near, struct field *found,
+			  unsigned int depth)
+{
+	for (u32 i = 0; depth <= MAX_LINKS && i < count_fields(owner); i++) {
+		struct field field = field_at(owner, i);
+
+		if (!strcmp(field.name, near->typed)) {
+			*found = field;
 			return true;
 		}
-		if (*name) {
-			suggest_consider(near, name);
-			continue;
-		}
-		inner = ctype_from_btf(btf, member->type);
-		if (ctype_is(inner, CTYPE_STRUCT) &&
-		    search_fields(btf, inner.id, near, field, depth + 1)) {
-			field->bit_offset += btf_member_bit_offset(type, i);
+		if (*field.name) {
+			suggest_consider(near, field.name);
+		} else if (ctype_is(field.type, CTYPE_STRUCT) &&
+			   search_fields(field.type, near, found, depth + 1)) {
+			found->bit_offset += field.bit_offset;
 			return true;
 		}
 	}
 	return false;
 }
 
-bool find_field(const struct btf *btf, u32 id, struct suggestions *near, struct field *field)
+bool find_field(struct ctype owner, struct suggestions *near, struct field *field)
 {
-	return search_fields(btf, id, near, field, 0);
+	return search_fields(owner, near, field, 0);
 }

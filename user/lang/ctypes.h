@@ -27,10 +27,26 @@ struct ctype {
 	bool is_signed;
 	u32 size;
 
-	/* Of an array or a struct. */
+	/* Of an array or a struct: the script's own declaration, or else BTF's. */
+	const struct shape *shape;
 	const struct btf *btf;
 	u32 id;
 	u32 inner[MAX_DIMENSIONS - 1]; /* the dimensions after the first, which BTF runs together */
+};
+
+struct field {
+	const char *name;
+	struct ctype type;
+	u32 bit_offset;
+	u32 bit_size; /* 0 unless it is a bitfield */
+};
+
+struct shape {
+	const char *name; /* "" if it has none */
+	bool is_union, is_complete;
+	u32 size, alignment;
+	VEC(struct field) fields;
+	struct ctype element;
 };
 
 #define INTEGER_TYPE(bytes, sign) \
@@ -40,6 +56,8 @@ struct ctype {
 #define UNSIGNED_LONG_TYPE INTEGER_TYPE(8, false)
 #define BOOL_TYPE ((struct ctype){ .base = CTYPE_BOOL, .size = 1 })
 #define STRING_TYPE ((struct ctype){ .base = CTYPE_STRING })
+#define VOID_TYPE ((struct ctype){ .base = CTYPE_VOID })
+#define CHAR_POINTER_TYPE ((struct ctype){ CTYPE_INTEGER, 1, true, 1 })
 #define VOID_POINTER_TYPE ((struct ctype){ .base = CTYPE_VOID, .pointers = 1 })
 
 static inline bool ctype_is(struct ctype type, enum ctype_base base)
@@ -50,6 +68,11 @@ static inline bool ctype_is(struct ctype type, enum ctype_base base)
 static inline bool ctype_is_scalar(struct ctype type)
 {
 	return type.pointers || type.base == CTYPE_INTEGER || type.base == CTYPE_BOOL;
+}
+
+static inline bool ctype_is_integer(struct ctype type)
+{
+	return !type.pointers && ctype_is_scalar(type);
 }
 
 static inline u32 ctype_size(struct ctype type)
@@ -74,15 +97,15 @@ bool ctype_from_name(const char *name, size_t length, struct ctype *type);
 struct ctype ctype_from_btf(const struct btf *btf, u32 id);
 struct ctype ctype_element(struct ctype array);
 bool ctype_holds_bytes(struct ctype array);
+u32 ctype_alignment(struct ctype type);
+/* Of a struct or a union; "" if it has none. */
+const char *ctype_tag(struct ctype type);
+bool ctype_is_union(struct ctype type);
+/* Integers that differ only in sign count as the same. */
+bool ctype_same(struct ctype a, struct ctype b);
 const char *ctype_describe(struct ctype type);
 
-struct field {
-	u32 type;
-	u32 bit_offset;
-	u32 bit_size; /* 0 unless it is a bitfield */
-};
-
 /* Looks inside anonymous members too. Offers each name that it passes to @near. */
-bool find_field(const struct btf *btf, u32 id, struct suggestions *near, struct field *field);
+bool find_field(struct ctype owner, struct suggestions *near, struct field *field);
 
 #endif

@@ -27,24 +27,15 @@ const char *skip_blanks(const char *at)
 	for (;;) {
 		const char *end;
 
-		if (isspace((u8)*at))
+		if (isspace((u8)*at) || (at[0] == '\\' && (at[1] == '\n' || at[1] == '\r')))
 			at++;
-		else if (at[0] == '/' && at[1] == '/')
+		else if ((at[0] == '/' && at[1] == '/') || is_line_marker(at))
 			at = strchrnul(at, '\n');
 		else if (at[0] == '/' && at[1] == '*' && (end = strstr(at + 2, "*/")))
 			at = end + 2;
 		else
 			return at;
 	}
-}
-
-size_t name_length(const char *at)
-{
-	size_t length = 0;
-
-	while (isalnum((u8)at[length]) || at[length] == '_')
-		length++;
-	return length;
 }
 
 void lexer_skip(struct lexer *lexer)
@@ -56,7 +47,7 @@ void lexer_skip(struct lexer *lexer)
 			"this comment never ends; to follow a pointer, put a space before the *");
 }
 
-static u64 time_unit(const char *suffix, size_t length)
+u64 time_unit(const char *suffix, size_t length)
 {
 	static const struct {
 		const char *names;
@@ -68,6 +59,7 @@ static u64 time_unit(const char *suffix, size_t length)
 		{ "s sec", NSEC_PER_SEC },
 		{ "m min", 60 * NSEC_PER_SEC },
 		{ "h hour", 3600 * NSEC_PER_SEC },
+		{ "d day", 86400 * NSEC_PER_SEC },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
@@ -87,6 +79,7 @@ static struct ctype literal_type(u64 value, bool is_decimal, bool is_unsigned, b
 	return INTEGER_TYPE(8, !is_unsigned && value <= INT64_MAX);
 }
 
+/* The token may be a macro, and @start its value. */
 static const char *scan_number(struct lexer *lexer, const char *start)
 {
 	bool is_binary = start[0] == '0' && tolower((u8)start[1]) == 'b' && isdigit((u8)start[2]);
@@ -100,10 +93,10 @@ static const char *scan_number(struct lexer *lexer, const char *start)
 	token->number = is_binary ? strtoull(start + 2, &suffix, 2) : strtoull(start, &suffix, 0);
 	unit = time_unit(suffix, end - suffix);
 	if (*end == '.')
-		syntax_error(lexer, start,
+		syntax_error(lexer, token->start,
 			     "floating point is not supported; for a time, use a smaller unit");
 	if (errno || (unit && token->number > INT64_MAX / unit))
-		syntax_error(lexer, start, "this number does not fit in 64 bits");
+		syntax_error(lexer, token->start, "this number does not fit in 64 bits");
 	if (unit) {
 		token->number *= unit;
 		token->type = LONG_TYPE;
@@ -117,7 +110,7 @@ static const char *scan_number(struct lexer *lexer, const char *start)
 	else
 		is_unsigned = false;
 	if (suffix < last && !is_among(suffix, last - suffix, "l L ll LL"))
-		syntax_error(lexer, start,
+		syntax_error(lexer, token->start,
 			     "this is not a number; the suffixes are U, L, ns, us, ms, s, m and h");
 	token->type = literal_type(token->number, *start != '0', is_unsigned, suffix < last);
 	return end;
@@ -133,6 +126,11 @@ static const char *scan_escape(struct lexer *lexer, const char *at, char *c)
 	if (letter) {
 		*c = meanings[letter - letters];
 		return at + 1;
+	}
+	/* D keeps a backslash that starts no escape. */
+	if (*at && *at != 'x' && *at != '\n' && !isdigit((u8)*at)) {
+		*c = '\\';
+		return at;
 	}
 	if (*at == 'x' && isxdigit((u8)at[1])) {
 		for (end++; isxdigit((u8)*end) && value <= UINT8_MAX; end++)
@@ -161,8 +159,6 @@ static const char *scan_quoted(struct lexer *lexer, const char *start)
 			return at;
 		}
 		at = c == '\\' ? scan_escape(lexer, at + 1, &c) : at + 1;
-		if (!c && *start == '"')
-			syntax_error(lexer, start, "a string cannot hold a NUL");
 		text_add_char(&lexer->string, c);
 	}
 	if (lexer->string.length > FBTRACE_MAX_STRING)
@@ -185,27 +181,114 @@ static const char *scan_character(struct lexer *lexer, const char *start)
 static const char *scan_operator(struct lexer *lexer, const char *at)
 {
 	/* In the order of enum token_kind. */
-	static const char pairs[][3] = { "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||" };
+	static const char pairs[][3] = { "->", "<<", ">>", "<=", ">=", "==",
+					 "!=", "&&", "||", "^^", "++", "--" };
+	struct token *token = &lexer->token;
+	const char *end = at + 1;
 
+	token->kind = (u8)*at;
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
 		if (!strncmp(at, pairs[i], 2)) {
-			lexer->token.kind = TOKEN_ARROW + (int)i;
-			return at + 2;
+			token->kind = TOKEN_ARROW + (int)i;
+			end++;
 		}
 	}
-	lexer->token.kind = (u8)*at;
-	if (is_among(at, strnlen(at, 2), "++ -- += -= *= %= &= |= ^="))
-		syntax_error(lexer, at,
-			     "variables and '%.2s' are not supported; use an aggregation", at);
-	else if (!strncmp(at, "^^", 2))
-		syntax_error(lexer, at, "'^^' is not supported; write !a != !b");
-	else if (*at == '$')
-		syntax_error(lexer, at, "macro variables such as $1 and $target are not supported");
-	else if (*at == '`')
-		syntax_error(lexer, at, "kernel variables (`name) are not supported");
-	else if (!strchr("+-*/%&|^~!<>=?:.,;()[]{}", *at) && !(*at == '#' && isdigit((u8)at[1])))
+	if (*end == '=' && is_among(at, end - at, "+ - * / % & | ^ << >>")) {
+		token->number = token->kind;
+		token->kind = TOKEN_UPDATE;
+		return end + 1;
+	}
+	if (!strchr("+-*/%&|^~!<>=?:.,;()[]{}#", *at))
 		syntax_error(lexer, at, "this character has no meaning here");
-	return at + 1;
+	return end;
+}
+
+static const char *expand(struct lexer *lexer, const char *at, struct text *text)
+{
+	int length = (int)macro_length(at);
+
+	if (!macro_expand(lexer->macros, at, text))
+		syntax_error(lexer, at,
+			     isdigit((u8)at[length - 1]) ?
+				     "%.*s has no value; give it after the script's name" :
+				     "there is no macro variable %.*s",
+			     length < MAX_SHOWN ? length : MAX_SHOWN, at);
+	return at + length;
+}
+
+char *lexer_take_text(struct lexer *lexer, size_t length)
+{
+	const char *end = lexer->cursor + length;
+	struct text text = {};
+
+	while (lexer->cursor < end) {
+		const char *at = lexer->cursor++;
+
+		/* A symbol may have a dollar sign of its own. */
+		if (*at == '$' && isdigit((u8)at[macro_length(at) - 1]))
+			lexer->cursor = expand(lexer, at, &text);
+		else
+			text_add_char(&text, *at);
+	}
+	text_string(&text);
+	return text.data;
+}
+
+static void scan_signed(struct lexer *lexer, const char *value)
+{
+	struct token *token = &lexer->token;
+
+	token->kind = TOKEN_NUMBER;
+	if (*scan_number(lexer, value + !isdigit((u8)*value)))
+		syntax_error(lexer, token->start, "'%.60s' is not a number; for a string, write $$",
+			     value);
+	if (*value == '-')
+		token->number = ctype_wrap(token->type, -token->number);
+}
+
+/* A value is one token, so that no argument can rewrite the script. */
+static const char *scan_macro(struct lexer *lexer, const char *at)
+{
+	struct token *token = &lexer->token;
+	const char *end = at + macro_length(at), *value;
+
+	token->kind = TOKEN_TARGET;
+	if (is_among(at, end - at, "$target"))
+		return end;
+	lexer->string.length = 0;
+	expand(lexer, at, &lexer->string);
+	value = text_string(&lexer->string);
+	if (at[1] == '$' || (*value == '"' && value[1] && value[strlen(value) - 1] == '"')) {
+		token->kind = TOKEN_STRING;
+		if (at[1] != '$') {
+			lexer->string.length -= 2;
+			memmove(lexer->string.data, value + 1, lexer->string.length);
+		}
+		if (lexer->string.length > FBTRACE_MAX_STRING)
+			syntax_error(lexer, at, "a string has at most %d bytes",
+				     FBTRACE_MAX_STRING);
+	} else if (isdigit((u8)value[*value == '-' || *value == '+'])) {
+		scan_signed(lexer, value);
+	} else if (*value && !value[name_length(value)]) {
+		token->kind = TOKEN_NAME;
+		token->text = value;
+	} else {
+		syntax_error(lexer, at, "'%.60s' is no number or name; for a string, write $$",
+			     value);
+	}
+	return end;
+}
+
+static const char *scan_name(struct lexer *lexer, const char *at)
+{
+	const char *end = at + name_length(at);
+
+	lexer->token.kind = *end == '`' ? TOKEN_KERNEL_NAME : TOKEN_NAME;
+	if (*end != '`')
+		return end;
+	if (!name_length(end + 1))
+		syntax_error(lexer, end, "expected the name of a kernel variable after the `");
+	return end + 1 + name_length(end + 1);
 }
 
 void lexer_next(struct lexer *lexer)
@@ -217,7 +300,7 @@ void lexer_next(struct lexer *lexer)
 	if (!lexer->failed)
 		lexer_skip(lexer);
 	at = lexer->cursor;
-	*token = (struct token){ .start = at };
+	*token = (struct token){ .start = at, .text = at };
 	if (lexer->failed || !*at)
 		return;
 
@@ -227,14 +310,19 @@ void lexer_next(struct lexer *lexer)
 	} else if (*at == '"') {
 		token->kind = TOKEN_STRING;
 		end = scan_quoted(lexer, at);
-	} else if (*at == '@' || name_length(at)) {
-		token->kind = *at == '@' ? TOKEN_AGGREGATION : TOKEN_NAME;
-		end = at + 1 + name_length(at + 1);
+	} else if (*at == '@') {
+		token->kind = TOKEN_AGGREGATION;
+		end = at + 1 + (isdigit((u8)at[1]) ? 0 : name_length(at + 1));
+	} else if (*at == '$') {
+		end = scan_macro(lexer, at);
 	} else {
-		end = scan_operator(lexer, at);
+		end = *at == '`' || name_length(at) ? scan_name(lexer, at) :
+						      scan_operator(lexer, at);
 	}
-	token->length = end - at;
+	token->length = token->text == at ? (size_t)(end - at) : strlen(token->text);
 	lexer->cursor = end;
+	if (lexer->failed)
+		token->kind = TOKEN_END;
 }
 
 bool lexer_accept(struct lexer *lexer, int kind)
@@ -251,13 +339,10 @@ void lexer_expected(struct lexer *lexer, const char *what)
 
 	if (token->kind == TOKEN_END)
 		syntax_error(lexer, lexer->previous_end, "expected %s, but the text ends", what);
-	else if (token->kind == '=')
-		syntax_error(lexer, token->start,
-			     "assignment is not supported; to compare, use ==");
 	else
 		syntax_error(lexer, token->start, "expected %s before '%.*s'", what,
 			     token->length < MAX_SHOWN ? (int)token->length : MAX_SHOWN,
-			     token->start);
+			     token->text);
 }
 
 void lexer_expect(struct lexer *lexer, char kind)
@@ -268,7 +353,7 @@ void lexer_expect(struct lexer *lexer, char kind)
 
 bool token_is(const struct token *token, const char *names)
 {
-	return token->kind == TOKEN_NAME && is_among(token->start, token->length, names);
+	return token->kind == TOKEN_NAME && is_among(token->text, token->length, names);
 }
 
 size_t spec_length(const char *at)

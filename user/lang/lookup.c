@@ -101,17 +101,10 @@ void lookup_cache_free(struct map *cache)
 	memo_free(cache);
 }
 
-static const char *tag_of(struct ctype type)
-{
-	return type.base == CTYPE_STRUCT ?
-		       name_at(type.btf, btf__type_by_id(type.btf, type.id)->name_off) :
-		       "";
-}
-
 static bool look_alike(struct ctype a, struct ctype b)
 {
 	return a.base == b.base && a.pointers == b.pointers && a.is_signed == b.is_signed &&
-	       ctype_size(a) == ctype_size(b) && !strcmp(tag_of(a), tag_of(b));
+	       ctype_size(a) == ctype_size(b) && !strcmp(ctype_tag(a), ctype_tag(b));
 }
 
 static bool same_members(struct ctype a, struct ctype b)

@@ -1,121 +1,98 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
-#include <stdint.h>
-
-#include "lang/syntax.h"
+#include "lang/parser.h"
 #include "lang/words.h"
-
-#define QUALIFIERS "const volatile"
-#define INTEGER_WORDS "signed unsigned char short int long"
-#define TYPE_WORDS QUALIFIERS " " INTEGER_WORDS " void struct union enum float double string"
 
 static struct node *parse_unary(struct parser *parser);
 
-static struct node *new_node(struct parser *parser, enum node_kind kind, const char *at)
-{
-	struct node *node = xzalloc(sizeof(*node));
-
-	node->kind = kind;
-	node->at = at;
-	*vec_add(&parser->body->nodes) = node;
-	return node;
-}
-
-static void attach(struct parser *parser, struct node *node, int index, struct node *operand)
-{
-	node->operands[index] = operand;
-	if (node->height <= operand->height)
-		node->height = operand->height + 1;
-	if (node->height > MAX_HEIGHT)
-		syntax_error(&parser->lexer, node->at, "an expression chains at most %d operators",
-			     MAX_HEIGHT);
-}
-
-/* Makes a node of the current token, and moves past it. */
-static struct node *take_operator(struct parser *parser, enum node_kind kind, struct node *first)
-{
-	struct node *node = new_node(parser, kind, parser->lexer.token.start);
-
-	node->op = parser->lexer.token.kind;
-	if (first)
-		attach(parser, node, 0, first);
-	lexer_next(&parser->lexer);
-	return node;
-}
-
-static void take_name(struct parser *parser, struct node *node)
-{
-	const struct token *token = &parser->lexer.token;
-
-	node->at = token->start;
-	node->text = xstrndup(token->start, token->length);
-	if (!lexer_accept(&parser->lexer, TOKEN_NAME))
-		lexer_expected(&parser->lexer, "a name");
-}
-
-static u64 take_number(struct parser *parser, const char *what, u64 min, u64 max)
-{
-	struct token token = parser->lexer.token;
-
-	if (token.kind != TOKEN_NUMBER || token.number < min || token.number > max)
-		syntax_error(&parser->lexer, token.start, "%s must be a number from %llu to %llu",
-			     what, min, max);
-	lexer_next(&parser->lexer);
-	return token.number;
-}
-
-/* Every recursion of the parser goes through here. */
-static struct node *nest(struct parser *parser, struct node *(*parse)(struct parser *))
-{
-	struct node *node;
-
-	if (++parser->nesting > MAX_NESTING)
-		syntax_error(&parser->lexer, parser->lexer.token.start,
-			     "expressions nest at most %d deep", MAX_NESTING);
-	node = parse(parser);
-	parser->nesting--;
-	return node;
-}
-
-static struct node *parse_bracketed(struct parser *parser)
+static struct node *bracketed(struct parser *parser, struct node *(*parse)(struct parser *))
 {
 	struct node *node;
 
 	parser->brackets++;
-	node = nest(parser, parse_expression);
+	node = nest(parser, parse);
 	parser->brackets--;
 	return node;
 }
 
-static struct node *parse_call(struct parser *parser, const struct token *name)
+static void parse_list(struct parser *parser, struct node *node, char closer)
 {
-	static const char *const known[] = {
-		"str", "stringof", "copyinstr", "stack", "ustack", NULL
-	};
-	struct node *node = new_node(parser, NODE_STR, name->start);
+	do
+		append(parser, node, bracketed(parser, parse_operand));
+	while (lexer_accept(&parser->lexer, ','));
+	lexer_expect(&parser->lexer, closer);
+}
+
+static void note_kernel_use(struct parser *parser, const struct node *node)
+{
+	parser->script->uses_kernel = parser->script->uses_kernel ?: node->at;
+}
+
+struct node *parse_call(struct parser *parser)
+{
+	struct node *node = new_node(parser, NODE_CALL, NULL);
+
+	take_name(parser, node);
+	if (is_one_of(node->text, "stack ustack"))
+		note_kernel_use(parser, node);
+	if (!strcmp(node->text, "ustack"))
+		parser->script->flags |= FBTRACE_SCRIPT_USER_STACKS |
+					 (parser->in_aggregation ? FBTRACE_SCRIPT_USER_KEYS : 0);
+	lexer_expect(&parser->lexer, '(');
+	if (!lexer_accept(&parser->lexer, ')'))
+		parse_list(parser, node, ')');
+	return node;
+}
+
+static bool is_assignment(int kind)
+{
+	return kind == '=' || kind == TOKEN_UPDATE || kind == TOKEN_INCREMENT ||
+	       kind == TOKEN_DECREMENT;
+}
+
+/* Some built-in values decide where the clause runs, and what the recording needs. */
+static void note_name(struct parser *parser, struct node *node)
+{
+	struct script *script = parser->script;
+	const char *name = node->text;
+
+	if (is_assignment(parser->lexer.token.kind))
+		map_add_name(&script->own_names, name, strlen(name), node);
+	if (map_get_name(&script->own_names, name, strlen(name)))
+		return;
+	if (is_one_of(name, "retval duration") && !parser->body->needs_return)
+		parser->body->needs_return = node;
+	parser->body->uses_errno |= !strcmp(name, "errno");
+	if (is_one_of(name, "curthread curtask"))
+		note_kernel_use(parser, node);
+	if (!strcmp(name, "timestamp") ||
+	    (!strcmp(name, "duration") && !parser->in_predicate && !parser->in_aggregation))
+		script->flags |= FBTRACE_SCRIPT_EXACT_TIME;
+}
+
+static void parse_offsetof(struct parser *parser, struct node *node)
+{
+	node->kind = NODE_OFFSETOF;
+	lexer_expect(&parser->lexer, '(');
+	attach(parser, node, 0, parse_type(parser));
+	lexer_expect(&parser->lexer, ',');
+	take_name(parser, node);
+	lexer_expect(&parser->lexer, ')');
+}
+
+static void parse_argument(struct parser *parser, struct node *node)
+{
 	struct lexer *lexer = &parser->lexer;
 
-	if (token_is(name, "stack ustack")) {
-		node->kind = NODE_STACK;
-		node->op = token_is(name, "stack") ? FBTRACE_OP_PUT_STACK :
-						     FBTRACE_OP_PUT_USER_STACK;
-		if (node->op == FBTRACE_OP_PUT_USER_STACK)
-			parser->script->flags |=
-				FBTRACE_SCRIPT_USER_STACKS |
-				(parser->in_aggregation ? FBTRACE_SCRIPT_USER_KEYS : 0);
-		lexer_next(lexer);
-		if (lexer->token.kind != ')')
-			node->number = take_number(parser, "the depth", 1, FBTRACE_MAX_FRAMES);
-	} else if (token_is(name, "str stringof copyinstr")) {
-		lexer_next(lexer);
-		attach(parser, node, 0, parse_bracketed(parser));
-		if (lexer_accept(lexer, ','))
-			node->number = take_number(parser, "the length", 1, FBTRACE_MAX_STRING);
+	if (lexer_accept(lexer, '[')) {
+		node->kind = NODE_NUMBERED_ARGUMENT;
+		node->number = take_number(parser, "the index of args", 0, 255);
+		lexer_expect(lexer, ']');
+	} else if (lexer_accept(lexer, '.') || lexer_accept(lexer, TOKEN_ARROW)) {
+		node->kind = NODE_NAMED_ARGUMENT;
+		take_name(parser, node);
 	} else {
-		unknown_function(parser, name, known);
+		syntax_error(lexer, node->at, "write args.NAME or args[N], or the name alone");
 	}
-	lexer_expect(lexer, ')');
-	return node;
 }
 
 static struct node *parse_name(struct parser *parser)
@@ -124,34 +101,30 @@ static struct node *parse_name(struct parser *parser)
 	struct token name = lexer->token;
 	struct node *node;
 
-	if (token_is(&name, "sizeof offsetof xlate"))
-		syntax_error(lexer, name.start, "%.*s is not supported", (int)name.length,
-			     name.start);
-	if (token_is(&name, "self this"))
-		syntax_error(
-			lexer, name.start,
-			"%.4s-> variables are not supported; a return has duration and the entry's arguments",
-			name.start);
-	lexer_next(lexer);
-	if (lexer->token.kind == '(')
-		return parse_call(parser, &name);
-
+	if (token_is(&name, "xlate"))
+		syntax_error(lexer, name.start,
+			     "translators (xlate) are not supported; use the kernel's own types");
+	if (*skip_blanks(lexer->cursor) == '(' && !token_is(&name, "offsetof"))
+		return parse_call(parser);
 	node = new_node(parser, NODE_NAME, name.start);
-	if (token_is(&name, "args") && lexer_accept(lexer, '.')) {
-		node->kind = NODE_NAMED_ARGUMENT;
+	if (!token_is(&name, "self this offsetof args")) {
 		take_name(parser, node);
-	} else if (token_is(&name, "args") && lexer_accept(lexer, '[')) {
-		node->kind = NODE_NUMBERED_ARGUMENT;
-		node->number = take_number(parser, "the index of args", 0, 255);
-		lexer_expect(lexer, ']');
+		note_name(parser, node);
+		return node;
+	}
+
+	node->op = token_is(&name, "self") ? STORAGE_TASK :
+		   token_is(&name, "this") ? STORAGE_LOCAL :
+					     STORAGE_GLOBAL;
+	name.kind = token_is(&name, "args") ? '[' : '(';
+	lexer_next(lexer);
+	if (node->op) {
+		if (!lexer_accept(lexer, TOKEN_ARROW))
+			lexer_expected(lexer, "'->'");
+		take_name(parser, node);
+		node->at = name.start;
 	} else {
-		node->text = xstrndup(name.start, name.length);
-		if (token_is(&name, "retval duration") && !parser->body->needs_return)
-			parser->body->needs_return = node;
-		if (token_is(&name, "timestamp") ||
-		    (token_is(&name, "duration") && !parser->in_predicate &&
-		     !parser->in_aggregation))
-			parser->script->flags |= FBTRACE_SCRIPT_EXACT_TIME;
+		(name.kind == '[' ? parse_argument : parse_offsetof)(parser, node);
 	}
 	return node;
 }
@@ -159,29 +132,57 @@ static struct node *parse_name(struct parser *parser)
 static struct node *parse_primary(struct parser *parser)
 {
 	struct lexer *lexer = &parser->lexer;
+	const struct token *token = &lexer->token;
 	struct node *node;
 
-	if (lexer->token.kind == TOKEN_NAME)
+	if (token->kind == TOKEN_NAME)
 		return parse_name(parser);
 	if (lexer_accept(lexer, '(')) {
-		node = parse_bracketed(parser);
+		node = bracketed(parser, parse_expression);
 		lexer_expect(lexer, ')');
 		return node;
 	}
 
-	node = new_node(parser, NODE_NUMBER, lexer->token.start);
-	if (lexer->token.kind == TOKEN_NUMBER) {
-		node->number = lexer->token.number;
-		node->type = lexer->token.type;
-	} else if (lexer->token.kind == TOKEN_STRING) {
+	node = new_node(parser, NODE_NUMBER, token->start);
+	if (token->kind == TOKEN_NUMBER) {
+		node->number = token->number;
+		node->type = token->type;
+	} else if (token->kind == TOKEN_STRING) {
 		node->kind = NODE_STRING;
 		node->text = xstrdup(text_string(&lexer->string));
-	} else if (lexer->token.kind == TOKEN_AGGREGATION) {
-		syntax_error(lexer, node->at, "an aggregation cannot be read in a clause");
+	} else if (token->kind == TOKEN_KERNEL_NAME) {
+		node->kind = NODE_KERNEL_NAME;
+		node->text = xstrndup(token->text, token->length);
+		note_kernel_use(parser, node);
+	} else if (token->kind == TOKEN_TARGET) {
+		node->kind = NODE_TARGET;
+		parser->script->uses_target = parser->script->uses_target ?: node->at;
+	} else if (token->kind == TOKEN_AGGREGATION) {
+		syntax_error(lexer, node->at, "an aggregation is no value; printa() shows it");
 	} else {
 		lexer_expected(lexer, "a value");
 	}
 	lexer_next(lexer);
+	return node;
+}
+
+static struct node *take_assignment(struct parser *parser, struct node *place)
+{
+	struct token token = parser->lexer.token;
+	struct node *node = take_operator(parser, NODE_ASSIGN, place), *one;
+
+	parser->body->is_whole = true;
+	if (token.kind == TOKEN_UPDATE)
+		node->op = (int)token.number;
+	if (token.kind != TOKEN_INCREMENT && token.kind != TOKEN_DECREMENT)
+		return node;
+	node->op = token.kind == TOKEN_INCREMENT ? '+' : '-';
+	node->number = place != NULL;
+	/* Its type is the one that D gives a variable that starts this way. */
+	one = new_node(parser, NODE_NUMBER, node->at);
+	one->number = 1;
+	one->type = LONG_TYPE;
+	attach(parser, node, 1, one);
 	return node;
 }
 
@@ -197,85 +198,28 @@ static struct node *parse_postfix(struct parser *parser)
 			take_name(parser, node);
 		} else if (kind == '[') {
 			node = take_operator(parser, NODE_INDEX, node);
-			attach(parser, node, 1, parse_bracketed(parser));
-			lexer_expect(&parser->lexer, ']');
+			parse_list(parser, node, ']');
+		} else if (kind == TOKEN_INCREMENT || kind == TOKEN_DECREMENT) {
+			node = take_assignment(parser, node);
 		} else {
 			return node;
 		}
 	}
 }
 
-/* There is no BTF yet to say which names are types, so go by what follows the '('. */
-static bool starts_cast(const char *at)
+static struct node *parse_sizeof(struct parser *parser)
 {
-	const char *name = skip_blanks(at);
-	size_t length = name_length(name);
-	bool has_star = false;
-	struct ctype type;
-
-	if (!length || isdigit((u8)*name))
-		return false;
-	if (is_among(name, length, TYPE_WORDS) || name[length] == '#')
-		return true;
-	for (at = skip_blanks(name + length); *at == '*'; at = skip_blanks(at + 1))
-		has_star = true;
-	if (*at != ')')
-		return false;
-	if (has_star || ctype_from_name(name, length, &type) ||
-	    (length > 2 && !memcmp(name + length - 2, "_t", 2)))
-		return true;
-	at = skip_blanks(at + 1);
-	return name_length(at) || (*at && strchr("(~'", *at)) || (*at == '!' && at[1] != '=');
-}
-
-static struct ctype parse_integer_type(struct lexer *lexer)
-{
-	struct ctype type = INT_TYPE;
-
-	for (; token_is(&lexer->token, INTEGER_WORDS " " QUALIFIERS); lexer_next(lexer)) {
-		if (token_is(&lexer->token, "unsigned"))
-			type.is_signed = false;
-		else if (token_is(&lexer->token, "char"))
-			type.size = 1;
-		else if (token_is(&lexer->token, "short"))
-			type.size = 2;
-		else if (token_is(&lexer->token, "long"))
-			type.size = 8;
-	}
-	return type;
-}
-
-static void parse_type(struct parser *parser, struct node *cast)
-{
+	struct node *node = take_operator(parser, NODE_SIZEOF, NULL);
 	struct lexer *lexer = &parser->lexer;
-	const struct token *token = &lexer->token;
 
-	while (token_is(token, QUALIFIERS))
+	if (lexer->token.kind == '(' && starts_cast(parser, lexer->cursor)) {
 		lexer_next(lexer);
-	if (token_is(token, "float double")) {
-		syntax_error(lexer, token->start, "floating point is not supported");
-	} else if (token_is(token, "string")) {
-		cast->kind = NODE_STR;
-		lexer_next(lexer);
-		return;
-	} else if (token_is(token, INTEGER_WORDS)) {
-		cast->type = parse_integer_type(lexer);
-	} else if (token_is(token, "void") ||
-		   ctype_from_name(token->start, token->length, &cast->type)) {
-		lexer_next(lexer);
+		attach(parser, node, 0, parse_type(parser));
+		lexer_expect(lexer, ')');
 	} else {
-		cast->op = token_is(token, "struct") ? BTF_KIND_STRUCT :
-			   token_is(token, "union")  ? BTF_KIND_UNION :
-			   token_is(token, "enum")   ? BTF_KIND_ENUM :
-						       BTF_KIND_TYPEDEF;
-		if (cast->op != BTF_KIND_TYPEDEF)
-			lexer_next(lexer);
-		take_name(parser, cast);
-		if (lexer_accept(lexer, '#'))
-			cast->number = take_number(parser, "a type's number", 1, UINT16_MAX);
+		attach(parser, node, 0, nest(parser, parse_unary));
 	}
-	for (; token->kind == '*' || token_is(token, QUALIFIERS); lexer_next(lexer))
-		cast->type.pointers += token->kind == '*';
+	return node;
 }
 
 static struct node *parse_unary(struct parser *parser)
@@ -284,10 +228,20 @@ static struct node *parse_unary(struct parser *parser)
 	int kind = lexer->token.kind;
 	struct node *node;
 
-	if (kind == '(' && starts_cast(lexer->cursor)) {
+	if (token_is(&lexer->token, "sizeof"))
+		return parse_sizeof(parser);
+	if (token_is(&lexer->token, "stringof") && *skip_blanks(lexer->cursor) != '(') {
+		node = new_node(parser, NODE_CALL, NULL);
+		take_name(parser, node);
+		append(parser, node, nest(parser, parse_unary));
+		return node;
+	}
+	if (kind == '(' && starts_cast(parser, lexer->cursor)) {
 		node = take_operator(parser, NODE_CAST, NULL);
-		parse_type(parser, node);
+		attach(parser, node, 1, parse_type(parser));
 		lexer_expect(lexer, ')');
+	} else if (kind == TOKEN_INCREMENT || kind == TOKEN_DECREMENT) {
+		node = take_assignment(parser, NULL);
 	} else if (kind && kind < TOKEN_NAME && strchr("+-~!*&", kind)) {
 		node = take_operator(parser, NODE_UNARY, NULL);
 	} else {
@@ -302,6 +256,7 @@ static int precedence(const struct parser *parser)
 {
 	static const int levels[][4] = {
 		{ TOKEN_OR },
+		{ TOKEN_XOR },
 		{ TOKEN_AND },
 		{ '|' },
 		{ '^' },
@@ -337,15 +292,43 @@ static struct node *parse_binary(struct parser *parser, int lowest)
 	return node;
 }
 
-struct node *parse_expression(struct parser *parser)
+struct node *parse_choice(struct parser *parser)
 {
 	struct node *node = parse_binary(parser, 1);
 
 	if (parser->lexer.token.kind != '?')
 		return node;
 	node = take_operator(parser, NODE_CHOICE, node);
-	attach(parser, node, 1, parse_bracketed(parser));
+	attach(parser, node, 1, bracketed(parser, parse_expression));
 	lexer_expect(&parser->lexer, ':');
-	attach(parser, node, 2, nest(parser, parse_expression));
+	attach(parser, node, 2, nest(parser, parse_choice));
+	return node;
+}
+
+struct node *parse_operand(struct parser *parser)
+{
+	struct node *node = parse_choice(parser);
+	struct lexer *lexer = &parser->lexer;
+
+	if (!is_assignment(lexer->token.kind))
+		return node;
+	/* It would make a variable of an argument's name, and hold for every call. */
+	if (lexer->token.kind == '=' && parser->in_predicate && !parser->brackets &&
+	    node->kind == NODE_NAME && !node->op)
+		syntax_error(lexer, lexer->token.start,
+			     "to compare, use ==; to assign here, put it in parentheses");
+	node = take_assignment(parser, node);
+	attach(parser, node, 1, nest(parser, parse_operand));
+	return node;
+}
+
+struct node *parse_expression(struct parser *parser)
+{
+	struct node *node = parse_operand(parser);
+
+	while (parser->lexer.token.kind == ',') {
+		node = take_operator(parser, NODE_BINARY, node);
+		attach(parser, node, 1, parse_operand(parser));
+	}
 	return node;
 }

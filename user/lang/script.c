@@ -1,114 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <errno.h>
 
-#include "base/units.h"
+#include "lang/parser.h"
+#include "lang/scope.h"
 #include "lang/script.h"
-#include "lang/words.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define MAX_PRAGMA_WARNINGS 16
-
-#define DECLARATIONS                                                                           \
-	"self this inline typedef struct union enum translator provider extern int long char " \
-	"short unsigned string uint64_t int64_t uint32_t int32_t size_t"
-
-static void ignore_pragma(struct parser *parser, const char *at, const char *message)
-{
-	if (parser->ignored_pragmas++ < MAX_PRAGMA_WARNINGS)
-		script_text_warn(parser->lexer.input, at, message);
-}
-
-static void set_option(struct parser *parser, const char *option, const char *at)
-{
-	const char *size = strncmp(option, "strsize=", 8) ? NULL : option + 8;
-	char *message;
-	u64 bytes;
-
-	if (!strcmp(option, "quiet")) {
-		parser->script->quiet = true;
-	} else if (size && parse_size(size, &bytes) && bytes && bytes <= FBTRACE_MAX_STRING) {
-		parser->script->string_size = bytes;
-	} else if (size) {
-		syntax_error(&parser->lexer, at, "strsize must be from 1 to %d",
-			     FBTRACE_MAX_STRING);
-	} else {
-		message = xasprintf("the option '%.60s' is ignored; only quiet and strsize apply",
-				    option);
-		ignore_pragma(parser, at, message);
-		free(message);
-	}
-}
-
-/* Returns the next word of a directive, or "". A comment ends the directive. */
-static char *directive_word(struct lexer *lexer)
-{
-	const char *start = lexer->cursor + strspn(lexer->cursor, " \t");
-	size_t length = strcspn(start, SPACES "/");
-
-	lexer->cursor = start + length;
-	return xstrndup(start, length);
-}
-
-static void parse_directive(struct parser *parser)
-{
-	struct lexer *lexer = &parser->lexer;
-	const char *start = lexer->cursor++;
-	char *words[4];
-
-	if (*lexer->cursor == '!') {
-		lexer->cursor = strchrnul(start, '\n');
-		return;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		words[i] = directive_word(lexer);
-	if (strcmp(words[0], "pragma") != 0) {
-		syntax_error(
-			lexer, start,
-			"the preprocessor (#%.20s) is not supported; comments are /* */ and //",
-			words[0]);
-	} else if (!strcmp(words[1], "D") && !strcmp(words[2], "option")) {
-		set_option(parser, words[3], lexer->cursor - strlen(words[3]));
-	} else {
-		ignore_pragma(parser, start, "this pragma is ignored");
-		lexer->cursor = strchrnul(start, '\n');
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		free(words[i]);
-}
-
-static bool is_timer(const char *text)
-{
-	return !strncmp(text, "tick-", 5) || !strncmp(text, "profile-", 8);
-}
-
-static void parse_spec(struct lexer *lexer, struct specs *specs)
+static void parse_spec(struct lexer *lexer, struct clause *clause)
 {
 	const char *start = lexer->cursor;
-	size_t length = spec_length(start);
-	char *text = xstrndup(start, length);
+	char *text = lexer_take_text(lexer, spec_length(start));
 
-	lexer->cursor += length;
-	if (!length) {
+	if (!*text) {
 		syntax_error(lexer, start, "expected a probe, such as vfs_read:entry");
-	} else if (is_among(text, length, "BEGIN END ERROR") ||
-		   (is_timer(text) && !strchr(text, ':'))) {
-		syntax_error(lexer, start,
-			     "%.60s probes are not supported; fbt is the only provider", text);
-	} else if (is_among(text, length, DECLARATIONS)) {
-		syntax_error(lexer, start, "declarations (%s) and variables are not supported",
-			     text);
-	} else if (specs_parse(specs, text)) {
+	} else if (spec_names_error(text)) {
+		clause->handles_errors = true;
+	} else if (!lexer->failed && specs_parse(&clause->specs, text)) {
 		script_text_point(lexer->input, start, "in this probe");
 		lexer->failed = true;
 	}
 	free(text);
 }
 
-static void parse_specs(struct lexer *lexer, struct specs *specs)
+static void parse_specs(struct lexer *lexer, struct clause *clause)
 {
 	for (;;) {
-		parse_spec(lexer, specs);
+		parse_spec(lexer, clause);
 		lexer_skip(lexer);
 		if (lexer->failed || *lexer->cursor != ',')
 			return;
@@ -119,7 +35,7 @@ static void parse_specs(struct lexer *lexer, struct specs *specs)
 	}
 }
 
-/* These two leave the closing token as the current one, with the cursor just past it. */
+/* Leaves the closing slash as the current one, with the cursor just past it. */
 static void parse_predicate(struct parser *parser)
 {
 	struct lexer *lexer = &parser->lexer;
@@ -134,50 +50,39 @@ static void parse_predicate(struct parser *parser)
 		lexer_expected(lexer, "the '/' that ends the predicate");
 }
 
-static void parse_actions(struct parser *parser)
-{
-	struct lexer *lexer = &parser->lexer;
-
-	lexer->cursor++;
-	lexer_next(lexer);
-	while (lexer->token.kind != '}' && lexer->token.kind != TOKEN_END) {
-		if (lexer_accept(lexer, ';'))
-			continue;
-		parse_action(parser);
-		if (lexer->token.kind != '}' && lexer->token.kind != ';')
-			lexer_expected(lexer, "';' or '}'");
-	}
-	if (lexer->token.kind != '}')
-		lexer_expected(lexer, "'}'");
-}
-
 static void body_free(struct body *body)
 {
 	if (!body)
 		return;
-	vec_for_each(node, &body->nodes) {
-		free((*node)->text);
-		free(*node);
-	}
 	vec_for_each(action, &body->actions)
 		free(action->fields.items);
-	free(body->nodes.items);
 	free(body->actions.items);
 	free(body);
 }
 
 static void choose_points(struct parser *parser, struct clause *clause)
 {
-	const struct node *late = clause->body->needs_return;
+	struct body *body = clause->body;
+	const struct node *late = body->needs_return;
 
+	body->is_whole |= clause->handles_errors;
 	vec_for_each(spec, &clause->specs.list) {
+		bool at_return = late ||
+				 (body->uses_errno && spec->provider == FBTRACE_PROVIDER_SYSCALL);
+
+		body->is_whole |= spec->provider == FBTRACE_PROVIDER_TIMER;
 		if (spec->provider == FBTRACE_PROVIDER_BRANCH)
 			syntax_error(
-				&parser->lexer, clause->body->at,
+				&parser->lexer, body->at,
 				"%s only counts, and takes no predicate or action; probe FUNCTION+OFFSET",
 				spec->text);
 		else if (spec->points == FBTRACE_BOTH_POINTS)
-			spec->points = FBTRACE_POINT_BIT(late ? FBTRACE_RETURN : FBTRACE_ENTRY);
+			spec->points =
+				FBTRACE_POINT_BIT(at_return ? FBTRACE_RETURN : FBTRACE_ENTRY);
+		else if (late && provider_has_points(spec->provider))
+			syntax_error(&parser->lexer, late->at,
+				     "%s is known only at a return, and %s has none", late->text,
+				     spec->text);
 		else if (late && spec->points == FBTRACE_POINT_BIT(FBTRACE_ENTRY))
 			syntax_error(&parser->lexer, late->at,
 				     "%s is known only at a return, and %s is an %s; use :return",
@@ -191,9 +96,10 @@ static void check_root(struct parser *parser, const struct clause *clause)
 	const struct body *body = clause->body;
 
 	vec_for_each(spec, &clause->specs.list) {
-		if (provider_is_inner(spec->provider))
+		if (provider_is_inner(spec->provider) || provider_has_points(spec->provider))
 			syntax_error(&parser->lexer, body->at,
-				     "'%s': --graph takes whole functions", spec->text);
+				     "'%s': --graph takes whole functions or system calls",
+				     spec->text);
 		else if (body->predicate && (body->predicate_needs_return ||
 					     spec->points == FBTRACE_POINT_BIT(FBTRACE_RETURN)))
 			syntax_error(
@@ -209,17 +115,21 @@ static void parse_clause(struct parser *parser)
 	struct lexer *lexer = &parser->lexer;
 
 	*vec_add(&parser->script->clauses) = clause;
-	*body = (struct body){ .input = lexer->input, .at = lexer->cursor };
+	*body = (struct body){ parser->script, lexer->cursor };
 	parser->body = clause->body = body;
 
-	parse_specs(lexer, &clause->specs);
+	parse_specs(lexer, clause);
 	if (!lexer->failed && *lexer->cursor == '/') {
 		parse_predicate(parser);
 		lexer_skip(lexer);
 	}
-	if (!lexer->failed && *lexer->cursor == '{')
+	if (!lexer->failed && *lexer->cursor == '{') {
+		lexer->cursor++;
+		lexer_next(lexer);
 		parse_actions(parser);
+	}
 
+	parser->script->handles_errors |= clause->handles_errors;
 	clause->is_root = parser->in_roots;
 	if (!lexer->failed && clause->is_root)
 		check_root(parser, clause);
@@ -229,6 +139,16 @@ static void parse_clause(struct parser *parser)
 		body_free(body);
 		clause->body = NULL;
 	}
+}
+
+static void parse_outside_clauses(struct parser *parser)
+{
+	struct body unkept = {};
+
+	parser->body = &unkept;
+	lexer_next(&parser->lexer);
+	parse_declaration(parser);
+	parser->body = NULL;
 }
 
 static const struct script_text *add_input(struct script *script, const char *origin,
@@ -251,14 +171,17 @@ static const struct script_text *add_input(struct script *script, const char *or
 static int parse_text(struct script *script, const char *origin, const char *text, size_t length,
 		      bool are_roots)
 {
-	struct parser parser = { .script = script, .in_roots = are_roots };
+	struct parser parser = { .lexer.macros = &script->macros,
+				 .script = script,
+				 .in_roots = are_roots };
 	struct lexer *lexer = &parser.lexer;
-	size_t before = script->clauses.count;
+	size_t before = script->clauses.count + script->declarations.count;
 
 	if (length > MAX_TEXT_SIZE)
 		return fail("%s: a script has at most 1 MiB of text", origin);
 	if (strlen(text) != length)
 		return fail("%s holds a NUL byte; a script is text, in UTF-8", origin);
+	script->scope = script->scope ?: xzalloc(sizeof(*script->scope));
 	lexer->input = add_input(script, origin, text);
 	lexer->cursor = lexer->input->text;
 
@@ -267,13 +190,15 @@ static int parse_text(struct script *script, const char *origin, const char *tex
 			parse_directive(&parser);
 		else if (*lexer->cursor == ';')
 			lexer->cursor++;
+		else if (starts_declaration(&parser, lexer->cursor))
+			parse_outside_clauses(&parser);
 		else if (script->clauses.count < MAX_CLAUSES)
 			parse_clause(&parser);
 		else
 			syntax_error(lexer, lexer->cursor, "a script has at most %d clauses",
 				     MAX_CLAUSES);
 	}
-	if (script->clauses.count == before)
+	if (script->clauses.count + script->declarations.count == before)
 		syntax_error(lexer, lexer->cursor, "expected a probe, such as vfs_read:entry");
 	text_free(&lexer->string);
 	return lexer->failed ? -1 : 0;
@@ -298,25 +223,68 @@ size_t script_count(const struct script *script, bool roots)
 	return count;
 }
 
-int script_parse_file(struct script *script, const char *path)
+int script_parse_file(struct script *script, const char *path,
+		      const struct preprocessor *preprocessor)
 {
 	FILE *file = fopen(path, "re");
-	size_t length;
-	char *text;
-	int result;
+	struct text text = {};
+	int result = 0;
 
 	if (!file)
 		return fail("cannot open %s: %s", path, strerror(errno));
-	/* One byte shows that it is too long, and one is the NUL. */
-	text = xzalloc(MAX_TEXT_SIZE + 2);
-	length = fread(text, 1, MAX_TEXT_SIZE + 1, file);
+	/* One more byte shows that it is too long. */
+	text.length = fread(text_extend(&text, MAX_TEXT_SIZE + 1), 1, MAX_TEXT_SIZE + 1, file);
 	if (ferror(file))
 		result = fail("cannot read %s: %s", path, strerror(errno));
-	else
-		result = parse_text(script, path, text, length, false);
-	free(text);
+	else if (preprocessor && text.length <= MAX_TEXT_SIZE &&
+		 strlen(text_string(&text)) == text.length)
+		result = preprocess(preprocessor, path, &text, MAX_TEXT_SIZE + 1);
+	script->macros.name = path;
+	result = result ?: parse_text(script, path, text_string(&text), text.length, false);
+	text_free(&text);
 	fclose(file);
 	return result;
+}
+
+int script_complete(const struct script *script)
+{
+	const struct aggregation *unfed = NULL;
+
+	map_for_each(entry, &script->aggregations) {
+		const struct aggregation *aggregation = entry->value;
+
+		if (!aggregation->is_fed && (!unfed || aggregation->output < unfed->output))
+			unfed = aggregation;
+	}
+	if (unfed)
+		return script_fail(script, unfed->at,
+				   "nothing is ever assigned to this aggregation");
+	if (script->declarations.count && !script->clauses.count)
+		return script_fail(script, script->declarations.items[0]->at,
+				   "the script has declarations, but no probe");
+	return 0;
+}
+
+int script_fail(const struct script *script, const char *at, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	script_text_vfail(script_input(script, at), at, format, args);
+	va_end(args);
+	return -1;
+}
+
+bool script_needs_kernel(const struct script *script)
+{
+	vec_for_each(clause, &script->clauses) {
+		vec_for_each(spec, &(*clause)->specs.list) {
+			if (spec->provider != FBTRACE_PROVIDER_TIMER ||
+			    spec->timer & FBTRACE_TIMER_PROFILE)
+				return true;
+		}
+	}
+	return script->uses_kernel || !script->clauses.count;
 }
 
 void script_free(struct script *script)
@@ -324,7 +292,10 @@ void script_free(struct script *script)
 	vec_for_each(clause, &script->clauses) {
 		specs_free(&(*clause)->specs);
 		body_free((*clause)->body);
-		free(*clause);
+	}
+	vec_for_each(node, &script->nodes) {
+		free((*node)->text);
+		free((*node)->list.items);
 	}
 	vec_for_each(output, &script->outputs)
 		free(output->text);
@@ -332,8 +303,17 @@ void script_free(struct script *script)
 		free((*input)->origin);
 		free((*input)->text);
 	}
+	map_for_each(entry, &script->aggregations)
+		free(entry->value);
+	map_free(&script->aggregations);
+	map_free(&script->type_names);
+	map_free(&script->own_names);
+	scope_free(script->scope);
 	vec_free_all(&script->inputs);
-	free(script->clauses.items);
+	vec_free_all(&script->nodes);
+	vec_free_all(&script->clauses);
+	free(script->declarations.items);
 	free(script->outputs.items);
+	free(script->macros.arguments.items);
 	*script = (struct script){};
 }

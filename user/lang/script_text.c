@@ -28,12 +28,21 @@ static const char *start_of_line(const struct script_text *input, const char *at
 
 static char *locate(const struct script_text *input, const char *at, const char *message)
 {
-	size_t line = 1;
+	const char *last = start_of_line(input, at), *origin = input->origin;
+	size_t line = 1, length = strlen(origin);
 
-	for (const char *c = input->text; c < at; c++)
-		line += *c == '\n';
-	return xasprintf("%s:%zu:%zu: %s", input->origin, line,
-			 count_characters(start_of_line(input, at), at) + 1, message);
+	for (const char *c = input->text; c < last; c = strchr(c, '\n') + 1) {
+		char *name;
+
+		line++;
+		if (!is_line_marker(c))
+			continue;
+		line = strtoul(c + 2, &name, 10);
+		origin = name + strspn(name, " \"");
+		length = strcspn(origin, "\"\n");
+	}
+	return xasprintf("%.*s:%zu:%zu: %s", (int)length, origin, line,
+			 count_characters(last, at) + 1, message);
 }
 
 /* Escapes here rather than in note(), so that the caret can allow for it. */

@@ -22,10 +22,12 @@ static void consider(const struct selection *selection, struct match *match,
 
 static struct match find_symbols(const struct selection *selection, const struct spec *spec)
 {
-	const struct symbols *symbols = selection->symbols;
+	bool has_code = provider_has_code(spec->provider);
+	const struct symbols *symbols = has_code ? selection->symbols :
+						   &selection->by_provider[spec->provider];
 	struct match match = { .spec = spec };
 
-	if (!is_glob(spec->function)) {
+	if (has_code && !is_glob(spec->function)) {
 		const struct symbol *symbol = symbols_named(symbols, spec->function);
 
 		for (; symbol; symbol = symbol->namesake) {
@@ -118,7 +120,7 @@ static void add_choice(struct selection *selection, const struct spec *spec,
 		return;
 	if (named || symbol_rank(symbol) > symbol_rank(choice->symbol))
 		choice->symbol = symbol;
-	if (named && strcmp(spec->function, symbol->name) != 0)
+	if (named && provider_has_code(spec->provider) && strcmp(spec->function, symbol->name) != 0)
 		choice->flags |= FBTRACE_PROBE_PLAIN_NAME;
 	choice->named = named;
 }
@@ -163,7 +165,8 @@ bool selection_exclude(struct selection *selection, const struct spec *spec)
 	map_for_each(entry, &selection->inside) {
 		struct choice *choice = entry->value;
 
-		if (spec->points == FBTRACE_BOTH_POINTS &&
+		if (spec->provider == FBTRACE_PROVIDER_FUNCTION &&
+		    spec->points == FBTRACE_BOTH_POINTS &&
 		    spec_matches_module(spec, choice->symbol->object->name) &&
 		    spec_matches_function(spec, choice->symbol->name, choice->symbol->nth)) {
 			choice->points = 0;
@@ -247,19 +250,41 @@ static const struct symbol *system_call_handler(const struct symbols *symbols, c
 	return symbol;
 }
 
+static int explain_no_point(const struct symbols *symbols, const struct spec *spec)
+{
+	const char *provider = provider_name(spec->provider, "");
+	struct suggestions near = { .typed = spec->function };
+	struct text hint = {};
+
+	vec_for_each(object, &symbols->objects) {
+		vec_for_each(symbol, &(*object)->symbols)
+			suggest_consider(&near, name_in_group((*symbol)->name));
+	}
+	if (near.count && !is_glob(spec->function))
+		fail("'%s' matches no %s%s", spec->text, provider, did_you_mean(&hint, &near));
+	else
+		fail("'%s' matches no %s; \"fbtrace list '%s:*'\" shows them", spec->text, provider,
+		     provider);
+	text_free(&hint);
+	return -1;
+}
+
 int explain_no_match(const struct symbols *symbols, const struct spec *spec)
 {
 	const char *name = spec->function;
 	const struct symbol *elsewhere = symbols_named(symbols, name);
 	const struct symbol *handler = system_call_handler(symbols, name);
 
+	if (!provider_has_code(spec->provider))
+		return explain_no_point(symbols, spec);
 	if (is_glob(name))
 		return fail("'%s' matches no function; 'fbtrace list' shows them", spec->text);
 	if (starts_with(name, "__pfx_"))
 		return fail("%s is the padding before a function, not code; probe %s", name,
 			    name + strlen("__pfx_"));
 	if (!elsewhere && handler)
-		return fail("%s is a system call, not a function; probe %s", name, handler->name);
+		return fail("%s is a system call, not a function; probe syscall:%s, or %s", name,
+			    handler->name + strlen("__x64_sys_"), handler->name);
 	if (!elsewhere)
 		return explain_unknown(symbols, spec);
 	if (!spec_matches_module(spec, elsewhere->object->name))

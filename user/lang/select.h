@@ -48,6 +48,7 @@ struct selection {
 		      const struct symbol *symbol);
 	void *data;
 	bool folds_all_parts; /* as when levels are counted */
+	const struct symbols *by_provider; /* the names of those that have no code */
 
 	VEC(struct match) matches;
 	VEC(struct choice *) choices;

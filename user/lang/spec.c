@@ -4,7 +4,9 @@
 #include <fnmatch.h>
 
 #include "base/units.h"
+#include "lang/lexer.h"
 #include "lang/spec.h"
+#include "lang/words.h"
 
 #define MAX_FIELDS 4
 #define MAX_MODULE_NAME 55
@@ -16,7 +18,8 @@ bool is_glob(const char *pattern)
 
 bool spec_is_glob(const struct spec *spec)
 {
-	return !provider_is_inner(spec->provider) && is_glob(spec->module ?: spec->function);
+	return spec->provider == FBTRACE_PROVIDER_FUNCTION &&
+	       is_glob(spec->module ?: spec->function);
 }
 
 static bool parse_point(const char *word, struct spec *spec)
@@ -111,14 +114,108 @@ static int parse_dtrace(struct spec *spec, char **fields)
 {
 	char any[] = "*";
 
-	if (strcmp(fields[0], "fbt") != 0)
-		return fail("'%s': fbt is the only provider, as in fbt::vfs_read:entry",
-			    spec->text);
+	if (*fields[0] && strcmp(fields[0], "fbt") != 0)
+		return fail(
+			"'%s': there is no such provider; there are fbt, syscall, tracepoint, profile and dtrace",
+			spec->text);
 	if (*fields[3] && strcmp(fields[3], "*") != 0 && !parse_point(fields[3], spec))
 		return bad_point(spec, fields[3]);
 	if (*fields[1] && set_module(spec, fields[1]))
 		return -1;
 	return set_function(spec, *fields[2] ? fields[2] : any);
+}
+
+static int set_grouped(struct spec *spec, enum fbtrace_provider provider, const char *group,
+		       const char *name)
+{
+	spec->provider = provider;
+	if ((*group && check_name(spec, group, "group", FBTRACE_MAX_NAME - 1)) ||
+	    (*name && check_name(spec, name, "probe", FBTRACE_MAX_NAME - 1)))
+		return -1;
+	spec->group = *group ? xstrdup(group) : NULL;
+	spec->function = xstrdup(*name ? name : "*");
+	return 0;
+}
+
+/* These two get the fields after the provider's. */
+static int parse_tracepoint(struct spec *spec, char **fields, size_t count)
+{
+	spec->points = FBTRACE_POINT_BIT(FBTRACE_ONLY_POINT);
+	if (count == MAX_FIELDS - 1 && *fields[1])
+		return fail("'%s': write tracepoint:[SYSTEM:]NAME", spec->text);
+	return set_grouped(spec, FBTRACE_PROVIDER_TRACEPOINT, count > 1 ? fields[0] : "",
+			   fields[count - 1]);
+}
+
+static int parse_system_call(struct spec *spec, char **fields, size_t count)
+{
+	const char *last = fields[count - 1];
+
+	if (count > 1 && is_one_of(last, "entry return"))
+		count -= parse_point(last, spec);
+	else if (count == MAX_FIELDS - 1 && *last && strcmp(last, "*") != 0)
+		return fail("'%s': '%s' is not a point; use entry or return", spec->text, last);
+	else if (count == MAX_FIELDS - 1)
+		count--;
+	if (count > 1 && *fields[0] && !is_one_of(fields[0], "* " KERNEL_NAME " " IA32_GROUP))
+		return fail("'%s': write syscall:[" IA32_GROUP ":|" KERNEL_NAME
+			    ":]NAME[:entry|:return]",
+			    spec->text);
+	return set_grouped(spec, FBTRACE_PROVIDER_SYSCALL, count > 1 ? fields[0] : "",
+			   fields[count - 1]);
+}
+
+/* Returns the name in NAME, :::NAME or PROVIDER:::NAME, or else NULL. */
+static const char *name_under(const char *text, const char *provider)
+{
+	if (starts_with(text, provider) && starts_with(text + strlen(provider), ":::"))
+		text += strlen(provider);
+	text += strspn(text, ":") < MAX_FIELDS ? strspn(text, ":") : 0;
+	return strchr(text, ':') ? NULL : text;
+}
+
+bool spec_names_error(const char *text)
+{
+	return !strcmp(name_under(text, "dtrace") ?: "", "ERROR");
+}
+
+static int parse_period(struct spec *spec, const char *rate)
+{
+	char *unit;
+	u64 number = strtoull(rate, &unit, 10), each = time_unit(unit, strlen(unit));
+
+	if (!isdigit((u8)*rate) || !number || (!each && *unit && strcasecmp(unit, "hz") != 0))
+		return fail("'%s': give a rate or a period, as in tick-100 or tick-10ms",
+			    spec->text);
+	if (each && number > FBTRACE_MAX_PERIOD / each)
+		return fail("'%s': this period is too long", spec->text);
+	spec->timer = each ? number * each : NSEC_PER_SEC / number;
+	if (spec->timer < FBTRACE_MIN_PERIOD)
+		return fail("'%s': a timer fires at most %llu times a second", spec->text,
+			    NSEC_PER_SEC / FBTRACE_MIN_PERIOD);
+	return 0;
+}
+
+/* Returns 1 if it is no timer. */
+static int parse_timer(struct spec *spec)
+{
+	const char *name = name_under(spec->text, "dtrace");
+
+	if (name && is_one_of(name, "BEGIN END")) {
+		spec->timer = *name == 'B' ? FBTRACE_TIMER_BEGIN : FBTRACE_TIMER_END;
+	} else {
+		name = name_under(spec->text, "profile");
+		if (!name || !(starts_with(name, "tick-") || starts_with(name, "profile-")))
+			return 1;
+		if (check_name(spec, name, "probe", FBTRACE_MAX_NAME - 1) ||
+		    parse_period(spec, strchr(name, '-') + 1))
+			return -1;
+		spec->timer |= *name == 'p' ? FBTRACE_TIMER_PROFILE : 0;
+	}
+	spec->provider = FBTRACE_PROVIDER_TIMER;
+	spec->points = FBTRACE_POINT_BIT(FBTRACE_ONLY_POINT);
+	spec->function = xstrdup(name);
+	return 0;
 }
 
 static int parse_fields(struct spec *spec, char *text)
@@ -132,6 +229,10 @@ static int parse_fields(struct spec *spec, char *text)
 	if (text)
 		return fail("'%s' has too many colons; write [MODULE:]FUNCTION[:POINT]",
 			    spec->text);
+	if (count > 1 && is_one_of(fields[0], "tracepoint rawtp"))
+		return parse_tracepoint(spec, fields + 1, count - 1);
+	if (count > 1 && !strcmp(fields[0], "syscall"))
+		return parse_system_call(spec, fields + 1, count - 1);
 	if (count == MAX_FIELDS)
 		return parse_dtrace(spec, fields);
 	if (count == 3 && !strcmp(fields[0], "fbt") && !*fields[1]) {
@@ -161,7 +262,9 @@ static int parse_spec(struct specs *specs, const char *start, size_t length)
 	*spec = (struct spec){ .text = xstrndup(start, length), .points = FBTRACE_BOTH_POINTS };
 
 	scratch = xstrdup(spec->text);
-	result = parse_fields(spec, scratch);
+	result = parse_timer(spec);
+	if (result > 0)
+		result = parse_fields(spec, scratch);
 	spec->is_bare = spec->points == FBTRACE_BOTH_POINTS;
 	free(scratch);
 	return result;
@@ -188,6 +291,7 @@ void specs_free(struct specs *specs)
 	vec_for_each(spec, &specs->list) {
 		free(spec->text);
 		free(spec->module);
+		free(spec->group);
 		free(spec->function);
 	}
 	free(specs->list.items);
@@ -208,11 +312,25 @@ bool spec_matches_module(const struct spec *spec, const char *module)
 	return !spec->module || matches(spec->module, module);
 }
 
+static bool matches_grouped(const struct spec *spec, const char *symbol)
+{
+	const char *name = name_in_group(symbol);
+	char group[FBTRACE_MAX_NAME] = KERNEL_NAME;
+
+	if (!matches(spec->function, name))
+		return false;
+	if (name != symbol)
+		snprintf(group, sizeof(group), "%.*s", (int)(name - 1 - symbol), symbol);
+	return !spec->group || matches(spec->group, group);
+}
+
 bool spec_matches_function(const struct spec *spec, const char *symbol, unsigned int nth)
 {
 	char plain[FBTRACE_MAX_NAME];
 	size_t length;
 
+	if (!provider_has_code(spec->provider))
+		return matches_grouped(spec, symbol);
 	if (spec->nth && spec->nth != (nth ?: 1))
 		return false;
 	if (matches(spec->function, symbol))

@@ -5,6 +5,9 @@
  *	[MODULE:]FUNCTION[#N][:entry|:return|:branch]
  *	[MODULE:]FUNCTION[#N]+OFFSET
  *	fbt:[MODULE]:[FUNCTION]:[entry|return]
+ *	tracepoint:[SYSTEM:]NAME
+ *	syscall:[ABI:]NAME[:entry|:return]
+ *	BEGIN  END  tick-RATE  profile-RATE
  */
 #ifndef LANG_SPEC_H
 #define LANG_SPEC_H
@@ -20,6 +23,8 @@ struct spec {
 	bool is_bare; /* it names no point, though a clause may have narrowed it to one */
 	enum fbtrace_provider provider;
 	s32 offset;
+	char *group; /* a glob for the system or the ABI; NULL for any */
+	u64 timer; /* as a request has it */
 };
 
 struct specs {
@@ -29,6 +34,9 @@ struct specs {
 /* Adds the specs of "SPEC[, SPEC]...". */
 int specs_parse(struct specs *specs, const char *text);
 void specs_free(struct specs *specs);
+
+/* ERROR is no probe of its own, but a part of every program. */
+bool spec_names_error(const char *text);
 
 bool is_glob(const char *pattern);
 /* Could it match a function of a module that is yet to load? */

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a clause is compiled for: one function, and the types within its reach. */
+/* What a clause is compiled for: one function or other probe, and the types within its reach. */
 #ifndef LANG_TARGET_H
 #define LANG_TARGET_H
+
+#include <fbtrace/probe.h>
 
 #include "lang/ctypes.h"
 #include "trace/types.h"
@@ -13,6 +15,8 @@ struct world {
 	/* Returns how many dimensions the member has, if that is known to be more than one; or 0. */
 	unsigned int (*dimensions)(struct world *world, const struct btf *btf, u32 struct_id,
 				   const char *member, u32 lengths[MAX_DIMENSIONS]);
+	/* Takes [MODULE:]NAME, and gives its address and the room up to the next symbol. */
+	bool (*find_symbol)(struct world *world, const char *name, u64 *addr, u64 *size);
 };
 
 struct target {
@@ -23,6 +27,7 @@ struct target {
 	bool is_instruction; /* which has registers, and no prototype */
 	bool by_glob; /* so the user may not have had this one in mind */
 	struct world *world; /* or NULL */
+	enum fbtrace_provider provider;
 };
 
 #endif

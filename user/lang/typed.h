@@ -7,8 +7,7 @@
 #ifndef LANG_TYPED_H
 #define LANG_TYPED_H
 
-#include "base/map.h"
-#include "lang/syntax.h"
+#include "lang/scope.h"
 
 enum expr_kind {
 	EXPR_CONSTANT, /* @number, extended to 64 bits as the type says */
@@ -18,6 +17,7 @@ enum expr_kind {
 	EXPR_MEMORY, /* from the operand's address */
 	EXPR_ARGUMENTS,
 	EXPR_RESULT,
+	EXPR_STORED, /* in @variable, at the first operand's offset; the others are its keys */
 
 	EXPR_CONVERT,
 	EXPR_BINARY, /* @op is a token. Both operands have one type, but for a shift's count */
@@ -25,13 +25,26 @@ enum expr_kind {
 	EXPR_OR,
 	EXPR_CHOICE, /* of scalars, or of strings */
 	EXPR_SAME, /* takes strings */
+	EXPR_SEQUENCE,
+	EXPR_ADDRESS, /* of a stored place */
+	EXPR_BOUNDED, /* an index, which is a fault unless it is below @number */
+	EXPR_CALL, /* @op is an enum fbtrace_subroutine */
+	EXPR_FAULT, /* that is being handled; with @op, its address */
+
+	/* These take a place and a value. */
+	EXPR_ASSIGN, /* of a scalar or a string */
+	EXPR_COPY, /* from an address, as many bytes as the third operand says */
+	EXPR_UPDATE, /* to the third operand; with @number, it gives the old value */
+	EXPR_OLD, /* in that operand, these two stand for the other two */
+	EXPR_GIVEN,
 
 	/* Strings. Each ends after @number bytes, unless that is 0. */
 	EXPR_LITERAL,
 	EXPR_NAME, /* @op is an enum fbtrace_name */
-	EXPR_STRING_AT,
+	EXPR_STRING_AT, /* or as many as any second operand says */
 
 	EXPR_STACK, /* @op is the instruction; @number is the depth, or 0 */
+	EXPR_BYTES, /* up to @number at an address, or as many as the second operand says */
 };
 
 struct expr {
@@ -39,13 +52,17 @@ struct expr {
 	struct ctype type;
 	const char *at;
 	int op;
-	const struct expr *operands[3];
+	const struct expr *operands[1 + FBTRACE_MAX_KEYS];
+	const struct entity *variable;
 	u64 number;
 	const char *text;
 	u64 bit_offset;
 	u32 bit_size; /* 0 unless it is a bitfield */
 
-	bool is_code; /* an address, to be shown by name */
+	u8 code_flags; /* of an address that is to be shown by name */
+	bool is_writable; /* a place or a pointer that comes from the script's own memory */
+	bool is_atomic; /* an update that only adds what is given */
+	bool is_guessed; /* a kernel variable's type */
 	bool is_binary; /* an array of u8, which may have a NUL anywhere */
 	bool is_array; /* a pointer that stands for a char array of @number bytes, or of no size */
 	bool is_sized; /* a string whose length the user chose, so that strsize does not cut it */
@@ -70,6 +87,11 @@ struct check_memory {
 	struct map meanings;
 	struct map warned;
 };
+
+static inline bool is_string(const struct expr *expr)
+{
+	return ctype_is(expr->type, CTYPE_STRING);
+}
 
 bool is_comparison(int op);
 bool compare_constants(int op, struct ctype type, u64 left, u64 right);

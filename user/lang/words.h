@@ -3,7 +3,18 @@
 #ifndef LANG_WORDS_H
 #define LANG_WORDS_H
 
+#include <ctype.h>
+
 #include "lang/suggest.h"
+
+static inline size_t name_length(const char *at)
+{
+	size_t length = 0;
+
+	while (isalnum((u8)at[length]) || at[length] == '_')
+		length++;
+	return length;
+}
 
 static inline bool starts_with(const char *string, const char *prefix)
 {
@@ -21,6 +32,11 @@ static inline bool is_among(const char *word, size_t length, const char *list)
 		list += span + !!list[span];
 	}
 	return false;
+}
+
+static inline bool is_one_of(const char *word, const char *list)
+{
+	return is_among(word, strlen(word), list);
 }
 
 /* The end of a message, or "". It lasts as long as @text does. */

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -140,9 +141,56 @@ static int spawn(struct workload *workload, bool keep_off_stdout)
 	return cannot_run(workload, error);
 }
 
+int workload_hold(struct workload *workload, bool keep_off_stdout)
+{
+	int ends[2], error;
+	char go;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return cannot_run(workload, errno);
+	workload->child = fork();
+	if (workload->child) {
+		error = errno;
+		close(ends[1]);
+		workload->leash = ends[0];
+		workload->child = workload->child > 0 ? workload->child : 0;
+		return workload->child ? 0 : cannot_run(workload, error);
+	}
+	close(ends[0]);
+	if (keep_off_stdout)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	sigprocmask(SIG_SETMASK, &workload->old_mask, NULL);
+	if (read(ends[1], &go, 1) == 1) {
+		execv(workload->program, workload->command);
+		error = errno;
+		send(ends[1], &error, sizeof(error), MSG_NOSIGNAL);
+	}
+	_exit(STATUS_CANNOT_RUN);
+}
+
+/* A child that is not told to go, or that cannot, is gone when this returns. */
+static int release(struct workload *workload, bool goes)
+{
+	int error = 0;
+
+	if (goes && send(workload->leash, "", 1, MSG_NOSIGNAL) == 1)
+		while (read(workload->leash, &error, sizeof(error)) < 0 && errno == EINTR)
+			;
+	close(workload->leash);
+	workload->leash = 0;
+	if (goes && !error)
+		return 0;
+	if (workload->child)
+		waitpid(workload->child, NULL, 0);
+	workload->child = 0;
+	return error ? cannot_run(workload, error) : 0;
+}
+
 int workload_begin(struct workload *workload, bool keep_off_stdout)
 {
 	start_clock(workload);
+	if (workload->leash)
+		return release(workload, true);
 	return workload->command ? spawn(workload, keep_off_stdout) : 0;
 }
 
@@ -264,6 +312,8 @@ static void end_command(struct workload *workload)
 
 int workload_end(struct workload *workload)
 {
+	if (workload->leash)
+		release(workload, false);
 	if (workload->signals >= 0)
 		take_signals(workload);
 	if (workload->child)

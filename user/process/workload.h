@@ -21,6 +21,7 @@ struct workload {
 	sigset_t old_mask;
 	u64 deadline;
 	pid_t child;
+	int leash; /* to a child that is held; or 0 */
 	int status; /* as a shell would give it */
 	bool asked; /* by SIGUSR1; the owner clears it */
 	int signal; /* that ended the wait */
@@ -28,6 +29,8 @@ struct workload {
 
 /* Finds the command, and keeps SIGUSR1 and SIGUSR2 from killing us. Failure sets the status. */
 int workload_check(struct workload *workload);
+/* Forks the command, which waits for workload_begin before it execs. */
+int workload_hold(struct workload *workload, bool keep_off_stdout);
 /* From here on, the signals that end a recording wait for workload_wait, and the duration counts. */
 int workload_prepare(struct workload *workload);
 /* Counts the duration afresh. Sets the status if the command cannot be run. */

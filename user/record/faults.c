@@ -24,6 +24,12 @@ static const struct {
 	[FBTRACE_FAULT_PAYLOAD] = { "a typed event was dropped, as its values passed 1,024 bytes" },
 	[FBTRACE_FAULT_NO_WELCOME] = { "a module loaded before its probes were ready, so its first calls are missing",
 				       true },
+	[FBTRACE_FAULT_BOUNDS] = { "an index was outside its array" },
+	[FBTRACE_FAULT_NO_SCRATCH] = { "a clause ran out of its 64 KiB of scratch memory" },
+	[FBTRACE_FAULT_TOO_MUCH_WORK] = { "a firing would have copied or searched over 2 MiB" },
+	[FBTRACE_FAULT_OPERAND] = { "a subroutine was given a value that it cannot take" },
+	[FBTRACE_FAULT_NO_VARIABLE] = { "an assignment was dropped: the dynamic variables were full, or grew faster than memory could be found (see dynvarsize)",
+					true },
 };
 
 void faults_warn(void *writer, const char *message)
@@ -40,12 +46,19 @@ void faults_add(struct fbtrace_status *sum, const struct fbtrace_status *status)
 	sum->tsc_failed |= status->tsc_failed;
 }
 
-void faults_announce(const struct fbtrace_status *before, const struct fbtrace_status *now)
+bool faults_announce(const struct fbtrace_status *before, const struct fbtrace_status *now)
 {
+	bool any = false;
+
 	for (int fault = 0; fault < FBTRACE_FAULTS; fault++) {
-		if (faults[fault].is_urgent && now->faults[fault] && !before->faults[fault])
-			warning("just now, %s", faults[fault].text);
+		u64 count = now->faults[fault] - before->faults[fault];
+
+		if (faults[fault].is_urgent && count)
+			warning("%llu time%s just now, %s", count, plural(count),
+				faults[fault].text);
+		any |= faults[fault].is_urgent && count;
 	}
+	return any;
 }
 
 void faults_sum_up(const struct fbtrace_status *status, struct writer *writer)

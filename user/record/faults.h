@@ -9,7 +9,7 @@
 void faults_warn(void *writer, const char *message);
 void faults_add(struct fbtrace_status *sum, const struct fbtrace_status *status);
 /* Warns of each kind of fault that has begun to falsify totals since @before. */
-void faults_announce(const struct fbtrace_status *before, const struct fbtrace_status *now);
+bool faults_announce(const struct fbtrace_status *before, const struct fbtrace_status *now);
 /* Warns of each kind that there has been. */
 void faults_sum_up(const struct fbtrace_status *status, struct writer *writer);
 

@@ -74,9 +74,20 @@ static void sum_up_sources(struct recorder *recorder)
 		recorder->aggregates |= (*source)->aggregates;
 		recorder->is_restless |= (*source)->is_restless;
 	}
-	if (!recorder->stopped)
-		faults_announce(&recorder->status, &sum);
+	if (!recorder->stopped && monotonic_ns() >= recorder->next_announcement &&
+	    faults_announce(&recorder->announced, &sum)) {
+		recorder->announced = sum;
+		recorder->next_announcement = monotonic_ns() + NSEC_PER_SEC;
+	}
 	recorder->status = sum;
+}
+
+static void take_descriptions(struct recorder *recorder)
+{
+	writer_flush(&recorder->writer);
+	if (!recorder->in_flight)
+		ledger_consider(&recorder->ledger, &recorder->writer);
+	sum_up_sources(recorder);
 }
 
 static void describe_machine(struct writer *writer, const char *command)
@@ -110,8 +121,7 @@ int recorder_attach(struct recorder *recorder, int fd, const char *name)
 		if ((*source)->ops->attach(*source, writer))
 			return -1;
 	}
-	writer_flush(writer);
-	sum_up_sources(recorder);
+	take_descriptions(recorder);
 	return writer->failed ? -1 : 0;
 }
 
@@ -124,8 +134,7 @@ int recorder_look(struct recorder *recorder)
 		if (any < 0)
 			return -1;
 	}
-	writer_flush(&recorder->writer);
-	sum_up_sources(recorder);
+	take_descriptions(recorder);
 	return any;
 }
 
@@ -137,6 +146,35 @@ static void turn_to(struct writer *writer, const struct event_source *source)
 	writer->on_place = NULL;
 	writer->unwind = NULL;
 	writer->on_event_type = NULL;
+}
+
+static void write_rows(void *writer, const u8 *rows, size_t size)
+{
+	writer_flush(writer);
+	writer_rows(writer, rows, size);
+}
+
+/* Into the ledger if one is kept, and otherwise into the trace. */
+static int read_rows(struct recorder *recorder)
+{
+	bool takes = recorder->ledger.writer;
+
+	vec_for_each(source, &recorder->sources) {
+		if ((*source)->aggregates &&
+		    (*source)->ops->read_rows(*source, takes, takes ? ledger_add_rows : write_rows,
+					      takes ? (void *)&recorder->ledger :
+						      &recorder->writer))
+			return -1;
+	}
+	return 0;
+}
+
+static int carry_out_orders(struct recorder *recorder)
+{
+	if (recorder->ledger.orders.count && read_rows(recorder))
+		return -1;
+	ledger_carry_out(&recorder->ledger);
+	return 0;
 }
 
 int recorder_round(struct recorder *recorder)
@@ -156,6 +194,8 @@ int recorder_round(struct recorder *recorder)
 		}
 		writer_flush(writer);
 	}
+	if (carry_out_orders(recorder))
+		return -1;
 	if (any && !recorder->stopped)
 		writer_round(writer, settled);
 	recorder->live->settled = settled;
@@ -164,14 +204,20 @@ int recorder_round(struct recorder *recorder)
 
 int recorder_take_rows(struct recorder *recorder)
 {
-	if (recorder->aggregates)
-		writer_begin_rows(&recorder->writer);
 	vec_for_each(source, &recorder->sources) {
-		if ((*source)->ops->write_totals(*source))
+		if ((*source)->ops->write_counts && (*source)->ops->write_counts(*source))
 			return -1;
 	}
-	if (recorder->aggregates)
-		writer_end_rows(&recorder->writer);
+	if (!recorder->aggregates)
+		return 0;
+	writer_begin_rows(&recorder->writer);
+	if (read_rows(recorder))
+		return -1;
+	if (recorder->ledger.writer) {
+		writer_flush(&recorder->writer);
+		ledger_write_rows(&recorder->ledger);
+	}
+	writer_end_rows(&recorder->writer);
 	return 0;
 }
 
@@ -187,6 +233,8 @@ int recorder_finish(struct recorder *recorder, bool failed)
 {
 	struct writer *writer = &recorder->writer;
 
+	/* The orders so far are not to see what END adds. */
+	failed = failed || (recorder->ledger.writer && recorder_round(recorder));
 	failed = recorder_stop(recorder) || failed || recorder_round(recorder) ||
 		 recorder_take_rows(recorder);
 	if (!failed) {
@@ -281,6 +329,7 @@ void recorder_free(struct recorder *recorder)
 	vec_for_each(source, &recorder->sources)
 		(*source)->ops->free(*source);
 	free(recorder->sources.items);
+	ledger_free(&recorder->ledger);
 	if (recorder->live) {
 		writer_free(&recorder->writer);
 		trace_close(recorder->live);

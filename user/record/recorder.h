@@ -3,6 +3,7 @@
 #ifndef RECORD_RECORDER_H
 #define RECORD_RECORDER_H
 
+#include "record/ledger.h"
 #include "record/source.h"
 
 /* Set the first part and zero the rest. */
@@ -16,6 +17,9 @@ struct recorder {
 
 	struct writer writer;
 	struct trace *live;
+	struct ledger ledger;
+	u64 next_announcement;
+	struct fbtrace_status announced;
 	u64 started; /* in nanoseconds */
 	bool stopped;
 

@@ -1,25 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/row_table.h"
 #include "base/text.h"
+#include "record/pool.h"
 
-#define MAX_CHUNKS ((1U << 30) / FBT_CHUNK_SIZE)
+#define MAX_SIZE (1U << 30)
 #define RUN_SIZE (1U << 20)
 
-/* Here there is no probe context, and so no need to ask anyone. */
-void fbt_pool_ask_for_more(struct fbt_pool *pool)
-{
-	pool->chunks[pool->ready++] = xzalloc(FBT_CHUNK_SIZE);
-}
-
-bool row_table_update(struct row_table *table, const u64 *key, unsigned int words,
+bool row_table_update(struct row_table *table, u64 *key, unsigned int words,
 		      enum fbtrace_aggregation function, __int128 value)
 {
 	if (!table->pool.chunks) {
-		table->pool = (struct fbt_pool){ .least_spare = 1,
-						 .capacity = MAX_CHUNKS,
-						 .chunks = xzalloc(MAX_CHUNKS * sizeof(void *)) };
-		table->shared = (struct fbt_tables){ &table->pool, .max_size = ~0ULL };
-		fbt_pool_ask_for_more(&table->pool);
+		pool_begin(&table->pool, MAX_SIZE);
+		table->shared =
+			(struct fbt_tables){ &table->pool, table->max_size ?: ~0ULL, .seed = 1 };
 	}
 	return fbt_table_update(&table->shared, &table->rows, key, words, function, value);
 }
@@ -45,7 +38,6 @@ void row_table_read(const struct row_table *table,
 
 void row_table_free(struct row_table *table)
 {
-	while (table->pool.ready)
-		free(table->pool.chunks[--table->pool.ready]);
-	free(table->pool.chunks);
+	pool_free(&table->pool);
+	*table = (struct row_table){ table->max_size };
 }

@@ -7,17 +7,19 @@
 
 /* All zeroes is an empty one. */
 struct row_table {
+	u64 max_size; /* or 0 */
 	struct fbt_pool pool;
 	struct fbt_tables shared;
 	struct fbt_table rows;
 };
 
 /* Returns false if it is full. */
-bool row_table_update(struct row_table *table, const u64 *key, unsigned int words,
+bool row_table_update(struct row_table *table, u64 *key, unsigned int words,
 		      enum fbtrace_aggregation function, __int128 value);
 /* Hands over the rows, in runs. */
 void row_table_read(const struct row_table *table,
 		    void (*take)(void *data, const u8 *rows, size_t size), void *data);
+/* Leaves it empty. */
 void row_table_free(struct row_table *table);
 
 #endif

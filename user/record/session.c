@@ -22,6 +22,8 @@ static int record_until_over(struct session *session)
 		session->workload.asked = false;
 		if (session->on_round && !session->on_round(session))
 			break;
+		if (recorder->status.exited)
+			break;
 		if (!session->interval || monotonic_ns() < next_rows)
 			continue;
 		next_rows = monotonic_ns() + session->interval;
@@ -72,7 +74,8 @@ static int record(struct session *session, struct outfile *file)
 	patience_watch(-1);
 	if (session->on_end)
 		session->on_end(session);
-	if (!result && !session->only_aggregates)
+	if (!result && !session->only_aggregates &&
+	    (!session->is_quiet || recorder->writer.totals.lost))
 		note_totals(session, file);
 	return result;
 }
@@ -96,6 +99,14 @@ static int open_output(struct session *session, struct outfile *file)
 	return file->fd >= 0 ? 0 : outfile_open(file, session->path);
 }
 
+static int hold_command(struct session *session)
+{
+	if (workload_hold(&session->workload, session->owns_stdout))
+		return -1;
+	session->on_hold(session, session->workload.child);
+	return 0;
+}
+
 int session_run(struct session *session)
 {
 	const struct fbtrace_status *end = &session->recorder.status;
@@ -105,7 +116,7 @@ int session_run(struct session *session)
 
 	session->owns_stdout = session->path && outfile_is_stdout(session->path);
 	result = workload_check(workload) || (!session->dry_run && check_output(session)) ||
-		 recorder_arm(&session->recorder);
+		 (session->on_hold && hold_command(session)) || recorder_arm(&session->recorder);
 	if (!result && !session->dry_run)
 		result = workload_prepare(workload) || open_output(session, &file) ||
 			 record(session, &file);

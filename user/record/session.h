@@ -14,6 +14,7 @@ struct session {
 	bool dry_run; /* it goes no further than arming */
 	bool prints; /* as it goes, so it ends when nobody reads that */
 	bool only_aggregates; /* so there are no events to count at the end */
+	bool is_quiet; /* so they are counted only if some were lost */
 	u64 interval; /* between snapshots of the aggregations; 0 for one at the end */
 	int round_ms;
 
@@ -21,6 +22,8 @@ struct session {
 	bool (*on_round)(struct session *session);
 	bool (*on_interval)(struct session *session);
 	void (*on_end)(struct session *session);
+	/* With this, the command is forked before the arming, which so can know its id. */
+	void (*on_hold)(struct session *session, pid_t child);
 
 	bool owns_stdout; /* the trace goes there, so nothing else may */
 };

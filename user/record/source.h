@@ -13,6 +13,9 @@
 
 struct event_source;
 
+/* Is given a run of struct fbtrace_row. */
+typedef void rows_fn(void *data, const u8 *rows, size_t size);
+
 /*
  * In the order of a source's life. Those that return -1 have said why. The writer's
  * hooks are clear when @drain and @write_copy are called, and are theirs to set.
@@ -32,8 +35,10 @@ struct event_source_ops {
 	int (*look)(struct event_source *source);
 	/* Writes what the last look found. After the stop, that includes all that is left. */
 	int (*drain)(struct event_source *source);
-	/* Writes the branch counts and the rows of the aggregations, as they are by now. */
-	int (*write_totals)(struct event_source *source);
+	/* Writes the branch counts, as they are by now. It may be NULL. */
+	int (*write_counts)(struct event_source *source);
+	/* Names the keys of its aggregations, and hands over the rows. If it @takes them, they go. */
+	int (*read_rows)(struct event_source *source, bool takes, rows_fn *take, void *data);
 
 	/* In flight, these three take the place of @drain. The last two work after the stop too. */
 	bool (*wants_snapshot)(struct event_source *source);

@@ -89,7 +89,12 @@ static int kernel_start(struct event_source *source)
 		if ((*object)->load > start->last_load)
 			start->last_load = (*object)->load;
 	}
-	start->ring_size = start->ring_size ?: default_ring_size();
+	if (!start->ring_size) {
+		/* DTrace's buffers are emptied less often, so a script's size is only ever more. */
+		start->ring_size = default_ring_size();
+		while (start->ring_size < kernel->probing.script.options.ring_size)
+			start->ring_size *= 2;
+	}
 	start->flags |= source->in_flight ? FBTRACE_START_FLIGHT : 0;
 	start->flags |= probing_has_graph(&kernel->probing) ? FBTRACE_START_GREET : 0;
 	if (counters_open(&kernel->counters, device) || device_start(device, start))
@@ -200,28 +205,39 @@ static void write_counts(void *writer, const u8 *counts, size_t size)
 	writer_counts(writer, counts, size);
 }
 
-static void write_rows(void *data, const u8 *rows, size_t size)
-{
-	struct namer *namer = data;
-
-	namer_take_rows(namer, rows, size);
-	writer_flush(namer->writer);
-	writer_rows(namer->writer, rows, size);
-}
-
-static int kernel_write_totals(struct event_source *source)
+static int kernel_write_counts(struct event_source *source)
 {
 	struct kernel_source *kernel = kernel_of(source);
-	struct device *device = &kernel->probing.device;
 	struct writer *writer = kernel->notes.writer;
 
-	if (writer->live->catalog.branch_probes.count &&
-	    device_counts(device, write_counts, writer))
-		return -1;
-	if (!source->aggregates)
+	if (!writer->live->catalog.branch_probes.count)
 		return 0;
-	row_table_read(&kernel->user_stacks.rows, write_rows, &kernel->namer);
-	return device_rows(device, write_rows, &kernel->namer);
+	return device_counts(&kernel->probing.device, write_counts, writer);
+}
+
+struct row_reader {
+	struct namer *namer;
+	rows_fn *take;
+	void *data;
+};
+
+static void name_rows(void *data, const u8 *rows, size_t size)
+{
+	const struct row_reader *reader = data;
+
+	namer_take_rows(reader->namer, rows, size);
+	reader->take(reader->data, rows, size);
+}
+
+static int kernel_read_rows(struct event_source *source, bool takes, rows_fn *take, void *data)
+{
+	struct kernel_source *kernel = kernel_of(source);
+	struct row_reader reader = { &kernel->namer, take, data };
+
+	row_table_read(&kernel->user_stacks.rows, name_rows, &reader);
+	if (takes)
+		row_table_free(&kernel->user_stacks.rows);
+	return device_rows(&kernel->probing.device, takes, name_rows, &reader);
 }
 
 static bool kernel_wants_snapshot(struct event_source *source)
@@ -284,7 +300,8 @@ static const struct event_source_ops kernel_ops = {
 	.attach = kernel_attach,
 	.look = kernel_look,
 	.drain = kernel_drain,
-	.write_totals = kernel_write_totals,
+	.write_counts = kernel_write_counts,
+	.read_rows = kernel_read_rows,
 	.wants_snapshot = kernel_wants_snapshot,
 	.copy = kernel_copy,
 	.write_copy = kernel_write_copy,

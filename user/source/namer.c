@@ -6,6 +6,7 @@
 #define TIME_OF_KEYS (~0ULL)
 /* Under call depth tracking, a call lands in the padding before its function. */
 #define PADDING_SIZE 16
+#define MODULES_START 0xffffffffc0000000ULL
 #define AFTER_ALL_EVENTS (1ULL << 62) /* in ticks */
 
 struct module_code {
@@ -264,6 +265,18 @@ void namer_round(struct namer *namer)
 		user_symbols_poll(namer->users->symbols);
 }
 
+/* Code that the kernel has generated, and a module's data, go without. */
+static void take_module(struct namer *namer, u64 addr, u64 ticks)
+{
+	const struct place place = { addr, .is_return = IS_MODULE };
+	const struct symbol *symbol = find_function(namer, addr, ticks);
+
+	namer->name.length = 0;
+	if (symbol || (addr < MODULES_START && look_up(namer, addr)))
+		text_add(&namer->name, symbol ? symbol->object->name : KERNEL_NAME);
+	give_name(namer, &place, names_find(&namer->writer->live->names, &place), ticks, 0);
+}
+
 static void take_fields(void *namer, struct fields fields, u64 ticks)
 {
 	const struct fbtrace_field *field;
@@ -271,6 +284,8 @@ static void take_fields(void *namer, struct fields fields, u64 ticks)
 	while ((field = fields_next(&fields))) {
 		for (size_t i = 0, count = field_count_places(field); i < count; i++)
 			take_place(namer, field_place(field, i), ticks);
+		if (field->kind == FBTRACE_FIELD_INTEGER && field_count_places(field))
+			take_module(namer, field->data[0], ticks);
 	}
 }
 

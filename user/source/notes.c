@@ -14,7 +14,8 @@ static void take_probe(struct notes *notes, const struct probe *probe)
 	if (probe->addr) {
 		writer_probe(notes->writer, probe,
 			     prototype_of_probe(&notes->probing->requests.prototypes, probe));
-		interference_watch(&notes->interference, probe);
+		if (provider_has_code(probe->provider))
+			interference_watch(&notes->interference, probe);
 		if (kind_has_branches(probe->kind))
 			namer_take_targets(notes->namer, probe);
 	} else if (probe->refusal && !repeats_previous(notes, probe)) {

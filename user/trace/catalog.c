@@ -3,6 +3,8 @@
 
 /* In the file, this shares a byte with the flags of the request. */
 #define FLAG_CONDITIONAL 0x80
+/* And the provider one with the kind, where that does not tell it. */
+#define PROVIDER_SHIFT 4
 
 /* For the catalog's size: these with their places in tables, less their strings. */
 #define FUNCTION_SIZE 640
@@ -45,7 +47,11 @@ void catalog_encode(const struct probe *probe, const struct type *prototype, str
 	put_number(out, probe->nth, sizeof(u16));
 	put_number(out, probe->flags | (probe->conditional ? FLAG_CONDITIONAL : 0), sizeof(u8));
 	put_number(out, prototype ? prototype->id : 0, sizeof(u32));
-	put_number(out, probe->kind, sizeof(u8));
+	put_number(out,
+		   probe->kind |
+			   (provider_has_code(probe->provider) ? 0 :
+								 probe->provider << PROVIDER_SHIFT),
+		   sizeof(u8));
 	put_number(out, probe->first_site, sizeof(u32));
 	put_number(out, probe->nr_sites, sizeof(u16));
 	for (unsigned int i = 0; i < probe->nr_sites; i++) {
@@ -71,7 +77,9 @@ static struct function *new_function(const struct probe *probe)
 
 	function->module = xstrdup(probe->module);
 	function->symbol = xstrdup(probe->symbol);
-	function->name = xstrndup(probe->symbol, length);
+	function->provider = provider_has_code(probe->provider) ? 0 : probe->provider;
+	function->name = function->provider ? xstrdup(name_in_group(probe->symbol)) :
+					      xstrndup(probe->symbol, length);
 	function->addr = probe->addr;
 	function->nth = probe->nth;
 	function->is_part = strstr(probe->symbol + length, ".part.");
@@ -80,6 +88,9 @@ static struct function *new_function(const struct probe *probe)
 
 	/* "ext4:ext4_lookup" on every line of a tree says nothing new. */
 	obvious = !strncmp(probe->symbol, probe->module, strlen(probe->module));
+	obvious |= function->provider;
+	if (function->provider == FBTRACE_PROVIDER_SYSCALL)
+		text_add(&label, "syscall:");
 	text_add_label(&label, obvious ? KERNEL_NAME : probe->module, probe->symbol, length,
 		       probe->nth);
 	function->label = xstrdup(text_string(&label));
@@ -188,13 +199,16 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 	probe.flags = get_number(item, sizeof(u8));
 	prototype = map_get(&catalog->types.by_id, get_number(item, sizeof(u32)));
 	probe.kind = get_number(item, sizeof(u8));
+	probe.provider = probe.kind >> PROVIDER_SHIFT;
+	probe.kind &= (1U << PROVIDER_SHIFT) - 1;
 	probe.first_site = get_number(item, sizeof(u32));
 	probe.nr_sites = get_number(item, sizeof(u16));
 	if (!cursor_has(item, probe.nr_sites * site_size) ||
 	    probe.first_site > (u32)FBTRACE_LAST_SITE - probe.nr_sites)
 		return false;
 
-	if (probe.kind > FBTRACE_KIND_INSTRUCTION || strlen(probe.module) >= FBTRACE_MAX_NAME ||
+	if (probe.kind >= FBTRACE_KINDS || probe.kind == FBTRACE_KIND_TYPED ||
+	    probe.provider >= FBTRACE_PROVIDERS || strlen(probe.module) >= FBTRACE_MAX_NAME ||
 	    strlen(probe.symbol) >= FBTRACE_MAX_NAME)
 		return false;
 
@@ -204,7 +218,7 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 	function->has_returns |= probe.kind == FBTRACE_KIND_RETURN;
 	if (prototype && prototype->kind == TYPE_FUNCTION)
 		function->prototype = prototype;
-	if (probe.kind == FBTRACE_KIND_INSTRUCTION)
+	if (probe.kind >= FBTRACE_KIND_INSTRUCTION)
 		catalog->size += probe.nr_sites * (INNER_PROBE_SIZE + strlen(function->label));
 	catalog->nr_probes++;
 	return decode_sites(catalog, function, &probe, item);

@@ -16,6 +16,7 @@ struct function {
 	u64 addr;
 	u32 index; /* among the catalog's functions */
 	u16 nth;
+	u8 provider; /* of the function, unless it is a system call, a tracepoint or a timer */
 	u8 points; /* at which every event was recorded */
 	const struct site *entry;
 	const struct function *original; /* the first with its label, which clones share */

@@ -14,6 +14,7 @@ enum event_kind {
 	EVENT_TYPED,
 	EVENT_BRANCH, /* its value is where it went, or 0 */
 	EVENT_INSTRUCTION,
+	EVENT_POINT, /* of a tracepoint or a timer, with arguments as an entry has */
 
 	/* From here on, they are not what the lane's task did. */
 	EVENT_LOST,

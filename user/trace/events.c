@@ -138,7 +138,9 @@ static void set_site(struct events *events, struct stream *stream, u64 id, bool 
 		return;
 	}
 	take_call_site(event, site);
-	if (!kind_is_boundary(site->probe_kind))
+	if (site->probe_kind == FBTRACE_KIND_POINT)
+		set_own(stream, EVENT_POINT);
+	else if (!kind_is_boundary(site->probe_kind))
 		set_own(stream,
 			kind_has_branches(site->probe_kind) ? EVENT_BRANCH : EVENT_INSTRUCTION);
 	else

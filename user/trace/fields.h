@@ -42,7 +42,8 @@ static inline const struct fbtrace_field *fields_next_value(struct fields *field
 	struct fields rest = *fields;
 	const struct fbtrace_field *field = fields_next(&rest);
 
-	if (!field || field->kind < FBTRACE_FIELD_INTEGER || field->kind > FBTRACE_FIELD_USER_STACK)
+	if (!field || field->kind < FBTRACE_FIELD_INTEGER ||
+	    (field->kind > FBTRACE_FIELD_USER_STACK && field->kind != FBTRACE_FIELD_BYTES))
 		return NULL;
 	*fields = rest;
 	return field;
@@ -51,6 +52,14 @@ static inline const struct fbtrace_field *fields_next_value(struct fields *field
 static inline u64 field_word(const struct fbtrace_field *field)
 {
 	return field->size >= sizeof(u64) ? field->data[0] : 0;
+}
+
+/* Is it an address that stands for all of its function, or of its module? */
+static inline bool field_is_symbol(const struct fbtrace_field *field)
+{
+	return field->kind == FBTRACE_FIELD_INTEGER && field->size >= sizeof(u64) &&
+	       field->flags & FBTRACE_FIELD_CODE &&
+	       field->flags & (FBTRACE_FIELD_FUNCTION | FBTRACE_FIELD_MODULE);
 }
 
 /* Of an integer. */

@@ -7,6 +7,7 @@
 
 #include "base/temporary.h"
 #include "trace/file.h"
+#include "trace/scale.h"
 
 #define COPY_SIZE 65536
 
@@ -22,6 +23,10 @@ static const struct {
 	[CHUNK_OUTPUTS] = { .each = 256, .per_byte = 1 },
 	[CHUNK_NAMES] = { .each = 256, .per_byte = 1 },
 	[CHUNK_EVENT_TYPES] = { .each = 768 },
+};
+
+struct print {
+	VEC(off_t) chunks;
 };
 
 /* A chunk of a live trace. */
@@ -164,6 +169,10 @@ static bool decode_output(struct trace *trace, struct cursor *item)
 
 	if (!output_decode(&decoded, item))
 		return !item->overrun;
+	if (!scale_is_sound(&decoded)) {
+		free(decoded.text);
+		return false;
+	}
 	output = map_get(&trace->outputs, number) ?: xzalloc(sizeof(*output));
 	free(output->text);
 	*output = decoded;
@@ -269,6 +278,55 @@ static void load_rows(struct trace *trace, off_t offset, const struct chunk_head
 		trace_damaged(trace, offset, "a chunk of aggregations fails its checksum");
 }
 
+static void index_print(struct trace *trace, off_t offset, const struct chunk_head *head)
+{
+	u32 number = ((const struct rows_summary *)head->summary)->snapshot;
+	struct print *print = map_get(&trace->prints, number) ?: xzalloc(sizeof(*print));
+
+	map_set(&trace->prints, number, print);
+	if (head->header.raw_size)
+		*vec_add(&print->chunks) = offset;
+}
+
+void trace_read_print(struct trace *trace, u64 number, struct text *rows)
+{
+	struct print *print = map_get(&trace->prints, number);
+
+	if (!print)
+		return;
+	vec_for_each(offset, &print->chunks) {
+		struct chunk_head head;
+		size_t size = trace_read_head(trace, *offset, &head) ? head.header.raw_size : 0;
+
+		if (trace->fd >= 0 && rows->length + size > trace_room(trace)) {
+			trace->outgrown = OUTGROWN_ROWS;
+		} else if (!size ||
+			   !trace_read_payload(trace, *offset, &head, text_extend(rows, size)) ||
+			   size % sizeof(u64)) {
+			trace_damaged(trace, *offset, "a chunk of printed rows cannot be read");
+			rows->length -= size;
+		}
+	}
+	if (trace->fd >= 0)
+		return;
+	map_remove(&trace->prints, number);
+	free(print->chunks.items);
+	free(print);
+}
+
+static void free_prints(struct trace *trace)
+{
+	map_for_each(entry, &trace->prints) {
+		struct print *print = entry->value;
+
+		for (size_t i = 0; trace->fd < 0 && i < print->chunks.count; i++)
+			free((void *)print->chunks.items[i]);
+		free(print->chunks.items);
+		free(print);
+	}
+	map_free(&trace->prints);
+}
+
 static void index_events(struct trace *trace, off_t offset, const struct chunk_head *head)
 {
 	const struct events_summary *summary = (const void *)head->summary;
@@ -309,6 +367,9 @@ static int take_chunk(struct trace *trace, off_t offset, const struct chunk_head
 		break;
 	case CHUNK_ROWS:
 		load_rows(trace, offset, head);
+		break;
+	case CHUNK_PRINT:
+		index_print(trace, offset, head);
 		break;
 	case CHUNK_ROUND:
 		trace->settled = ((const struct round_summary *)head->summary)->ticks;
@@ -471,6 +532,7 @@ static void trace_free(struct trace *trace)
 		free(entry->value);
 	map_free(&trace->event_types);
 	map_free(&trace->outputs);
+	free_prints(trace);
 	map_free(&trace->lane_numbers);
 	names_free(&trace->names);
 	text_free(&trace->rows);

@@ -52,6 +52,7 @@ struct trace {
 	struct text rows,
 		next_rows; /* the latest whole snapshot of the aggregations, and one to come */
 	u32 snapshot;
+	struct map prints; /* by number */
 	u64 settled; /* every event up to this clock reading is there; 0 if not known */
 	size_t descriptions; /* bytes */
 	size_t decoded; /* the memory that they take, less the catalog's */
@@ -86,6 +87,9 @@ const char *trace_info(const struct trace *trace, const char *key);
 const char *trace_counter(const struct trace *trace, unsigned int index);
 /* Were context switches recorded, so that no time asleep means none? */
 bool trace_has_switches(const struct trace *trace);
+
+/* Adds the rows of a print to @rows. A live trace has them only once. */
+void trace_read_print(struct trace *trace, u64 number, struct text *rows);
 
 bool trace_read_head(const struct trace *trace, off_t offset, struct chunk_head *head);
 bool trace_read_payload(struct trace *trace, off_t offset, const struct chunk_head *head,

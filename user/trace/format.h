@@ -35,6 +35,7 @@ enum chunk_type {
 	CHUNK_EVENT_TYPES,
 	CHUNK_COUNTS,
 	CHUNK_PADDING,
+	CHUNK_PRINT,
 };
 
 #define CHUNK_MAX_SUMMARY 256
@@ -94,7 +95,10 @@ static inline size_t count_words(const struct chunk_head *head)
 #define ROOM_PER_BYTE 64
 #define GATHERED_ROW_SIZE 256 /* with its place in a table, and without its key */
 
-/* The summary of CHUNK_ROWS. Each snapshot replaces the one before. */
+/*
+ * The summary of CHUNK_ROWS, where each snapshot replaces the one before. And of CHUNK_PRINT,
+ * which has the rows that the printa() with this number showed.
+ */
 struct rows_summary {
 	u32 snapshot;
 };

@@ -13,6 +13,7 @@
 #define UNKNOWN_TAIL_CALLER "[some tail call]"
 
 #define IS_TAIL_CALLER 2
+#define IS_MODULE 3 /* the name is that of the module which has the address */
 
 /* With no padding, since its bytes are the key. */
 struct place {

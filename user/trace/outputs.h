@@ -7,21 +7,66 @@
 
 #include "trace/cursor.h"
 
-#define OUTPUT_MAX_WIDTH 4096 /* or precision, in a format */
+#define OUTPUT_MAX_NUMBERS 16
 
 /* These numbers are in trace files. */
 enum output_kind {
-	OUTPUT_TRACE, /* one field: trace(), stack() or ustack() */
+	OUTPUT_TRACE, /* one field: trace(), tracemem(), stack() or ustack() */
 	OUTPUT_PRINTF, /* one field for each conversion */
 	OUTPUT_AGGREGATION, /* one field for each key */
+
+	/* The rest are orders, which the recorder carries out. */
+	OUTPUT_PRINTA, /* one field, in which the recorder puts the number of a print */
+	OUTPUT_CLEAR,
+	OUTPUT_TRUNC, /* one field: how many rows to keep */
+	OUTPUT_NORMALIZE, /* one field: the divisor */
+	OUTPUT_SETOPT, /* the option's name, and any value */
+	OUTPUT_OPTION, /* is in no event, and holds from the start */
 	OUTPUT_KINDS
+};
+
+/* The numbers of lquantize(), and of llquantize(). */
+enum {
+	LINEAR_LOWEST,
+	LINEAR_HIGHEST,
+	LINEAR_STEP,
+	LOG_FACTOR = 0,
+	LOG_LOWEST,
+	LOG_HIGHEST,
+	LOG_STEPS,
 };
 
 struct output {
 	enum output_kind kind;
 	enum fbtrace_aggregation function;
-	char *text; /* the traced expression as written, the format, or the name after the @ */
+	char *text; /* the expression as written, the format, the name after the @, or NAME=VALUE */
+
+	/*
+	 * Of an order, how far each of its aggregations' numbers is from its own. A histogram
+	 * that has any is weighted: its rows sum increments, and do not count values.
+	 */
+	unsigned int nr_numbers;
+	s32 numbers[OUTPUT_MAX_NUMBERS];
 };
+
+static inline bool output_is_order(const struct output *output)
+{
+	return output->kind >= OUTPUT_PRINTA;
+}
+
+static inline bool output_is_histogram(const struct output *output)
+{
+	return output->function == FBTRACE_AGGREGATE_QUANTIZE ||
+	       output->function >= FBTRACE_AGGREGATE_LQUANTIZE;
+}
+
+static inline bool output_is_weighted(const struct output *output)
+{
+	return output_is_histogram(output) && output->nr_numbers;
+}
+
+/* NULL past the last. */
+const char *aggregation_name(enum fbtrace_aggregation function);
 
 void output_encode(const struct output *output, struct text *out);
 /* Returns false if the item is no output that this version knows. */

@@ -10,7 +10,18 @@ const char *probe_point_name(const struct probe *probe)
 {
 	if (kind_is_boundary(probe->kind))
 		return point_name((enum fbtrace_point)probe->kind);
+	if (probe->kind == FBTRACE_KIND_POINT)
+		return "point";
 	return kind_has_branches(probe->kind) ? "branch" : "instruction";
+}
+
+const char *provider_name(enum fbtrace_provider provider, const char *symbol)
+{
+	if (provider == FBTRACE_PROVIDER_TIMER)
+		return strchr(symbol, '-') ? "profile" : "dtrace";
+	if (provider == FBTRACE_PROVIDER_SYSCALL)
+		return "syscall";
+	return provider == FBTRACE_PROVIDER_TRACEPOINT ? "tracepoint" : "fbt";
 }
 
 static const struct {
@@ -86,6 +97,15 @@ void text_add_label(struct text *text, const char *module, const char *name, siz
 	text_add_printable(text, name, length);
 	if (nth)
 		text_addf(text, "#%u", nth);
+}
+
+void text_add_spec(struct text *text, enum fbtrace_provider provider, const char *module,
+		   const char *symbol, unsigned int nth)
+{
+	if (!provider_has_code(provider) && provider != FBTRACE_PROVIDER_TIMER)
+		text_addf(text, "%s:", provider_name(provider, symbol));
+	text_add_label(text, provider_has_code(provider) ? module : KERNEL_NAME, symbol,
+		       strlen(symbol), nth);
 }
 
 void text_add_engines(struct text *text, const struct probe *probe)

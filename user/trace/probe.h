@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 #define KERNEL_NAME "vmlinux"
+#define IA32_GROUP "ia32" /* of the system calls of 32-bit tasks */
 
 /* Borrows its strings and sites. */
 struct probe {
@@ -19,6 +20,7 @@ struct probe {
 	u32 first_site;
 	u16 nth;
 	enum fbtrace_kind kind;
+	enum fbtrace_provider provider;
 	enum fbtrace_engine engine;
 	enum fbtrace_refusal refusal;
 	u8 flags;
@@ -32,7 +34,7 @@ struct probe {
 };
 
 const char *point_name(enum fbtrace_point point);
-/* That, or "branch" or "instruction". */
+/* That, or "branch", "instruction" or "point". */
 const char *probe_point_name(const struct probe *probe);
 const char *skip_name(enum fbtrace_skip skip);
 const char *skip_text(enum fbtrace_skip skip);
@@ -59,6 +61,29 @@ static inline bool provider_is_inner(enum fbtrace_provider provider)
 	return provider >= FBTRACE_PROVIDER_BRANCH && provider <= FBTRACE_PROVIDER_INSTRUCTION;
 }
 
+/* Are its probes at the ends of functions, or inside them? */
+static inline bool provider_has_code(enum fbtrace_provider provider)
+{
+	return provider <= FBTRACE_PROVIDER_INSTRUCTION;
+}
+
+/* Are they of the kind that is no part of a call? */
+static inline bool provider_has_points(enum fbtrace_provider provider)
+{
+	return provider == FBTRACE_PROVIDER_TRACEPOINT || provider == FBTRACE_PROVIDER_TIMER;
+}
+
+/* As DTrace would have it. */
+const char *provider_name(enum fbtrace_provider provider, const char *symbol);
+
+/* Without a tracepoint's system, or a system call's ABI. */
+static inline const char *name_in_group(const char *symbol)
+{
+	const char *colon = strchr(symbol, ':');
+
+	return colon ? colon + 1 : symbol;
+}
+
 /* The length of a symbol without the suffix that the compiler gave to a clone. */
 static inline size_t plain_length(const char *symbol)
 {
@@ -75,6 +100,9 @@ static inline size_t probe_name_length(const struct probe *probe)
 /* "[module:]name[#nth]", which is also how a spec picks this function alone. */
 void text_add_label(struct text *text, const char *module, const char *name, size_t length,
 		    unsigned int nth);
+/* The same for any provider, as a spec has it. */
+void text_add_spec(struct text *text, enum fbtrace_provider provider, const char *module,
+		   const char *symbol, unsigned int nth);
 /* "jump", or "jump+int3" where the sites differ. */
 void text_add_engines(struct text *text, const struct probe *probe);
 

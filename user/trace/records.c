@@ -110,6 +110,8 @@ static void take_rich(struct writer *writer, const struct fbtrace_record *record
 				record->data + FBTRACE_TAG_WORDS(rich->tag) - 1, ticks);
 	if (writer->on_fields)
 		writer->on_fields(writer->data, rich_fields(record), ticks);
+	if (writer->on_outputs)
+		writer->on_outputs(writer->outputs_data, rich_fields(record), ticks);
 }
 
 /* Returns false if there is no whole record. */

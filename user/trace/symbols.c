@@ -22,6 +22,7 @@ struct object *symbols_add_object(struct symbols *symbols, const char *name, boo
 		old->is_replaced = true;
 	object->name = xstrdup(name);
 	object->loaded = loaded;
+	object->provider = symbols->provider;
 	*vec_add(&symbols->objects) = object;
 	return object;
 }
@@ -85,7 +86,7 @@ struct symbol *symbols_add(struct symbols *symbols, struct object *object, const
 	size_t size = strlen(name) + 1;
 	struct symbol *symbol = allocate(symbols, size);
 
-	if (!symbols->count)
+	if (!symbols->count && !symbols->provider)
 		map_reserve(&symbols->by_plain_name, USUAL_COUNT);
 	memcpy(symbol->name, name, size);
 	symbol->object = object;

@@ -20,6 +20,7 @@ struct symbol {
 
 struct object {
 	char *name;
+	u8 provider;
 	bool loaded;
 	bool file_read;
 	bool is_replaced; /* by a later load of that module, so that only its addresses still matter */
@@ -32,6 +33,7 @@ struct object {
 
 /* Every start of the tool adds some 50,000, so they share blocks. */
 struct symbols {
+	u8 provider; /* whose names they are */
 	VEC(struct object *) objects;
 	struct map by_plain_name; /* the first of the namesakes */
 	VEC(u8 *) blocks;

@@ -41,7 +41,7 @@ static void write_bytes(struct writer *writer, const void *bytes, size_t size)
 static bool is_description(enum chunk_type type)
 {
 	return type != CHUNK_EVENTS && type != CHUNK_ROWS && type != CHUNK_ROUND &&
-	       type != CHUNK_COUNTS && type != CHUNK_END;
+	       type != CHUNK_COUNTS && type != CHUNK_END && type != CHUNK_PRINT;
 }
 
 static void set_effort(const struct writer *writer, enum chunk_type type)
@@ -86,7 +86,8 @@ void writer_chunk(struct writer *writer, enum chunk_type type, const void *summa
 	write_bytes(writer, head, head_size + stored_size);
 	if (keep)
 		text_add_bytes(&writer->kept, head, head_size + stored_size);
-	if (writer->live && type != CHUNK_NAMES && (type != CHUNK_EVENTS || writer->live_events))
+	if (writer->live && type != CHUNK_NAMES &&
+	    ((type != CHUNK_EVENTS && type != CHUNK_PRINT) || writer->live_events))
 		trace_feed(writer->live, head, payload);
 }
 
@@ -238,10 +239,9 @@ void writer_begin_rows(struct writer *writer)
 }
 
 /* The least room is left to the descriptions. */
-static void pad_for_rows(struct writer *writer)
+static void pad_for_rows(struct writer *writer, u64 room)
 {
-	u64 wanted = writer->room_for_rows < LEAST_ROOM / 4 ? 0 :
-							      writer->room_for_rows / ROOM_PER_BYTE;
+	u64 wanted = room < LEAST_ROOM / 4 ? 0 : room / ROOM_PER_BYTE;
 
 	while (writer->bytes < wanted && writer->fd >= 0 && !writer->failed) {
 		struct chunk_head *head = writer->stored;
@@ -256,21 +256,34 @@ static void pad_for_rows(struct writer *writer)
 	}
 }
 
-void writer_rows(struct writer *writer, const u8 *rows, size_t size)
+/* Returns the room that a reader needs for them. */
+static u64 write_rows(struct writer *writer, enum chunk_type type, u32 number, const u8 *rows,
+		      size_t size)
 {
-	struct rows_summary summary = { writer->snapshots };
+	struct rows_summary summary = { number };
+	u64 room = size;
 
 	while (size) {
-		size_t taken = 0, count = 0;
+		size_t taken = 0;
 
-		for (; taken < size && taken < METADATA_CHUNK_SIZE; count++)
+		for (; taken < size && taken < METADATA_CHUNK_SIZE; room += GATHERED_ROW_SIZE)
 			taken += ((const struct fbtrace_row *)(rows + taken))->size;
-		writer_chunk(writer, CHUNK_ROWS, &summary, sizeof(summary), rows, taken);
-		writer->room_for_rows += taken + count * GATHERED_ROW_SIZE;
+		writer_chunk(writer, type, &summary, sizeof(summary), rows, taken);
 		rows += taken;
 		size -= taken;
 	}
-	pad_for_rows(writer);
+	return room;
+}
+
+void writer_rows(struct writer *writer, const u8 *rows, size_t size)
+{
+	writer->room_for_rows += write_rows(writer, CHUNK_ROWS, writer->snapshots, rows, size);
+	pad_for_rows(writer, writer->room_for_rows);
+}
+
+void writer_print(struct writer *writer, u32 number, const u8 *rows, size_t size)
+{
+	pad_for_rows(writer, write_rows(writer, CHUNK_PRINT, number, rows, size));
 }
 
 void writer_end_rows(struct writer *writer)

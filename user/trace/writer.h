@@ -45,6 +45,9 @@ struct writer {
 	size_t (*unwind)(void *data, struct fields fields, u64 *to);
 	void (*on_event_type)(void *data, u16 id); /* before the chunk of each typed event */
 	void *data;
+	/* Stays through all sources, and may change the fields. */
+	void (*on_outputs)(void *data, struct fields fields, u64 ticks);
+	void *outputs_data;
 
 	ZSTD_CCtx *zstd;
 	void *stored;
@@ -93,6 +96,7 @@ void writer_begin_rows(struct writer *writer);
 /* A run of struct fbtrace_row. */
 void writer_rows(struct writer *writer, const u8 *rows, size_t size);
 void writer_end_rows(struct writer *writer);
+void writer_print(struct writer *writer, u32 number, const u8 *rows, size_t size);
 
 /* Starts another trace, with the descriptions that were kept. */
 void writer_begin_file(struct writer *writer, int fd, const char *name);

@@ -2,19 +2,11 @@
 /* Aggregations as tables and histograms, with the largest last, nearest the prompt. */
 #include "base/json.h"
 #include "base/terminal.h"
-#include "view/field.h"
+#include "view/dtrace.h"
 #include "view/histogram.h"
 #include "view/view.h"
 
 #define KEY_WIDTH 50
-
-static const char *function_name(const struct output *output)
-{
-	static const char *const names[FBTRACE_AGGREGATIONS] = { "count", "sum", "min",
-								 "max",	  "avg", "quantize" };
-
-	return names[output->function];
-}
 
 /* Stacks take lines of their own, and what is left of the key is the start of the next. */
 static void add_key(struct text *text, struct moment moment, struct fields key, struct text *rest)
@@ -43,10 +35,13 @@ static void add_row(struct text *text, struct moment moment, const struct row *r
 		text_add_char(text, '@');
 		text_add_printable(text, row->output->text, strlen(row->output->text));
 		text_add_colour(text, COLOUR_NORMAL);
-		text_addf(text, " (%s)\n", function_name(row->output));
+		text_addf(text, " (%s)\n", aggregation_name(row->output->function));
 	}
 	add_key(text, moment, row->key, &key);
-	if (row->buckets.count) {
+	if (output_is_weighted(row->output) || (row->buckets.count && row->settings->divisor)) {
+		text_addf(text, "%s  %s", first ? "" : "\n", text_string(&key));
+		dtrace_add_histogram(text, row);
+	} else if (row->buckets.count) {
 		if (key.length)
 			text_addf(text, "%s  %s\n", first ? "" : "\n", text_string(&key));
 		text_add_histogram(text, row->buckets.items, row->buckets.count, false);
@@ -58,6 +53,15 @@ static void add_row(struct text *text, struct moment moment, const struct row *r
 	text_free(&key);
 }
 
+static void add_json_buckets(struct text *text, const struct row *row)
+{
+	json_key(text, "buckets");
+	text_add_char(text, '[');
+	vec_for_each(bucket, &row->buckets)
+		json_add_bucket(text, bucket->value, bucket_count(row, bucket));
+	text_add_char(text, ']');
+}
+
 static void add_json_row(struct text *text, struct moment moment, const struct row *row)
 {
 	const struct fbtrace_field *field;
@@ -66,7 +70,7 @@ static void add_json_row(struct text *text, struct moment moment, const struct r
 	json_begin(text);
 	json_string(text, "kind", "aggregation");
 	json_string(text, "name", row->output->text);
-	json_string(text, "function", function_name(row->output));
+	json_string(text, "function", aggregation_name(row->output->function));
 	json_key(text, "keys");
 	text_add_char(text, '[');
 	while ((field = fields_next_value(&key))) {
@@ -77,20 +81,26 @@ static void add_json_row(struct text *text, struct moment moment, const struct r
 	json_key(text, "value");
 	text_add_wide(text, row_value(row));
 	json_unsigned(text, "count", row->count);
-	if (row->buckets.count)
-		json_buckets(text, row->buckets.items, row->buckets.count);
+	if (output_is_histogram(row->output))
+		add_json_buckets(text, row);
 	json_end_line(text);
 }
 
-void view_aggregations(struct trace *trace, bool json)
+void view_aggregations(struct trace *trace, enum rows_style style)
 {
-	struct moment moment = { trace, LATEST };
+	struct moment moment = { trace, LATEST, style == ROWS_QUIET };
 	struct rows rows = rows_gather(trace);
 	struct text text = {};
 
+	if (style == ROWS_QUIET)
+		text_add_char(&text, '\n');
 	vec_for_each(row, &rows.list) {
-		if (json)
+		if (style >= ROWS_UNPRINTED && (*row)->settings->is_printed)
+			continue;
+		if (style == ROWS_JSON)
 			add_json_row(&text, moment, *row);
+		else if (style == ROWS_QUIET)
+			dtrace_add_rows(&text, moment, (const struct row *const *)row, 1);
 		else
 			add_row(&text, moment, *row,
 				row == rows.list.items || row[-1]->number != (*row)->number);

@@ -144,12 +144,17 @@ static bool visit(void *data, const struct step *step)
 		add_pause(lines, step);
 	if (!event)
 		return true;
-	bare = step->kind != STEP_LOST &&
-	       (lines->style == STYLE_QUIET ||
-		(lines->style == STYLE_PRINTF && has_printf(viewer->trace, event)));
+	bare = lines->style == STYLE_QUIET ||
+	       (step->kind != STEP_LOST && lines->style == STYLE_PRINTF &&
+		has_printf(viewer->trace, event));
 	if (!bare)
 		add_event(lines, step);
-	if (step->kind != STEP_LOST && event->fields.at)
+	if (step->kind == STEP_LOST && bare)
+		warning("%llu event%s lost on CPU %u", event->lost, plural(event->lost),
+			event->cpu);
+	else if (lines->style == STYLE_QUIET)
+		dtrace_add_outputs(&viewer->out, viewer->trace, event);
+	else if (step->kind != STEP_LOST && event->fields.at)
 		text_add_outputs(&viewer->out, viewer->trace, event, bare ? NULL : OUTPUT_INDENT);
 	text_flush_if_long(&viewer->out, stdout);
 	return !ferror_unlocked(stdout);

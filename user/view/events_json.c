@@ -73,7 +73,8 @@ static void add_call(struct text *text, const struct step *step)
 			json_bool(text, "tail", true);
 	}
 
-	json_address(text, "addr", function->addr);
+	if (!function->provider)
+		json_address(text, "addr", function->addr);
 }
 
 static bool visit(void *data, const struct step *step)
@@ -95,6 +96,10 @@ static bool visit(void *data, const struct step *step)
 		json_unsigned(text, "until", event->lost_until);
 	} else {
 		json_task(text, &step->thread->task);
+		if (event->site)
+			json_string(text, "provider",
+				    provider_name(event->site->function->provider,
+						  event->site->function->symbol));
 		if (step->kind == STEP_INSTANT)
 			json_instant(text, event);
 		else

@@ -93,18 +93,66 @@ static void add_integer(struct text *text, const struct fbtrace_field *field, bo
 		text_add_unsigned(text, field_word(field));
 }
 
+/* DTrace writes MODULE`NAME, and no offset of 0. */
+static void add_code(struct text *text, struct moment moment, const struct fbtrace_field *field,
+		     bool json)
+{
+	void (*add)(struct text *, const char *, size_t) = json ? text_add_json :
+								  text_add_printable;
+	const struct name *name = name_at(moment, field_place(field, 0));
+	const struct name *module =
+		name_at(moment, (struct place){ field->data[0], .is_return = IS_MODULE });
+	size_t length = name ? strcspn(name->text, "+") : 0;
+
+	if (module && (field->flags & FBTRACE_FIELD_MODULE || (moment.as_dtrace && name))) {
+		add(text, module->text, strlen(module->text));
+		if (field->flags & FBTRACE_FIELD_MODULE)
+			return;
+		text_add_char(text, '`');
+	}
+	if (name &&
+	    (field_is_symbol(field) || (moment.as_dtrace && !strcmp(name->text + length, "+0x0"))))
+		add(text, name->text, length);
+	else
+		text_add_place(text, moment, field_place(field, 0), json);
+}
+
+void text_add_raw(struct text *text, const char *bytes, size_t length, bool is_own)
+{
+	for (size_t at = 0, run; !is_own && at < length; at += run + 1) {
+		for (run = 0;
+		     at + run < length && bytes[at + run] != '\n' && bytes[at + run] != '\t';)
+			run++;
+		text_add_printable(text, bytes + at, run);
+		text_add_bytes(text, bytes + at + run, at + run < length);
+	}
+	if (is_own)
+		text_add_bytes(text, bytes, length);
+}
+
 void text_add_field(struct text *text, struct moment moment, const struct fbtrace_field *field)
 {
 	size_t places = field_count_places(field);
 
+	if (field->kind == FBTRACE_FIELD_INTEGER && places) {
+		add_code(text, moment, field, false);
+		return;
+	}
 	for (size_t i = 0; i < places; i++) {
 		if (i)
 			text_add(text, " < ");
 		text_add_place(text, moment, field_place(field, i), false);
 	}
-	if (field->kind == FBTRACE_FIELD_STRING)
+	if (field->kind == FBTRACE_FIELD_STRING && moment.as_dtrace && !is_unreadable(field))
+		text_add_raw(text, (const char *)field->data, field->size,
+			     field->flags & FBTRACE_FIELD_LITERAL);
+	else if (field->kind == FBTRACE_FIELD_STRING)
 		add_string(text, field, "");
-	else if (field->kind == FBTRACE_FIELD_INTEGER && !places)
+	else if (field->kind == FBTRACE_FIELD_BYTES)
+		text_add_opaque(text, (const u8 *)field->data, field->size, false);
+	else if (field->kind == FBTRACE_FIELD_INTEGER && moment.as_dtrace)
+		text_add_wide(text, field_value(field));
+	else if (field->kind == FBTRACE_FIELD_INTEGER)
 		add_integer(text, field, false);
 }
 
@@ -138,7 +186,9 @@ void json_add_field(struct text *text, struct moment moment, const struct fbtrac
 		}
 		text_add_char(text, ']');
 	} else if (places) {
-		text_add_place(text, moment, field_place(field, 0), true);
+		add_code(text, moment, field, true);
+	} else if (field->kind == FBTRACE_FIELD_BYTES) {
+		text_add_opaque(text, (const u8 *)field->data, field->size, true);
 	} else if (field->kind == FBTRACE_FIELD_STRING) {
 		json_add_string_field(text, field);
 	} else {

@@ -14,6 +14,7 @@
 struct moment {
 	struct trace *trace;
 	u64 time;
+	bool as_dtrace; /* values are to read as they do in its output */
 };
 
 static inline bool field_is_stack(const struct fbtrace_field *field)
@@ -27,6 +28,9 @@ void text_add_opaque(struct text *text, const u8 *bytes, size_t size, bool json)
 void text_add_quoted_field(struct text *text, const struct fbtrace_field *string);
 void json_add_string_field(struct text *text, const struct fbtrace_field *string);
 
+/* Keeps newlines and tabs. Only text that is the script's own may have other controls. */
+void text_add_raw(struct text *text, const char *bytes, size_t length, bool is_own);
+
 /* NULL if it has none. */
 const struct name *name_at(struct moment moment, struct place place);
 void text_add_place(struct text *text, struct moment moment, struct place place, bool json);
@@ -37,9 +41,5 @@ void text_add_field(struct text *text, struct moment moment, const struct fbtrac
 void text_add_stack(struct text *text, struct moment moment, const struct fbtrace_field *field,
 		    const char *indent);
 void json_add_field(struct text *text, struct moment moment, const struct fbtrace_field *field);
-
-/* Formats the values that come next in @values, and passes them: printf.c. */
-void text_add_formatted(struct text *text, struct moment moment, const char *format,
-			struct fields *values);
 
 #endif

@@ -37,15 +37,21 @@ void text_add_histogram(struct text *text, const struct bucket *buckets, size_t 
 	}
 }
 
+void json_add_bucket(struct text *text, __int128 value, __int128 count)
+{
+	json_separate(text);
+	text_add(text, "{\"value\":");
+	text_add_wide(text, value);
+	text_add(text, ",\"count\":");
+	text_add_wide(text, count);
+	text_add_char(text, '}');
+}
+
 void json_buckets(struct text *text, const struct bucket *buckets, size_t nr_buckets)
 {
 	json_key(text, "buckets");
 	text_add_char(text, '[');
-	for (size_t i = 0; i < nr_buckets; i++) {
-		json_separate(text);
-		text_add(text, "{\"value\":");
-		text_add_wide(text, buckets[i].value);
-		text_addf(text, ",\"count\":%llu}", buckets[i].count);
-	}
+	for (size_t i = 0; i < nr_buckets; i++)
+		json_add_bucket(text, buckets[i].value, buckets[i].count);
 	text_add_char(text, ']');
 }

@@ -7,6 +7,7 @@
 
 void text_add_histogram(struct text *text, const struct bucket *buckets, size_t nr_buckets,
 			bool of_times);
+void json_add_bucket(struct text *text, __int128 value, __int128 count);
 void json_buckets(struct text *text, const struct bucket *buckets, size_t nr_buckets);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/terminal.h"
 #include "view/field.h"
+#include "view/value.h"
 #include "view/words.h"
 
 static bool is_taken(const struct event *branch)
@@ -45,7 +46,8 @@ void text_add_instant_name(struct text *text, const struct event *event)
 {
 	if (event->site) {
 		text_add(text, event->site->function->label);
-		text_add_offset(text, event->site->offset);
+		if (event->kind != EVENT_POINT)
+			text_add_offset(text, event->site->offset);
 		return;
 	}
 	/* No name has a colon, so an application cannot pass for a module. */
@@ -84,6 +86,8 @@ static void add_values(struct text *text, const struct event *event, bool json)
 		add_branch_values(text, event, json);
 	else if (event->kind == EVENT_INSTRUCTION)
 		add_registers(text, event, json);
+	else if (event->kind == EVENT_POINT)
+		text_add_argument_list(text, event, json);
 	else
 		add_payload(text, event, json);
 }
@@ -116,7 +120,8 @@ void text_add_instant(struct text *text, const struct event *event)
 		return;
 	}
 	text_add_colour(text, COLOUR_HEADING);
-	text_add(text, event->site ? "at " : "event ");
+	if (event->kind != EVENT_POINT)
+		text_add(text, event->site ? "at " : "event ");
 	text_add_instant_name(text, event);
 	text_add_colour(text, COLOUR_NORMAL);
 	text_add_char(text, '(');
@@ -135,12 +140,13 @@ void json_instant(struct text *text, const struct event *event)
 {
 	if (event->site) {
 		json_function(text, event->site->function);
-		json_signed(text, "offset", event->site->offset);
+		if (event->kind != EVENT_POINT)
+			json_signed(text, "offset", event->site->offset);
 		if (event->kind == EVENT_BRANCH) {
 			add_branch_values(text, event, true);
 			return;
 		}
-		json_key(text, "regs");
+		json_key(text, event->kind == EVENT_POINT ? "args" : "regs");
 		json_add_instant_values(text, event);
 		return;
 	}

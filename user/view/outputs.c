@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/outputs.h"
 #include "base/json.h"
-#include "view/field.h"
+#include "view/dtrace.h"
+#include "view/printa.h"
+#include "view/printf.h"
 
 /* Leaves @fields at the output's values. */
-static const struct output *next_output(const struct trace *trace, struct fields *fields)
+static const struct output *next_output(const struct trace *trace, struct fields *fields,
+					u16 *number)
 {
 	const struct fbtrace_field *field;
 
@@ -13,26 +16,59 @@ static const struct output *next_output(const struct trace *trace, struct fields
 						      map_get(&trace->outputs, field->index) :
 						      NULL;
 
+		*number = field->index;
 		if (output)
 			return output;
 	}
 	return NULL;
 }
 
+static bool is_formatted(const struct output *output)
+{
+	return output->kind == OUTPUT_PRINTF || output->kind == OUTPUT_PRINTA;
+}
+
 bool has_printf(const struct trace *trace, const struct event *event)
 {
 	struct fields fields = event_outputs(event);
 	const struct output *output;
+	u16 number;
 
-	while ((output = next_output(trace, &fields)) && output->kind != OUTPUT_PRINTF)
+	while ((output = next_output(trace, &fields, &number)) && !is_formatted(output))
 		;
 	return output;
+}
+
+/*
+ * Adds the text of the formats up to the next traced value, and returns that, or NULL.
+ * An aggregation is printed whole, however long.
+ */
+static const struct fbtrace_field *next_traced(struct text *printed, struct moment moment,
+					       struct fields *fields, const struct output **output,
+					       size_t *room)
+{
+	const struct fbtrace_field *field;
+	u16 number;
+
+	while (*room && (*output = next_output(moment.trace, fields, &number))) {
+		size_t before = printed->length;
+
+		if ((*output)->kind == OUTPUT_PRINTF)
+			text_add_formatted(printed, moment, (*output)->text, fields, NULL, 0);
+		*room -= printed->length - before < *room ? printed->length - before : *room;
+		field = (*output)->kind == OUTPUT_PRINTF ? NULL : fields_next_value(fields);
+		if (field && (*output)->kind == OUTPUT_PRINTA)
+			text_add_print(printed, moment, number, field_word(field));
+		else if (field && (*output)->kind == OUTPUT_TRACE)
+			return field;
+	}
+	return NULL;
 }
 
 /* Empties @printed. Several printfs in a row may make up one line. */
 static void add_printed(struct text *text, struct text *printed, const char *indent)
 {
-	size_t end = text->length + MAX_EVENT_TEXT;
+	size_t end = text->length + MAX_EVENT_TEXT + printed->length;
 
 	if (!indent && printed->length)
 		text_add_bytes(text, printed->data, printed->length);
@@ -57,6 +93,10 @@ static void add_traced(struct text *text, struct moment moment, const struct out
 		text_add_printable(text, output->text, strlen(output->text));
 		text_add(text, " = ");
 	}
+	if (field->kind == FBTRACE_FIELD_BYTES) {
+		dtrace_add_dump(text, field);
+		return;
+	}
 	if (indent && field->kind == FBTRACE_FIELD_STRING)
 		text_add_quoted_field(text, field);
 	else
@@ -71,19 +111,35 @@ void text_add_outputs(struct text *text, struct trace *trace, const struct event
 	struct fields fields = event_outputs(event);
 	const struct fbtrace_field *field;
 	const struct output *output;
-	size_t end = text->length + MAX_EVENT_TEXT;
+	size_t end = text->length + MAX_EVENT_TEXT, room = MAX_EVENT_TEXT;
 	struct text printed = {};
 
-	while (text->length + printed.length < end && (output = next_output(trace, &fields))) {
-		if (output->kind == OUTPUT_PRINTF) {
-			text_add_formatted(&printed, moment, output->text, &fields);
-		} else if ((field = fields_next_value(&fields))) {
-			add_printed(text, &printed, indent);
-			add_traced(text, moment, output, field, indent);
-		}
+	while (text->length < end &&
+	       (field = next_traced(&printed, moment, &fields, &output, &room))) {
+		end += printed.length;
+		add_printed(text, &printed, indent);
+		add_traced(text, moment, output, field, indent);
 	}
 	add_printed(text, &printed, indent);
 	text_free(&printed);
+}
+
+void dtrace_add_outputs(struct text *text, struct trace *trace, const struct event *event)
+{
+	struct moment moment = { trace, event->time, .as_dtrace = true };
+	struct fields fields = event_outputs(event);
+	const struct fbtrace_field *field;
+	const struct output *output;
+	size_t room = MAX_EVENT_TEXT;
+
+	while ((field = next_traced(text, moment, &fields, &output, &room))) {
+		if (field_is_stack(field))
+			dtrace_add_stack(text, moment, field);
+		else if (field->kind == FBTRACE_FIELD_BYTES)
+			dtrace_add_dump(text, field);
+		else
+			text_add_field(text, moment, field);
+	}
 }
 
 /* The first stack of each kind has a key of its own. Returns false for any other field. */
@@ -110,13 +166,11 @@ void json_outputs(struct text *text, struct trace *trace, const struct event *ev
 	const struct fbtrace_field *field;
 	const struct output *output;
 	unsigned int kinds_seen = 0;
+	size_t room = MAX_EVENT_TEXT;
 
-	while (printed.length + traced.length < MAX_EVENT_TEXT &&
-	       (output = next_output(trace, &fields))) {
-		if (output->kind == OUTPUT_PRINTF) {
-			text_add_formatted(&printed, moment, output->text, &fields);
-		} else if ((field = fields_next_value(&fields)) &&
-			   !json_stack(text, moment, field, &kinds_seen)) {
+	while (traced.length < MAX_EVENT_TEXT &&
+	       (field = next_traced(&printed, moment, &fields, &output, &room))) {
+		if (!json_stack(text, moment, field, &kinds_seen)) {
 			text_add_char(&traced, traced.length ? ',' : '[');
 			json_add_field(&traced, moment, field);
 		}

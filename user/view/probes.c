@@ -24,10 +24,10 @@ void text_add_probe(struct text *text, const struct probe *probe, const char *re
 		snprintf(id, sizeof(id), "%u", probe->id);
 	snprintf(sites, sizeof(sites), "%u", probe->nr_sites);
 	snprintf(hits, sizeof(hits), "%llu", probe->hits);
-	text_add_label(&site, probe->module, probe->symbol, strlen(probe->symbol), probe->nth);
+	text_add_spec(&site, probe->provider, probe->module, probe->symbol, probe->nth);
 	if (probe->kind == FBTRACE_KIND_INSTRUCTION)
 		text_add_offset(&site, probe->offset);
-	else
+	else if (probe->kind != FBTRACE_KIND_POINT)
 		text_addf(&site, ":%s", probe_point_name(probe));
 	text_add_engines(&engines, probe);
 
@@ -45,6 +45,7 @@ void json_probe(struct text *text, const struct probe *probe, const char *refusa
 	json_unsigned(text, "id", probe->id);
 	json_key(text, "func");
 	text_add_json(text, probe->symbol, probe_name_length(probe));
+	json_string(text, "provider", provider_name(probe->provider, probe->symbol));
 	json_string(text, "point", probe_point_name(probe));
 	if (probe->kind == FBTRACE_KIND_INSTRUCTION)
 		json_signed(text, "offset", probe->offset);

@@ -137,10 +137,10 @@ static void add_value(struct showing *showing, const struct type *type, u64 bit_
 	}
 }
 
-static void add_arguments(struct text *text, const struct event *event, bool json)
+void text_add_argument_list(struct text *text, const struct event *event, bool json)
 {
 	const struct type *prototype = event->site->function->prototype;
-	bool is_entry = event->kind == EVENT_ENTRY;
+	bool is_entry = event->kind == EVENT_ENTRY || event->kind == EVENT_POINT;
 	const u64 *values = is_entry ? event->values : event->entry_values;
 	unsigned int count = is_entry ? event->nr_values : event->nr_entry_values;
 	struct showing showing = { text, (const u8 *)values, count * 64ULL, json,
@@ -163,7 +163,7 @@ static void add_arguments(struct text *text, const struct event *event, bool jso
 void text_add_arguments(struct text *text, const struct event *entry)
 {
 	text_add_char(text, '(');
-	add_arguments(text, entry, false);
+	text_add_argument_list(text, entry, false);
 	text_add_char(text, ')');
 }
 
@@ -171,7 +171,7 @@ void json_arguments(struct text *text, const struct event *entry)
 {
 	json_key(text, "args");
 	json_begin(text);
-	add_arguments(text, entry, true);
+	text_add_argument_list(text, entry, true);
 	text_add_char(text, '}');
 }
 

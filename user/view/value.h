@@ -7,6 +7,8 @@
 
 /* "(file=0xff.., count=4096)", of an entry or of a return that knows its entry */
 void text_add_arguments(struct text *text, const struct event *entry);
+/* The same with no brackets, of a point too. */
+void text_add_argument_list(struct text *text, const struct event *entry, bool json);
 /* " = -EAGAIN", or nothing for a void function */
 void text_add_result(struct text *text, const struct event *event);
 

@@ -18,7 +18,7 @@ struct viewer {
 enum event_style {
 	STYLE_FULL,
 	STYLE_PRINTF, /* an event that has a printf shows only its outputs */
-	STYLE_QUIET, /* every event does */
+	STYLE_QUIET, /* every event does, as DTrace would */
 };
 
 struct viewer *events_viewer(struct trace *trace, enum event_style style);
@@ -29,7 +29,14 @@ void viewer_free(struct viewer *viewer);
 /* Walks a whole trace, and frees the viewer. */
 void viewer_run(struct viewer *viewer);
 
-void view_aggregations(struct trace *trace, bool json);
+enum rows_style {
+	ROWS_ALL,
+	ROWS_JSON,
+	ROWS_UNPRINTED, /* by any printa() */
+	ROWS_QUIET, /* those too, as DTrace would */
+};
+
+void view_aggregations(struct trace *trace, enum rows_style style);
 /* The part of the edges that needs no events, and so suits a live trace. */
 void view_branch_counts(struct trace *trace, bool json);
 void view_edges(struct trace *trace, struct line_table *lines, bool json);

@@ -25,6 +25,10 @@ void json_function(struct text *text, const struct function *function)
 	json_string(text, "func", function->name);
 	if (strcmp(function->name, function->symbol) != 0)
 		json_string(text, "symbol", function->symbol);
+	if (function->provider && name_in_group(function->symbol) != function->symbol) {
+		json_key(text, function->provider == FBTRACE_PROVIDER_SYSCALL ? "abi" : "system");
+		text_add_json(text, function->symbol, strcspn(function->symbol, ":"));
+	}
 	if (function->nth)
 		json_unsigned(text, "nth", function->nth);
 }
@@ -56,7 +60,8 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_ENTRY] = "entry",   [EVENT_RETURN] = "return",
 		[EVENT_MISSED] = "missed", [EVENT_TYPED] = "event",
 		[EVENT_BRANCH] = "branch", [EVENT_INSTRUCTION] = "instruction",
-		[EVENT_LOST] = "lost",	   [EVENT_OPEN] = "open",
+		[EVENT_POINT] = "point",   [EVENT_LOST] = "lost",
+		[EVENT_OPEN] = "open",
 	};
 
 	return kinds[kind];

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* BEGIN, END and ticks that the tool fires itself, with no module and no privilege. */
+#ifndef SOURCE_LOCAL_H
+#define SOURCE_LOCAL_H
+
+#include "arm/probing.h"
+#include "record/source.h"
+
+/* It cannot fly. Freeing the source closes @probing. */
+struct event_source *local_source(struct probing *probing);
+
+#endif
