@@ -24,6 +24,8 @@ install: all
 install-tool: fbtrace $(if $(HAVE_MAN_TOOLS),install-man)
 	@$(INSTALLER) file 755 fbtrace "$(PREFIX)/bin/fbtrace"
 	@$(INSTALLER) trees include "$(PREFIX)/include" fbtrace
+	@for tool in tools/*.d; do \
+		$(INSTALLER) file 755 "$$tool" "$(PREFIX)/share/fbtrace/$$tool" || exit; done
 	@$(INSTALLER) file 644 packaging/completion.bash \
 		"$(PREFIX)/share/bash-completion/completions/fbtrace"
 	@$(INSTALLER) file 644 packaging/completion.zsh "$(ZSH_COMPLETIONS)/_fbtrace"
