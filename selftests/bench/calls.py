@@ -6,7 +6,7 @@ from collections import namedtuple
 
 from guest import progress, read, require, run, start, write
 from table import print_note, print_table, verdict
-from tracers import Bpf, Fbtrace, Ftrace, Kprobe, sites
+from tracers import Bpf, BpftraceLatency, Fbtrace, Ftrace, Kprobe, Latency, sites
 
 # A round is shorter than a timer tick, so the best has no interrupt in it.
 CALLS = 500
@@ -65,6 +65,10 @@ GROUPS = [
         # A key of the task alone is looked up only when the task changes. This one always is.
         Row("fbtrace, a key with an argument",
             Fbtrace("jump", clause="{ @[pid + (arg1 & 0)] = count(); }")),
+    ]),
+    Group("A latency, by a variable of the task", PLAIN, returns=True, events=1, rows=[
+        Row("bpftrace", BpftraceLatency()),
+        Row("fbtrace, self->", Latency("jump")),
     ]),
 ]
 

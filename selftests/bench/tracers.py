@@ -70,9 +70,38 @@ class Fbtrace:
         report = run("fbtrace", "report", "--json", self.TRACE)
         os.remove(self.TRACE)
         require('"kind":"lost"' not in report, f"fbtrace lost events:\n{messages}")
-        counted = re.findall(r'"keys":\[(\d+)\],"value":(\d+)', report)
+        counted = re.findall(r'"keys":\[(\d+)\],"value":\d+,"count":(\d+)', report)
         return (re.findall(r'"kind":"(?:entry|return|event)".*?"pid":(\d+)', report) +
                 [pid for pid, count in counted for _ in range(int(count))])
+
+
+class Latency(Fbtrace):
+    """Keeps the time in a variable of the task, and sums what has passed by the return."""
+
+    def start(self, function, returns, only_pid):
+        self.record(["fbtrace", "record", "-o", self.TRACE, "--engine", self.engine, "-p", f"""
+            {function}:entry {{ self->t = timestamp; }}
+            {function}:return /self->t/ {{ @[pid] = avg(timestamp - self->t); self->t = 0; }}"""])
+
+
+class BpftraceLatency:
+    """The same script."""
+
+    def start(self, function, returns, only_pid):
+        self.tracer = spawn(["bpftrace", "-B", "none", "-e", f"""
+            kfunc:{function} {{ @t[tid] = nsecs; }}
+            kretfunc:{function} /@t[tid]/ {{ @[pid] = stats(nsecs - @t[tid]); delete(@t[tid]); }}
+            interval:s:1 /!@ready/ {{ @ready = 1; printf("ready\\n"); }}"""],
+                            stdout=subprocess.PIPE)
+        require("ready\n" in iter(self.tracer.stdout.readline, ""), "bpftrace did not start")
+        self.tracer.send_signal(signal.SIGSTOP)
+        os.waitpid(self.tracer.pid, os.WUNTRACED)
+
+    def finish(self):
+        self.tracer.send_signal(signal.SIGCONT)
+        self.tracer.send_signal(signal.SIGINT)
+        counted = re.findall(r"@\[(\d+)\]: count (\d+)", self.tracer.communicate()[0])
+        return [pid for pid, count in counted for _ in range(int(count))]
 
 
 class Bpf:
