@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := fbtrace.o
 
-fbtrace-y := $(addprefix core/, cells.o lane.o machine.o memory.o strings.o subroutines.o table.o \
+fbtrace-y := $(addprefix core/, cells.o lane.o machine.o memory.o native.o strings.o subroutines.o table.o \
 	texts.o threads.o variables.o verify.o)
 fbtrace-y += $(addprefix kmod/, main.o commands.o device.o handlers.o modules.o \
 	$(addprefix recording/, batch.o clock.o commit.o control.o describe.o flight.o follow.o \
@@ -9,11 +9,11 @@ fbtrace-y += $(addprefix kmod/, main.o commands.o device.o handlers.o modules.o 
 		validate.o variables.o) \
 	$(addprefix provider/, table.o branch.o event_types.o function.o gate.o inner.o \
 		instruction.o syscall.o timer.o tracepoint.o typed.o) \
-	$(addprefix text/, anchor.o branches.o callers.o decode.o fentry.o frame.o func.o hooks.o insn.o \
+	$(addprefix text/, anchor.o arena.o branches.o callers.o decode.o fentry.o frame.o func.o hooks.o insn.o \
 		kprobe.o listing.o lock_prefix.o object.o patch.o plan.o poke.o reap.o refuse.o \
 		slot.o spots.o stub.o symbols.o text.o unsafe.o) \
 	$(addprefix fire/, trampolines.o builtins.o calls.o capture.o clauses.o fire.o function.o \
-		handler.o hook.o jump.o point.o pool.o probe.o process.o site.o spot.o stream.o \
+		handler.o hook.o jump.o native.o outcome.o point.o pool.o probe.o process.o site.o spot.o stream.o \
 		syscall.o tasks.o trap.o typed.o verdict.o) \
 	$(addprefix base/, alloc.o buffer.o grace.o) compat/unexported.o shapes/note.o)
 
@@ -22,7 +22,7 @@ asflags-y := $(fbt-flags)
 ccflags-y := $(fbt-flags) -std=gnu11 -Werror=incompatible-pointer-types -Werror=int-conversion
 
 # A canary would be a tenth of an event's cost, in code that handles no outside data.
-$(foreach file,calls fire function hook jump point stream syscall trap typed, \
+$(foreach file,calls clauses fire function hook jump outcome point stream syscall trap typed, \
 	$(eval CFLAGS_kmod/fire/$(file).o := -fno-stack-protector))
 
 # No tracer may call into probe context, or be called from it.

@@ -35,6 +35,8 @@ typedef __s64 s64;
 #ifndef __always_inline
 #define __always_inline inline __attribute__((always_inline))
 #endif
+#define noinline __attribute__((__noinline__))
+#define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "core/cells.h"
 
-#define MAX_GIVEN 64
-
 #define CHAIN_WORDS ((FBT_CELL_SIZE - sizeof(struct fbt_cell)) / sizeof(u64))
 
 struct chain_cell {
@@ -21,18 +19,15 @@ static struct fbt_cell *carve(struct chain_cell *chunk)
 
 void *fbt_cell_take(struct fbt_cells *cells, struct fbt_stock *stock)
 {
-	struct fbt_cell *cell = stock->given;
+	struct fbt_cell *cell;
 
-	if (cell) {
-		stock->given = cell->next;
-		stock->nr_given--;
-	} else {
-		cell = stock->ready ?: xchg(&cells->spares, NULL);
-		cell = cell ?: carve(fbt_pool_take(cells->pool));
-		if (!cell)
-			return NULL;
-		stock->ready = cell->next;
-	}
+	if (stock->given)
+		return fbt_stock_pop(stock);
+	cell = stock->ready ?: xchg(&cells->spares, NULL);
+	cell = cell ?: carve(fbt_pool_take(cells->pool));
+	if (!cell)
+		return NULL;
+	stock->ready = cell->next;
 	WRITE_ONCE(cell->next, NULL);
 	return cell;
 }
@@ -43,12 +38,9 @@ void fbt_cell_give(struct fbt_cells *cells, struct fbt_stock *stock, struct fbt_
 
 	for (; cell; cell = next) {
 		next = cell->next;
-		WRITE_ONCE(cell->next, stock->given);
-		stock->given = cell;
-		if (!stock->nr_given++)
-			stock->first_given = cell;
+		fbt_stock_push(stock, cell);
 	}
-	if (stock->nr_given <= MAX_GIVEN)
+	if (stock->nr_given <= FBT_MAX_GIVEN)
 		return;
 	next = READ_ONCE(cells->spares);
 	do

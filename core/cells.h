@@ -12,6 +12,7 @@
 #include "core/pool.h"
 
 #define FBT_CELL_SIZE 256
+#define FBT_MAX_GIVEN 64
 
 /* The start of every cell. Neither member is ever anything else, so any may be read at any time. */
 struct fbt_cell {
@@ -29,6 +30,25 @@ struct fbt_cells {
 	struct fbt_pool *pool;
 	struct fbt_cell *spares;
 };
+
+/* These two are the usual case of the next two. The stock has a given cell, or room for one. */
+static inline struct fbt_cell *fbt_stock_pop(struct fbt_stock *stock)
+{
+	struct fbt_cell *cell = stock->given;
+
+	stock->given = cell->next;
+	stock->nr_given--;
+	WRITE_ONCE(cell->next, NULL);
+	return cell;
+}
+
+static inline void fbt_stock_push(struct fbt_stock *stock, struct fbt_cell *cell)
+{
+	WRITE_ONCE(cell->next, stock->given);
+	stock->given = cell;
+	if (!stock->nr_given++)
+		stock->first_given = cell;
+}
 
 /* Returns NULL if there is none. Past the start, its bytes are as they were left. */
 void *fbt_cell_take(struct fbt_cells *cells, struct fbt_stock *stock);

@@ -13,10 +13,11 @@
 
 struct fbt_firing; /* the host's own */
 
+struct fbt_variable;
 struct fbt_variables;
 
 struct fbt_area {
-	u8 *base;
+	u8 *base; /* both are whole words */
 	u32 size;
 };
 
@@ -27,6 +28,8 @@ struct fbt_memory {
 	const void *zeroes; /* as many as a dynamic variable can have, for one that is not there */
 	unsigned long task;
 
+	struct fbt_variable *own; /* the task's that has no keys, once it has been found */
+	bool has_claimed_own;
 	u32 scratch_used;
 	u32 work; /* in bytes that were handled */
 	char *rest_of_tokens;
@@ -34,25 +37,33 @@ struct fbt_memory {
 };
 
 struct fbt_machine {
-	u64 registers[FBTRACE_REGISTERS];
 	/* Every firing clears these, so they share a word. */
 	union {
 		struct {
-			bool holds; /* so updates stay in the output, for fbt_machine_release */
 			bool record;
 			bool snapshot;
 			bool exits;
+			u8 exit_status;
+			bool holds; /* so updates stay in the output, for fbt_machine_release */
 			bool has_memory;
 			bool has_handler;
 			bool undoes_record; /* if this action faults */
 		};
+		u32 effects; /* the first four, which the host has to act on */
 		u64 state;
 	};
-	u8 exit_status;
 	u32 length; /* of the output */
 	u32 mark; /* its length at the last ACTION */
 	u32 key; /* where the last PUT_OUTPUT is */
 
+	/* The host sets these for native code, which asks it only for what is not here. */
+	u32 nr_arguments;
+	const u64 *arguments;
+	const u64 *results; /* or NULL */
+	const void *task;
+	struct fbt_firing *firing;
+
+	u64 registers[FBTRACE_REGISTERS];
 	struct fbt_memory memory;
 	u64 random;
 
@@ -85,7 +96,7 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault);
 static inline void fbt_machine_reset(struct fbt_machine *machine)
 {
 	machine->state = 0;
-	machine->length = 0;
+	machine->length = machine->mark = machine->key = 0;
 }
 
 /* Most programs have no use for it, and pay nothing. */
@@ -113,6 +124,12 @@ static inline struct fbtrace_field *fbt_field_start(struct fbt_machine *machine,
 		return NULL;
 	*field = (struct fbtrace_field){ .kind = kind };
 	return field;
+}
+
+/* In bytes, for a field that has been started. */
+static inline u32 fbt_field_room(const struct fbt_machine *machine)
+{
+	return (FBTRACE_MAX_OUTPUT_WORDS - 1 - machine->length) * sizeof(u64);
 }
 
 static inline void fbt_field_finish(struct fbt_machine *machine, struct fbtrace_field *field,

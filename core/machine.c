@@ -56,22 +56,37 @@ static enum fbtrace_fault put_bytes(struct fbt_machine *machine, const u64 *byte
 	return FBTRACE_FAULT_NONE;
 }
 
-static enum fbtrace_fault put_text(struct fbt_machine *machine, const char *text, u64 bound,
-				   u8 flags)
+static inline enum fbtrace_fault put_text(struct fbt_machine *machine, const char *text, u64 bound,
+					  u8 flags)
 {
-	struct fbtrace_field *field;
-	u32 length = 0, i;
+	struct fbtrace_field *field = fbt_field_start(machine, FBTRACE_FIELD_STRING, 0);
+	size_t most, length;
 
-	while (length < bound && text[length])
-		length++;
-	field = fbt_field_start(machine, FBTRACE_FIELD_STRING, length);
 	if (!field)
 		return FBTRACE_FAULT_OUTPUT_FULL;
-	for (i = 0; i < length; i++)
-		((char *)field->data)[i] = text[i];
+	most = bound < fbt_field_room(machine) ? bound : fbt_field_room(machine);
+	for (length = 0; length < most && text[length]; length++)
+		((char *)field->data)[length] = text[length];
+	if (length == most && length < bound && text[length])
+		return FBTRACE_FAULT_OUTPUT_FULL;
 	field->flags = flags;
 	fbt_field_finish(machine, field, length);
 	return FBTRACE_FAULT_NONE;
+}
+
+static enum fbtrace_fault put_name(struct fbt_firing *firing, struct fbt_machine *machine,
+				   const struct fbtrace_insn *insn)
+{
+	u64 bound;
+	const char *name = fbt_firing_name(firing, insn->imm, &bound);
+
+	return put_text(machine, name, bound, 0);
+}
+
+static enum fbtrace_fault get_variable(struct fbt_firing *firing, struct fbt_machine *machine,
+				       const struct fbtrace_insn *insn)
+{
+	return fbt_firing_variable(firing, insn->imm, &machine->registers[insn->dst]);
 }
 
 enum fbtrace_fault fbt_put_update(struct fbt_machine *machine, unsigned int words,
@@ -90,8 +105,10 @@ enum fbtrace_fault fbt_put_update(struct fbt_machine *machine, unsigned int word
 }
 
 static enum fbtrace_fault aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
-				    enum fbtrace_aggregation function, __int128 value)
+				    const struct fbtrace_insn *insn)
 {
+	__int128 value = fbtrace_widen(machine->registers[insn->a], insn->imm);
+	enum fbtrace_aggregation function = insn->b;
 	enum fbtrace_fault fault;
 
 	if (function >= FBTRACE_AGGREGATE_QUANTIZE) {
@@ -141,6 +158,7 @@ void fbt_machine_release(struct fbt_firing *firing, struct fbt_machine *machine)
 			fbt_firing_fault(firing, fault);
 		machine->length = key;
 	}
+	machine->key = machine->mark = machine->length;
 }
 
 /* Dividing the lowest number by -1 would trap, so work on the magnitudes. */
@@ -224,7 +242,6 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 			       const struct fbtrace_insn *insn)
 {
 	u64 *dst = &machine->registers[insn->dst], a = machine->registers[insn->a], loaded = 0;
-	const char *name;
 
 	switch (insn->op) {
 	case FBTRACE_OP_RECORD:
@@ -244,7 +261,7 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 		*dst = (u32)*dst | (u64)insn->imm << 32;
 		break;
 	case FBTRACE_OP_VARIABLE:
-		return fbt_firing_variable(firing, insn->imm, dst);
+		return get_variable(firing, machine, insn);
 	case FBTRACE_OP_ARGUMENT:
 		return fbt_firing_argument(firing, insn->imm, dst);
 	case FBTRACE_OP_LOAD:
@@ -279,10 +296,9 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 		return put_text(machine, fbt_firing_literal(firing, insn->imm), FBTRACE_MAX_STRING,
 				FBTRACE_FIELD_LITERAL);
 	case FBTRACE_OP_PUT_NAME:
-		name = fbt_firing_name(firing, insn->imm, &loaded);
-		return put_text(machine, name, loaded, 0);
+		return put_name(firing, machine, insn);
 	case FBTRACE_OP_AGGREGATE:
-		return aggregate(firing, machine, insn->b, fbtrace_widen(a, insn->imm));
+		return aggregate(firing, machine, insn);
 	case FBTRACE_OP_PUT_BYTES:
 		return put_bytes(machine, &machine->registers[insn->a], insn->imm);
 	case FBTRACE_OP_HANDLER:
@@ -306,6 +322,27 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 		return fbt_firing_put(firing, machine, insn);
 	}
 	return FBTRACE_FAULT_NONE;
+}
+
+/* Those that everyday clauses have are spared the switch. */
+fbt_step_fn *fbt_machine_step_for(const struct fbtrace_insn *insn)
+{
+	switch (insn->op) {
+	case FBTRACE_OP_VARIABLE:
+		return get_variable;
+	case FBTRACE_OP_PUT_STRING:
+		return put_operand;
+	case FBTRACE_OP_PUT_NAME:
+		return put_name;
+	case FBTRACE_OP_AGGREGATE:
+		return aggregate;
+	case FBTRACE_OP_ADDRESS ... FBTRACE_OP_FIND:
+		return fbt_memory_step;
+	case FBTRACE_OP_CALL:
+		return fbt_subroutine_call;
+	default:
+		return step;
+	}
 }
 
 /* Depends on the code alone. Returns the last instruction to skip, or NULL to end the run. */
@@ -362,25 +399,25 @@ static const struct fbtrace_insn *take_detour(struct fbt_machine *machine,
 	return insn + insn->imm;
 }
 
-void fbt_machine_run(struct fbt_firing *firing, struct fbt_machine *machine,
-		     const struct fbtrace_insn *start)
+/* After an instruction whose step did not return 0. Returns as the two above do. */
+static const struct fbtrace_insn *divert(struct fbt_firing *firing, struct fbt_machine *machine,
+					 const struct fbtrace_insn *start,
+					 const struct fbtrace_insn *insn, enum fbtrace_fault fault)
 {
-	const struct fbtrace_insn *insn = start;
+	if (fault == DETOUR)
+		return take_detour(machine, insn);
+	fbt_firing_fault(firing, fault);
+	return recover(machine, start, insn, fault);
+}
 
-	machine->key = machine->mark = machine->length;
+static void run_from(struct fbt_firing *firing, struct fbt_machine *machine,
+		     const struct fbtrace_insn *start, const struct fbtrace_insn *insn)
+{
 	for (;; insn++) {
 		if (insn->op > FBTRACE_OP_JUMP_IF_ZERO) {
 			enum fbtrace_fault fault = step(firing, machine, insn);
 
-			if (!fault)
-				continue;
-			if (fault == DETOUR) {
-				insn = take_detour(machine, insn);
-			} else {
-				fbt_firing_fault(firing, fault);
-				insn = recover(machine, start, insn, fault);
-			}
-			if (!insn)
+			if (fault && !(insn = divert(firing, machine, start, insn, fault)))
 				return;
 		} else if (insn->op == FBTRACE_OP_END) {
 			return;
@@ -391,4 +428,18 @@ void fbt_machine_run(struct fbt_firing *firing, struct fbt_machine *machine,
 			insn += insn->imm;
 		}
 	}
+}
+
+void fbt_machine_run(struct fbt_firing *firing, struct fbt_machine *machine,
+		     const struct fbtrace_insn *start)
+{
+	run_from(firing, machine, start, start);
+}
+
+void fbt_machine_take_over(struct fbt_machine *machine, const struct fbtrace_insn *insn,
+			   enum fbtrace_fault fault, const struct fbtrace_insn *start)
+{
+	insn = divert(machine->firing, machine, start, insn, fault);
+	if (insn)
+		run_from(machine->firing, machine, start, insn + 1);
 }

@@ -8,6 +8,15 @@
 /* Comes once after a reset. Appends to the output, and leaves machine->record saying whether it is wanted. */
 void fbt_machine_run(struct fbt_firing *firing, struct fbt_machine *machine,
 		     const struct fbtrace_insn *start);
+
+/* For native code, which has a call of one of these in the place of a hard instruction. */
+typedef enum fbtrace_fault fbt_step_fn(struct fbt_firing *firing, struct fbt_machine *machine,
+				       const struct fbtrace_insn *insn);
+fbt_step_fn *fbt_machine_step_for(const struct fbtrace_insn *insn);
+/* Runs the rest of the program, when that has returned anything but 0. */
+void fbt_machine_take_over(struct fbt_machine *machine, const struct fbtrace_insn *insn,
+			   enum fbtrace_fault fault, const struct fbtrace_insn *start);
+
 /*
  * Takes the updates out of an output that was held, and makes them unless @firing
  * is NULL. An update may use the room of its own field, and none beyond.

@@ -108,7 +108,8 @@ static enum fbtrace_fault copy(struct fbt_machine *machine, u8 *place, const u64
 	return FBTRACE_FAULT_NONE;
 }
 
-static enum fbtrace_fault use_place(struct fbt_machine *machine, const struct fbtrace_insn *insn)
+static noinline enum fbtrace_fault use_place(struct fbt_machine *machine,
+					     const struct fbtrace_insn *insn)
 {
 	enum fbtrace_area area = FBTRACE_ACCESS_AREA(insn->b);
 	u64 *dst = &machine->registers[insn->dst], offset = machine->registers[insn->a] + insn->imm;
@@ -178,8 +179,38 @@ static enum fbtrace_fault add_keys(struct fbt_machine *machine, const struct fbt
 	return FBTRACE_FAULT_NONE;
 }
 
-static enum fbtrace_fault find(struct fbt_firing *firing, struct fbt_machine *machine,
-			       const struct fbtrace_insn *insn)
+static inline void set_found(struct fbt_firing *firing, struct fbt_memory *memory,
+			     struct fbt_variable *variable, bool creates)
+{
+	memory->areas[FBTRACE_AREA_FOUND] = (struct fbt_area){};
+	if (variable)
+		memory->areas[FBTRACE_AREA_FOUND] =
+			(struct fbt_area){ (u8 *)fbt_value_of(variable),
+					   variable->value_words * sizeof(u64) };
+	else if (creates)
+		fbt_firing_fault(firing, FBTRACE_FAULT_NO_VARIABLE);
+}
+
+/* Most clauses that use it do so several times. */
+static enum fbtrace_fault find_own(struct fbt_firing *firing, struct fbt_memory *memory,
+				   const struct fbtrace_insn *insn)
+{
+	bool creates = insn->b & FBTRACE_FIND_CREATES;
+
+	if (!memory->variables)
+		return FBTRACE_FAULT_NO_SCRATCH;
+	if (!memory->own || creates > memory->has_claimed_own) {
+		memory->own = fbt_task_variable(memory->variables, FBTRACE_DYNAMIC_TASK,
+						memory->task,
+						creates ? FBTRACE_DYNAMIC_WORDS(insn->imm) : 0);
+		memory->has_claimed_own = creates;
+	}
+	set_found(firing, memory, memory->own, creates);
+	return FBTRACE_FAULT_NONE;
+}
+
+static noinline enum fbtrace_fault find(struct fbt_firing *firing, struct fbt_machine *machine,
+					const struct fbtrace_insn *insn)
 {
 	struct fbt_memory *memory = &machine->memory;
 	u64 *key = (u64 *)fbt_scratch_room(memory, 3 * sizeof(u64));
@@ -191,10 +222,9 @@ static enum fbtrace_fault find(struct fbt_firing *firing, struct fbt_machine *ma
 	if (!key || !memory->variables)
 		return FBTRACE_FAULT_NO_SCRATCH;
 	key[0] = FBTRACE_DYNAMIC_ID(insn->imm);
-	if (!insn->dst || insn->b & FBTRACE_FIND_IN_TASK)
-		key[words++] = memory->task;
-	if (insn->dst && insn->b & FBTRACE_FIND_IN_TASK) {
+	if (insn->b & FBTRACE_FIND_IN_TASK) {
 		key[0] |= FBT_KEY_IS_OWNED;
+		key[words++] = memory->task;
 		key[words] = fbt_task_serial(memory->variables, memory->task, creates);
 		is_ownerless = !key[words++];
 	}
@@ -206,17 +236,11 @@ static enum fbtrace_fault find(struct fbt_firing *firing, struct fbt_machine *ma
 		variable = creates ? fbt_variable_claim(memory->variables, key, words,
 							FBTRACE_DYNAMIC_WORDS(insn->imm)) :
 				     fbt_variable_find(memory->variables, key, words);
-	memory->areas[FBTRACE_AREA_FOUND] = (struct fbt_area){};
-	if (variable)
-		memory->areas[FBTRACE_AREA_FOUND] =
-			(struct fbt_area){ (u8 *)fbt_value_of(variable),
-					   variable->value_words * sizeof(u64) };
-	else if (creates)
-		fbt_firing_fault(firing, FBTRACE_FAULT_NO_VARIABLE);
+	set_found(firing, memory, variable, creates);
 	return FBTRACE_FAULT_NONE;
 }
 
-static enum fbtrace_fault clear_locals(struct fbt_memory *memory, u32 size)
+static noinline enum fbtrace_fault clear_locals(struct fbt_memory *memory, u32 size)
 {
 	u8 *locals = within(&memory->areas[FBTRACE_AREA_SCRATCH], 0, size);
 
@@ -237,7 +261,7 @@ enum fbtrace_fault fbt_memory_step(struct fbt_firing *firing, struct fbt_machine
 	struct fbt_memory *memory = fbt_memory_of(firing, machine);
 
 	if (insn->op == FBTRACE_OP_FIND)
-		return find(firing, machine, insn);
+		return insn->dst ? find(firing, machine, insn) : find_own(firing, memory, insn);
 	if (insn->op == FBTRACE_OP_LOCALS)
 		return clear_locals(memory, insn->imm);
 	return use_place(machine, insn);

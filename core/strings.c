@@ -1,58 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "core/strings.h"
 
-/* Divides a page, so that a string that ends at the edge of one is read whole. */
-#define STEP 32
+/*
+ * Strings are read a piece at a time, past their NUL. No piece crosses a boundary that
+ * could be a page's, so a string that ends at the edge of one is read whole.
+ */
+#define PIECE 32
+#define BOUNDARY 512
 
-/* Reads a string of unknown memory, a piece at a time. */
-struct reader {
-	u64 addr; /* of the next byte */
-	u64 left; /* before the bound */
-	unsigned int at, size;
-	char piece[STEP];
-};
+#define ONES 0x0101010101010101ULL
 
-#define UNREADABLE (-1)
-
-static void reader_start(struct reader *reader, u64 addr, u64 bound)
+static inline u32 piece_at(u64 addr, u64 left)
 {
-	reader->addr = addr;
-	reader->left = bound;
-	reader->at = reader->size = 0;
+	u32 size = BOUNDARY - addr % BOUNDARY < PIECE ? BOUNDARY - addr % BOUNDARY : PIECE;
+
+	return size < left ? size : left;
 }
 
-/* Returns the next byte, 0 at the end, or UNREADABLE. */
-static inline int reader_next(struct reader *reader)
+static inline u32 length_of(const char *bytes, u32 size)
 {
-	if (reader->at == reader->size) {
-		reader->at = 0;
-		reader->size = STEP - reader->addr % STEP;
-		if (reader->size > reader->left)
-			reader->size = reader->left;
-		if (!reader->size)
-			return 0;
-		if (!fbt_firing_read(reader->piece, reader->addr, reader->size))
-			return UNREADABLE;
-		reader->addr += reader->size;
-		reader->left -= reader->size;
+	u32 length = 0;
+	u64 word, nuls;
+
+	for (; length + sizeof(word) <= size; length += sizeof(word)) {
+		__builtin_memcpy(&word, bytes + length, sizeof(word));
+		nuls = (word - ONES) & ~word & ONES << 7;
+		if (nuls)
+			return length + __builtin_ctzll(nuls) / 8;
 	}
-	return (u8)reader->piece[reader->at++];
+	while (length < size && bytes[length])
+		length++;
+	return length;
+}
+
+/* Returns how many bytes came before the NUL, the @most or a fault, and says if it was the last. */
+static inline u32 copy_string(char *to, u64 addr, u32 most, bool *is_readable)
+{
+	u32 length = 0, size, taken;
+
+	*is_readable = true;
+	do {
+		size = piece_at(addr + length, most - length);
+		if (size && !fbt_firing_read(to + length, addr + length, size)) {
+			*is_readable = false;
+			break;
+		}
+		taken = length_of(to + length, size);
+		length += taken;
+	} while (taken == size && length < most);
+	return length;
+}
+
+/* A piece of a string that is being compared. */
+struct window {
+	char bytes[PIECE + 1];
+	bool is_readable;
+};
+
+/* Returns how many bytes there are to look at; at the end, a NUL is among them. */
+static inline u32 look_at(struct window *window, const u64 *string, u32 at)
+{
+	u32 size = piece_at(string[0] + at, string[1] - at);
+
+	window->is_readable = !size || fbt_firing_read(window->bytes, string[0] + at, size);
+	window->bytes[size] = '\0';
+	return size ?: 1;
 }
 
 enum fbtrace_fault fbt_compare_strings(const u64 *a, const u64 *b, u64 *order)
 {
-	struct reader first __uninitialized, second __uninitialized;
-	unsigned int length;
+	struct window x __uninitialized, y __uninitialized;
+	u32 at, size, other, i;
 
-	reader_start(&first, a[0], a[1]);
-	reader_start(&second, b[0], b[1]);
-	for (length = 0; length <= FBTRACE_MAX_STRING; length++) {
-		int x = reader_next(&first), y = reader_next(&second);
-
-		if (x == UNREADABLE || y == UNREADABLE)
+	for (at = 0; at <= FBTRACE_MAX_STRING; at += size) {
+		size = look_at(&x, a, at);
+		other = look_at(&y, b, at);
+		if (!x.is_readable || !y.is_readable)
 			return FBTRACE_FAULT_ADDRESS;
-		if (x != y || !x) {
-			*order = (s64)(x - y);
+		size = other < size ? other : size;
+		for (i = 0; i < size && x.bytes[i] == y.bytes[i] && x.bytes[i]; i++)
+			;
+		if (i < size && at + i <= FBTRACE_MAX_STRING) {
+			*order = (s64)((u8)x.bytes[i] - (u8)y.bytes[i]);
 			return FBTRACE_FAULT_NONE;
 		}
 	}
@@ -61,37 +90,34 @@ enum fbtrace_fault fbt_compare_strings(const u64 *a, const u64 *b, u64 *order)
 
 int fbt_read_string(const u64 *string, char *to, u32 limit)
 {
-	struct reader reader __uninitialized;
-	int length = 0, next;
+	bool is_readable;
+	u32 length =
+		copy_string(to, string[0], string[1] < limit ? string[1] : limit, &is_readable);
 
-	reader_start(&reader, string[0], string[1] < limit ? string[1] : limit);
-	while ((next = reader_next(&reader)) > 0)
-		to[length++] = (char)next;
-	return next == UNREADABLE ? -1 : length;
+	return is_readable ? (int)length : -1;
 }
 
 struct fbtrace_field *fbt_put_string(struct fbt_machine *machine, enum fbtrace_field_kind kind,
 				     u64 addr, u64 bound, u32 limit)
 {
 	struct fbtrace_field *field = fbt_field_start(machine, kind, sizeof(addr));
-	u32 room = (FBTRACE_MAX_OUTPUT_WORDS - 1 - machine->length) * sizeof(u64), size = 0;
-	struct reader reader __uninitialized;
-	int next;
+	u32 most = limit < fbt_field_room(machine) ? limit : fbt_field_room(machine), size;
+	bool is_readable;
+	char next = '\0';
 
 	if (!field)
 		return NULL;
-	reader_start(&reader, addr, bound);
-	while ((next = reader_next(&reader)) > 0 && size < limit) {
-		if (size == room)
-			return NULL;
-		((char *)field->data)[size++] = (char)next;
-	}
-	if (next && size) {
-		field->flags = FBTRACE_FIELD_CUT;
-	} else if (next) {
+	size = copy_string((char *)field->data, addr, bound < most ? bound : most, &is_readable);
+	if (size == most && size < bound)
+		is_readable = fbt_firing_read(&next, addr + size, 1);
+	if (is_readable && next && size < limit)
+		return NULL;
+	if (!is_readable && !size) {
 		field->flags = FBTRACE_FIELD_UNREADABLE;
 		field->data[0] = addr;
 		size = sizeof(addr);
+	} else if (!is_readable || next) {
+		field->flags = FBTRACE_FIELD_CUT;
 	}
 	fbt_field_finish(machine, field, size);
 	return field;

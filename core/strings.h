@@ -7,7 +7,7 @@
 
 /* Each of the two is an address and a bound. */
 enum fbtrace_fault fbt_compare_strings(const u64 *a, const u64 *b, u64 *order);
-/* Copies up to @limit bytes, and no NUL. Returns how many, or -1 if it cannot be read. */
+/* Returns its length, up to @limit, or -1 if it cannot be read. All @limit bytes at @to may change. */
 int fbt_read_string(const u64 *string, char *to, u32 limit);
 /* Appends a field with the string, or returns NULL if there is no room for as much as is wanted. */
 struct fbtrace_field *fbt_put_string(struct fbt_machine *machine, enum fbtrace_field_kind kind,

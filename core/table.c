@@ -33,6 +33,10 @@ static void accumulate(struct fbtrace_row *row, enum fbtrace_aggregation functio
 {
 	struct fbtrace_row next = *row;
 
+	if (function == FBTRACE_AGGREGATE_COUNT) {
+		WRITE_ONCE(row->count, next.count + 1);
+		return;
+	}
 	fbtrace_row_add(&next, function, 1, value);
 	WRITE_ONCE(row->reserved, row->reserved + 1);
 	smp_wmb();
@@ -42,7 +46,7 @@ static void accumulate(struct fbtrace_row *row, enum fbtrace_aggregation functio
 	smp_store_release(&row->reserved, row->reserved + 1);
 }
 
-static bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
+static noinline bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
 {
 	table->chunk = fbt_pool_take(tables->pool);
 	if (!table->chunk)
@@ -55,9 +59,9 @@ static bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
 	return true;
 }
 
-static struct fbt_row *add_row(struct fbt_tables *tables, struct fbt_table *table, const u64 *key,
-			       unsigned int words, enum fbtrace_aggregation function,
-			       __int128 value)
+static noinline struct fbt_row *add_row(struct fbt_tables *tables, struct fbt_table *table,
+					const u64 *key, unsigned int words,
+					enum fbtrace_aggregation function, __int128 value)
 {
 	u32 size = sizeof(struct fbt_row) + words * sizeof(u64);
 	u32 price = FBTRACE_ROW_PRICE + words * sizeof(u64);
@@ -108,10 +112,8 @@ static inline struct fbtrace_row *update(struct fbt_tables *tables, struct fbt_t
 	return *link ? &(*link)->data : NULL;
 }
 
-static __attribute__((__noinline__)) struct fbtrace_row *update_both(struct fbt_tables *tables,
-								     struct fbt_table *table,
-								     u64 *key, unsigned int words,
-								     __int128 value)
+static noinline struct fbtrace_row *update_both(struct fbt_tables *tables, struct fbt_table *table,
+						u64 *key, unsigned int words, __int128 value)
 {
 	u64 magnitude = (u64)(value < 0 ? -value : value);
 	struct fbtrace_row *row;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "core/threads.h"
 
-/* More than any stack can hold, so only calls whose returns are not probed come to this. */
-#define MAX_FRAMES 4096
-
 _Static_assert(sizeof(struct fbt_frame) <= FBT_CELL_SIZE, "a frame is one cell");
 
 static struct fbt_thread **bucket_of(struct fbt_threads *threads, unsigned long key)
@@ -73,15 +70,13 @@ struct fbt_frame *fbt_frame_push(struct fbt_threads *threads, struct fbt_stock *
 	/* Calls whose returns are never seen must not pile up. */
 	if (frame && frame->call == call)
 		fbt_frame_pop(threads, stock, thread);
-	frame = thread->nr_frames < MAX_FRAMES ? fbt_cell_take(&threads->cells, stock) : NULL;
+	frame = thread->nr_frames < FBT_MAX_OPEN_CALLS ? fbt_cell_take(&threads->cells, stock) :
+							 NULL;
 	if (!frame)
 		return NULL;
-	frame->outer = thread->frames;
-	frame->call = call;
+	fbt_frame_link(thread, frame, call);
 	frame->nr_args = frame->nr_counters = 0;
 	frame->held = (struct fbt_held){};
-	thread->frames = frame;
-	thread->nr_frames++;
 	return frame;
 }
 
@@ -99,11 +94,5 @@ struct fbt_frame *fbt_frame_find(struct fbt_threads *threads, struct fbt_stock *
 
 void fbt_frame_pop(struct fbt_threads *threads, struct fbt_stock *stock, struct fbt_thread *thread)
 {
-	struct fbt_frame *frame = thread->frames;
-
-	WRITE_ONCE(frame->cell.stamp, frame->cell.stamp + frame->cell.stamp % 2);
-	smp_wmb(); /* whoever copies it sees that, or none of its next use */
-	thread->frames = frame->outer;
-	thread->nr_frames--;
-	fbt_cell_give(&threads->cells, stock, &frame->cell);
+	fbt_cell_give(&threads->cells, stock, &fbt_frame_unlink(thread)->cell);
 }

@@ -12,6 +12,8 @@
 #include "core/cells.h"
 
 #define FBT_THREAD_BUCKET_BITS 14
+/* More than any stack can hold, so only calls whose returns are not probed come to this. */
+#define FBT_MAX_OPEN_CALLS 4096
 
 /* A call in progress, whose return wants to know of its entry. */
 struct fbt_frame {
@@ -72,6 +74,25 @@ struct fbt_threads {
 	struct fbt_cells cells;
 	struct fbt_thread *buckets[1 << FBT_THREAD_BUCKET_BITS];
 };
+
+static inline void fbt_frame_link(struct fbt_thread *thread, struct fbt_frame *frame, u64 call)
+{
+	frame->outer = thread->frames;
+	frame->call = call;
+	thread->frames = frame;
+	thread->nr_frames++;
+}
+
+static inline struct fbt_frame *fbt_frame_unlink(struct fbt_thread *thread)
+{
+	struct fbt_frame *frame = thread->frames;
+
+	WRITE_ONCE(frame->cell.stamp, (frame->cell.stamp + 1) & ~1ULL);
+	smp_wmb(); /* whoever copies it sees that, or none of its next use */
+	thread->frames = frame->outer;
+	thread->nr_frames--;
+	return frame;
+}
 
 /* These two return NULL if the key, which is not 0, has none or can get none. */
 struct fbt_thread *fbt_thread_find(struct fbt_threads *threads, unsigned long key);

@@ -61,8 +61,8 @@ static struct fbt_variable *take_spare(struct fbt_variables *variables, unsigned
 	return first ?: carve(variables, class);
 }
 
-static struct fbt_variable **bucket_of(struct fbt_variables *variables, const u64 *key,
-				       unsigned int words)
+static __always_inline struct fbt_variable **bucket_of(struct fbt_variables *variables,
+						       const u64 *key, unsigned int words)
 {
 	u64 hash = variables->seed;
 
@@ -72,7 +72,8 @@ static struct fbt_variable **bucket_of(struct fbt_variables *variables, const u6
 	return &variables->buckets[hash >> (64 - FBT_VARIABLE_BUCKET_BITS)];
 }
 
-static bool has_key(const struct fbt_variable *variable, const u64 *key, unsigned int words)
+static __always_inline bool has_key(const struct fbt_variable *variable, const u64 *key,
+				    unsigned int words)
 {
 	if (variable->key_words != words)
 		return false;
@@ -83,8 +84,8 @@ static bool has_key(const struct fbt_variable *variable, const u64 *key, unsigne
 	return true;
 }
 
-static struct fbt_variable *search(struct fbt_variable *variable, const u64 *key,
-				   unsigned int words, bool reprieves)
+static __always_inline struct fbt_variable *search(struct fbt_variable *variable, const u64 *key,
+						   unsigned int words, bool reprieves)
 {
 	for (; variable; variable = smp_load_acquire(&variable->next)) {
 		u32 state;
@@ -135,11 +136,27 @@ struct fbt_variable *fbt_variable_claim(struct fbt_variables *variables, const u
 	return found ?: new;
 }
 
+static noinline struct fbt_variable *create_for_task(struct fbt_variables *variables, u32 id,
+						     unsigned long task, unsigned int value_words)
+{
+	return fbt_variable_claim(variables, (const u64[]){ id, task }, 2, value_words);
+}
+
+struct fbt_variable *fbt_task_variable(struct fbt_variables *variables, u32 id, unsigned long task,
+				       unsigned int value_words)
+{
+	const u64 key[] = { id, task };
+	struct fbt_variable *variable =
+		search(smp_load_acquire(bucket_of(variables, key, 2)), key, 2, value_words);
+
+	return variable || !value_words ? variable :
+					  create_for_task(variables, id, task, value_words);
+}
+
 u64 fbt_task_serial(struct fbt_variables *variables, unsigned long task, bool creates)
 {
-	const u64 key[] = { FBTRACE_DYNAMIC_SERIAL, task };
-	struct fbt_variable *variable = creates ? fbt_variable_claim(variables, key, 2, 1) :
-						  fbt_variable_find(variables, key, 2);
+	struct fbt_variable *variable =
+		fbt_task_variable(variables, FBTRACE_DYNAMIC_SERIAL, task, creates);
 	u64 none = 0;
 
 	if (!variable)
@@ -152,10 +169,10 @@ u64 fbt_task_serial(struct fbt_variables *variables, unsigned long task, bool cr
 
 void fbt_variables_forget_task(struct fbt_variables *variables, unsigned long task)
 {
-	u64 key[] = { FBTRACE_DYNAMIC_TASK, task };
+	u32 id;
 
-	for (; key[0] < FBTRACE_FIRST_DYNAMIC; key[0]++) {
-		struct fbt_variable *variable = fbt_variable_find(variables, key, 2);
+	for (id = 0; id < FBTRACE_FIRST_DYNAMIC; id++) {
+		struct fbt_variable *variable = fbt_task_variable(variables, id, task, 0);
 
 		if (variable)
 			WRITE_ONCE(variable->state, DEAD);

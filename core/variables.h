@@ -58,6 +58,9 @@ struct fbt_variable *fbt_variable_find(struct fbt_variables *variables, const u6
 /* Returns one that may be written, or NULL if there is no room. */
 struct fbt_variable *fbt_variable_claim(struct fbt_variables *variables, const u64 *key,
 					unsigned int key_words, unsigned int value_words);
+/* One whose key is a task alone. It is claimed, unless @value_words is 0. */
+struct fbt_variable *fbt_task_variable(struct fbt_variables *variables, u32 id, unsigned long task,
+				       unsigned int value_words);
 /* What tells the task's keyed variables from those of an earlier one at its address; or 0. */
 u64 fbt_task_serial(struct fbt_variables *variables, unsigned long task, bool creates);
 /* It will not run again. */

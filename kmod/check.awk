@@ -10,6 +10,8 @@ BEGIN {
 	may_branch["device.o"] = "the table of commands, and poll_wait"
 	may_branch["text/symbols.o"] = "the callback of a walk"
 	may_branch["text/patch.o"] = "the steps of a patch"
+	may_branch["fire/clauses.o"] = may_branch["fire/fire.o"] = "native code"
+	may_branch["fire/jump.o"] = "native code"
 	may_branch["fire/handler.o"] = "other modules' handlers"
 	may_branch["provider/syscall.o"] = may_branch["provider/tracepoint.o"] = "the callback of a list"
 	may_branch["provider/timer.o"] = "the clock of an hrtimer"
@@ -31,7 +33,7 @@ BEGIN {
 	FAST_PATH = "fire/trampolines.o"
 
 	# Their addresses go into direct branches, or into the frame of a trap.
-	NEEDS_NO_ENDBR = "^fbt_(.*_trampoline(_function)?|plain_return|slots|lock_trial_site)$"
+	NEEDS_NO_ENDBR = "^fbt_(.*_trampoline(_function)?|plain_return|slots|arena|load_[1248](_function)?|lock_trial_site)$"
 	NEEDS_NO_ENDBR = NEEDS_NO_ENDBR "|^__SCT__"
 
 	# Code that the kernel's macros or a sanitiser wrote.

@@ -273,31 +273,12 @@ enum fbtrace_fault {
 #define FBTRACE_PROGRAM_WANTS_OPEN (1U << 3)
 /* Only echoed: it records every event. */
 #define FBTRACE_PROGRAM_ALWAYS (1U << 4)
-/* All that it does is count in one row, which the task alone decides. */
-#define FBTRACE_PROGRAM_TALLIES (1U << 5)
 
-enum fbtrace_screen {
-	FBTRACE_SCREEN_NONE,
-	FBTRACE_SCREEN_PID,
-	FBTRACE_SCREEN_TID,
-	FBTRACE_SCREEN_VALUE, /* plus the number of an argument register, or at a return 0 */
-	FBTRACE_SCREENS = FBTRACE_SCREEN_VALUE + 6
-};
-
-/*
- * A screen turns events away before the machine starts. An event passes if
- * (value & mask) - low <= span, in unsigned 64 bits, so the range may wrap. The
- * module is free to ignore it: the program must make the same test itself.
- */
 struct fbtrace_program {
 	__u32 start; /* in the script's code */
 	__u8 flags;
 	__u8 saved_words; /* of arguments, for the frame */
-	__u8 screen;
-	__u8 reserved;
-	__u64 mask;
-	__u64 low;
-	__u64 span;
+	__u16 reserved;
 };
 
 #endif

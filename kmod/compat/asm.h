@@ -28,4 +28,22 @@
 #define FBT_PREEMPT_COUNT PER_CPU_VAR(__preempt_count)
 #endif
 
+/* clang-format off */
+
+/*
+ * Room for code that is written later. To objtool it is one function that never
+ * touches the stack, so the unwinder finds the return address on top. Long nops
+ * keep the number of instructions that objtool must read down.
+ */
+.macro EMPTY_TEXT name, size
+	.balign	64
+SYM_FUNC_START(\name)
+	ANNOTATE_NOENDBR
+	.rept	(\size + 11) / 12
+	.byte	0x66, 0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00
+	.endr
+	RET
+SYM_FUNC_END(\name)
+.endm
+
 #endif

@@ -16,8 +16,8 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
 }
 
 /* Those that are seldom wanted, or that only some kinds of event have. */
-static enum fbtrace_fault event_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
-					 u64 *value)
+static noinline enum fbtrace_fault event_variable(struct fbt_firing *firing,
+						  enum fbtrace_variable variable, u64 *value)
 {
 	const struct fbt_event *event = firing->event;
 
@@ -27,8 +27,6 @@ static enum fbtrace_fault event_variable(struct fbt_firing *firing, enum fbtrace
 		*value = event->ip;
 	else if (variable == FBTRACE_VARIABLE_FLAGS && fbt_regs_of(event))
 		*value = event->regs->flags;
-	else if (variable == FBTRACE_VARIABLE_DURATION && firing->frame)
-		*value = fbt_frame_age(firing->frame, &firing->cpu->sink->clock, firing->time);
 	else if (event->kind == FBTRACE_KIND_RETURN &&
 		 (variable == FBTRACE_VARIABLE_RESULT || variable == FBTRACE_VARIABLE_RESULT_HIGH))
 		*value = event->values[variable - FBTRACE_VARIABLE_RESULT];
@@ -44,7 +42,10 @@ static enum fbtrace_fault event_variable(struct fbt_firing *firing, enum fbtrace
 enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
 				       u64 *value)
 {
-	if (variable <= FBTRACE_VARIABLE_TID)
+	if (variable == FBTRACE_VARIABLE_DURATION && firing->frame)
+		*value = fbt_frame_age(firing->frame, &firing->cpu->sink->clock,
+				       fbt_firing_time(firing));
+	else if (variable <= FBTRACE_VARIABLE_TID)
 		*value = fbt_visible_id(firing->enabling->clauses->script->pid_ns,
 					variable == FBTRACE_VARIABLE_PID ? PIDTYPE_TGID :
 									   PIDTYPE_PID);
@@ -53,7 +54,7 @@ enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_v
 	else if (variable == FBTRACE_VARIABLE_CPU)
 		*value = raw_smp_processor_id();
 	else if (variable == FBTRACE_VARIABLE_TIMESTAMP)
-		*value = fbt_clock_timestamp(&firing->cpu->sink->clock, firing->time);
+		*value = fbt_clock_timestamp(&firing->cpu->sink->clock, fbt_firing_time(firing));
 	else if (variable == FBTRACE_VARIABLE_CALLER)
 		*value = fbt_capture_caller(firing->event);
 	else if (variable == FBTRACE_VARIABLE_IS_NEW_CALL)
@@ -138,7 +139,7 @@ static bool take_sample(struct fbt_firing *firing)
 	if (!firing->sample)
 		return false;
 	*firing->sample = (struct fbtrace_field){ .kind = FBTRACE_FIELD_SAMPLE };
-	firing->sample->size = fbt_capture_sample(firing->sample, firing->time, room);
+	firing->sample->size = fbt_capture_sample(firing->sample, fbt_firing_time(firing), room);
 	return true;
 }
 
@@ -188,8 +189,8 @@ static struct fbtrace_field *first_to_unwind(u64 *key, const u64 *end)
 }
 
 /* Returns false if the key needs no unwinding, or has to go without so that the update counts. */
-static bool leave_to_recorder(struct fbt_firing *firing, u64 *key, unsigned int words,
-			      enum fbtrace_aggregation function, __int128 value)
+static noinline bool leave_to_recorder(struct fbt_firing *firing, u64 *key, unsigned int words,
+				       enum fbtrace_aggregation function, __int128 value)
 {
 	struct fbtrace_field *stack = first_to_unwind(key, key + words);
 	struct fbt_machine *machine = firing->machine;
@@ -216,6 +217,7 @@ enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_ma
 
 	if (firing->sample && leave_to_recorder(firing, key, words, function, value))
 		return FBTRACE_FAULT_NONE;
-	firing->row = tables ? fbt_table_update(tables, table, key, words, function, value) : NULL;
-	return firing->row ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_TABLE_FULL;
+	return tables && fbt_table_update(tables, table, key, words, function, value) ?
+		       FBTRACE_FAULT_NONE :
+		       FBTRACE_FAULT_TABLE_FULL;
 }

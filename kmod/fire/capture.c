@@ -5,6 +5,7 @@
 
 #include "compat/compat.h"
 #include "fire/capture.h"
+#include "fire/native.h"
 
 /* A function may keep things this far below its stack pointer. */
 #define RED_ZONE 128
@@ -14,7 +15,7 @@
  * may hold, and no header says when. In the middle of a switch the page tables are
  * another process's.
  */
-static bool copy_user_bytes(void *to, const void __user *from, size_t size)
+static noinline bool copy_user_bytes(void *to, const void __user *from, size_t size)
 {
 	unsigned long left;
 
@@ -27,12 +28,28 @@ static bool copy_user_bytes(void *to, const void __user *from, size_t size)
 	return !left;
 }
 
+/* At such an address, none of what copy_from_kernel_nofault does around the loads is needed. */
+static __always_inline bool copy_kernel_bytes(void *to, const void *from, size_t size)
+{
+	size_t at;
+
+	for (at = 0; at + sizeof(u64) <= size; at += sizeof(u64))
+		__get_kernel_nofault(to + at, from + at, u64, fault);
+	for (; at < size; at++)
+		__get_kernel_nofault(to + at, from + at, u8, fault);
+	return true;
+fault:
+	return false;
+}
+
 bool fbt_capture(void *to, u64 addr, size_t size)
 {
 	bool believed_on = lockdep_hardirqs_enabled();
 	bool copied;
 
-	if (addr < TASK_SIZE_MAX)
+	if ((s64)addr < FBT_LOAD_LIMIT - (s64)size)
+		copied = copy_kernel_bytes(to, (const void *)addr, size);
+	else if (addr < TASK_SIZE_MAX)
 		copied = copy_user_bytes(to, (const void __user *)addr, size);
 	else
 		copied = !copy_from_kernel_nofault(to, (const void *)addr, size);
@@ -73,6 +90,12 @@ static void unwind_to_caller(struct unwind_state *state, const struct fbt_event 
 	} else if (regs) {
 		*scratch = *regs;
 		scratch->ip = event->ip;
+	} else if (event->has_bp) {
+		/* The start of any function will do: the return address is on top. */
+		*scratch = (struct pt_regs){ .ip = (unsigned long)fbt_kernel.task_switch,
+					     .sp = (unsigned long)sp,
+					     .bp = event->bp,
+					     .cs = __KERNEL_CS };
 	} else {
 		scratch = NULL;
 	}

@@ -5,10 +5,10 @@
 #include "fire/clauses.h"
 #include "fire/stream.h"
 
-static void run(struct fbt_firing *firing, const struct fbtrace_program *program)
+static void run(struct fbt_firing *firing, const struct fbt_program *program)
 {
-	fbt_machine_run(firing, firing->machine,
-			firing->enabling->clauses->script->code + program->start);
+	if (program)
+		fbt_firing_run(firing, program);
 }
 
 bool fbt_clauses_pass_root(struct fbt_firing *firing)
@@ -35,12 +35,11 @@ static bool put_words(struct fbt_machine *machine, enum fbtrace_field_kind kind,
 	return true;
 }
 
-static void put_counters(struct fbt_firing *firing)
+static noinline void put_counters(struct fbt_firing *firing)
 {
 	u64 values[FBTRACE_MAX_COUNTERS];
 
-	if (firing->cpu->sink->counters &&
-	    !put_words(firing->machine, FBTRACE_FIELD_COUNTERS, values,
+	if (!put_words(firing->machine, FBTRACE_FIELD_COUNTERS, values,
 		       fbt_read_counters(firing->cpu, values)))
 		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
 }
@@ -88,13 +87,17 @@ static u8 put_strings(struct fbt_firing *firing, u8 wanted, const u64 *args, uns
 	return wanted;
 }
 
-static void gather_arguments(struct fbt_firing *firing, u64 *args, unsigned int count)
+/* Returns the event's own values if those will do, and otherwise @room. */
+static const u64 *gather_arguments(struct fbt_firing *firing, u64 *room, unsigned int count)
 {
+	if (likely(count <= firing->event->nr_values))
+		return firing->event->values;
 	while (count--)
-		fbt_firing_argument(firing, count, &args[count]);
+		fbt_firing_argument(firing, count, &room[count]);
+	return room;
 }
 
-static void save_frame(struct fbt_firing *firing, const struct fbtrace_program *program)
+static void save_frame(struct fbt_firing *firing)
 {
 	const struct fbt_sink *sink = firing->cpu->sink;
 	struct fbt_frame *frame;
@@ -106,8 +109,9 @@ static void save_frame(struct fbt_firing *firing, const struct fbtrace_program *
 	frame->cpu = raw_smp_processor_id();
 	frame->time = firing->time;
 	frame->passed = fbt_clock_passed(&sink->clock, firing->time);
-	frame->nr_args = max(program->saved_words, firing->enabling->clauses->arg_words);
-	gather_arguments(firing, frame->args, frame->nr_args);
+	frame->nr_args = firing->enabling->clauses->saved_words;
+	fbt_copy_words(frame->args, gather_arguments(firing, frame->args, frame->nr_args),
+		       frame->nr_args);
 	frame->nr_counters = sink->counters ? fbt_read_counters(firing->cpu, frame->counters) : 0;
 }
 
@@ -129,7 +133,7 @@ static bool keep_output(struct fbt_firing *firing, struct fbt_frame *frame)
 }
 
 /* The entry's clauses run now, while memory is as the call found it. */
-static void hold_entry(struct fbt_firing *firing, const struct fbtrace_program *program)
+static void hold_entry(struct fbt_firing *firing, const struct fbt_program *program)
 {
 	struct fbt_machine *machine = firing->machine;
 	struct fbt_frame *frame = firing->frame;
@@ -153,35 +157,6 @@ static void hold_entry(struct fbt_firing *firing, const struct fbtrace_program *
 		smp_store_release(&frame->cell.stamp, frame->cell.stamp | 1);
 	}
 	fbt_machine_reset(machine);
-}
-
-/* Runs any program, and returns whether the event is recorded. If so, it gets its counters. */
-static bool decide(struct fbt_firing *firing, const struct fbtrace_program *program)
-{
-	if (program)
-		run(firing, program);
-	firing->machine->record |= fbt_always_records(firing->enabling);
-	if (firing->machine->record)
-		put_counters(firing);
-	return firing->machine->record;
-}
-
-static void run_at_start(struct fbt_firing *firing, const struct fbtrace_program *program,
-			 u64 *args)
-{
-	const struct fbt_clauses *clauses = firing->enabling->clauses;
-
-	if (program && program->flags & FBTRACE_PROGRAM_FRAME)
-		save_frame(firing, program);
-	if (program && program->flags & FBTRACE_PROGRAM_HOLDS) {
-		if (firing->frame)
-			hold_entry(firing, program);
-		return;
-	}
-	if (!decide(firing, program))
-		return;
-	gather_arguments(firing, args, clauses->arg_words);
-	put_strings(firing, clauses->strings, args, clauses->arg_words);
 }
 
 /* Returns the sample, if it has one and there is @room. */
@@ -213,6 +188,7 @@ static bool release_entry(struct fbt_firing *firing)
 		return false;
 	firing->sample = fetch_output(frame, frame->held, machine, fbt_firing_sample_room(firing));
 	fbt_machine_release(firing, machine);
+	firing->entry_words = machine->length;
 	machine->record = frame->held.records;
 	machine->snapshot = frame->held.snapshot;
 	machine->exits = frame->held.exits;
@@ -220,25 +196,40 @@ static bool release_entry(struct fbt_firing *firing)
 	return true;
 }
 
-static void run_at_return(struct fbt_firing *firing, const struct fbtrace_program *program)
+bool fbt_clauses_run(struct fbt_firing *firing)
 {
-	const struct fbt_frame *frame = firing->frame;
+	const struct fbt_program *program = firing->enabling->clauses->program;
 	u8 flags = program ? program->flags : 0;
-	const struct fbt_clauses *clauses = firing->enabling->clauses;
-	unsigned int entry_words, nr_args;
 
-	if (flags & FBTRACE_PROGRAM_HOLDS && !release_entry(firing))
-		return;
-	entry_words = firing->machine->length;
-	if (!decide(firing, program))
-		return;
+	if (firing->event->kind == FBTRACE_KIND_RETURN) {
+		if (flags & FBTRACE_PROGRAM_HOLDS && !release_entry(firing))
+			return false;
+	} else {
+		if (flags & FBTRACE_PROGRAM_FRAME)
+			save_frame(firing);
+		if (flags & FBTRACE_PROGRAM_HOLDS) {
+			if (firing->frame)
+				hold_entry(firing, program);
+			return false;
+		}
+	}
+	run(firing, program);
+	return true;
+}
+
+static noinline void complete_return(struct fbt_firing *firing)
+{
+	const struct fbt_clauses *clauses = firing->enabling->clauses;
+	u8 flags = clauses->program ? clauses->program->flags : 0;
+	const struct fbt_frame *frame = firing->frame;
+	unsigned int nr_args;
+
 	if (!frame || !(flags & FBTRACE_PROGRAM_FRAME))
 		return;
-
 	nr_args = min(frame->nr_args, clauses->arg_words);
 	if (!put_frame(firing->machine, frame,
 		       flags & FBTRACE_PROGRAM_WHOLE_CALL ? FBTRACE_FIELD_WHOLE_CALL : 0, nr_args,
-		       entry_words))
+		       firing->entry_words))
 		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
 	/* A page that was not resident at the entry usually is by now. */
 	put_strings(firing,
@@ -246,12 +237,21 @@ static void run_at_return(struct fbt_firing *firing, const struct fbtrace_progra
 		    frame->args, nr_args);
 }
 
-void fbt_clauses_run(struct fbt_firing *firing, u64 *args)
+const u64 *fbt_clauses_complete(struct fbt_firing *firing, u64 *room)
 {
-	if (firing->event->kind == FBTRACE_KIND_RETURN)
-		run_at_return(firing, firing->enabling->clauses->program);
-	else
-		run_at_start(firing, firing->enabling->clauses->program, args);
+	const struct fbt_clauses *clauses = firing->enabling->clauses;
+	const u64 *args;
+
+	if (unlikely(firing->cpu->sink->counters))
+		put_counters(firing);
+	if (firing->event->kind == FBTRACE_KIND_RETURN) {
+		complete_return(firing);
+		return firing->event->values;
+	}
+	args = gather_arguments(firing, room, clauses->arg_words);
+	if (clauses->strings)
+		put_strings(firing, clauses->strings, args, clauses->arg_words);
+	return args;
 }
 
 static bool is_unchanged(const struct fbt_frame *frame, u64 stamp)

@@ -5,8 +5,10 @@
 
 #include "fire/firing.h"
 
-/* Leaves the machine saying what is to be done. But for a return, the values go to @args. */
-void fbt_clauses_run(struct fbt_firing *firing, u64 *args);
+/* Leaves the machine saying what is to be done. Returns false if that is held back, or dropped. */
+bool fbt_clauses_run(struct fbt_firing *firing);
+/* Adds to the output of an event that is recorded. Returns its values, which may be in @room. */
+const u64 *fbt_clauses_complete(struct fbt_firing *firing, u64 *room);
 /* Runs the root's program, outside any other. */
 bool fbt_clauses_pass_root(struct fbt_firing *firing);
 

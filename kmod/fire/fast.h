@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The jump engine's fast path: one enabling, no clauses, and a verdict of the
- * slow path that covers this task and context. It is fbt_fire_quickly in
- * assembly, saving only what it uses. Where anything is amiss it leaves the
- * registers as it found them and falls out into C.
+ * slow path that covers this task and context. It is fbt_fire_plainly in
+ * assembly, saving only what it uses. Where anything is amiss it falls out into
+ * C, with the live registers as it found them, the sole enabling in %r10, and
+ * interrupts still off.
  *
  * Nothing here is locked or serialising, every return matches its call, and
  * the only line that another CPU ever reads is that of the published head.
@@ -17,7 +18,7 @@
 
 /* Takes the enabling in %r10, and leaves its sink's state for this CPU at %gs:(%r11). */
 .macro CHECK_VERDICT scratch, scratch32, other_task, other_context
-	movq	ENABLING_CPUS(%r10), %r11
+	movq	ENABLING_PLAIN_CPUS(%r10), %r11
 	movq	FBT_CURRENT, \scratch
 	cmpq	%gs:CPU_TASK(%r11), \scratch
 	jne	\other_task
@@ -70,7 +71,10 @@
 .Lwere_off\@:
 .endm
 
-/* Called from ftrace's nop. There %r10 and %r11 are free, and with no SSE so is %rax. */
+/*
+ * Called from ftrace's nop. There %r10 and %r11 are free, and with no SSE so is %rax.
+ * Falls out with the old flags in %r11, and no enabling if the call is from no site.
+ */
 .macro FAST_ENTRY
 	SAVE_IRQS
 	movq	8(%rsp), %rax
@@ -120,14 +124,15 @@
 	je	.Lentry_found
 	cmpq	$0, SITE_RESUME(%r10)
 	jne	.Lentry_further
+	leaq	fbt_no_enabling(%rip), %r10
 	jmp	.Lentry_slow
 .Lentry_rare:
 	popq	%rdx
 .Lentry_slow:
-	RESTORE_IRQS %rax, %ah
+	popq	%r11
 .endm
 
-/* Jumped to with the site in %rdi. Only %rax and %rdx are live. */
+/* Jumped to with the site in %rdi. Only %rax and %rdx are live. Falls out with the flags in %rcx. */
 .macro FAST_RETURN
 	SAVE_IRQS
 	movq	SITE_BOUNDARY(%rdi), %r10
@@ -162,5 +167,5 @@
 	movq	%r8, %rax
 	movq	%r9, %rdx
 .Lreturn_slow:
-	RESTORE_IRQS %rcx, %ch
+	popq	%rcx
 .endm

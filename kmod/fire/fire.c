@@ -1,31 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The slow path of an event: filter it, run its clauses, have it written, and keep the verdict. */
+/* Each enabling's way, and else the slow path, which judges the task and keeps the verdict. */
 #include "fire/fire.h"
 #include "fire/calls.h"
 #include "fire/clauses.h"
 #include "fire/handler.h"
+#include "fire/outcome.h"
 #include "fire/scope.h"
 #include "fire/stream.h"
-#include "fire/verdict.h"
+#include "fire/ways.h"
 
 DEFINE_PER_CPU(u32, fbt_busy);
 DEFINE_PER_CPU(unsigned long, fbt_slow_events);
-
-static __always_inline struct fbt_record record_of(const struct fbt_enabling *enabling,
-						   const struct fbt_event *event)
-{
-	u32 tag = enabling->tag + event->tag_step, count = FBTRACE_TAG_WORDS(tag) - 1;
-	bool has_call_site = event->kind == FBTRACE_KIND_ENTRY && count > enabling->nr_values;
-
-	return (struct fbt_record){
-		.tag = tag,
-		.values = event->values,
-		.nr_values = count - has_call_site,
-		.has_call_site = has_call_site,
-		.call_site_at = enabling->nr_values,
-		.call_site = event->sp,
-	};
-}
 
 /* Is the recording on, and the task within its scope? */
 static bool admit_task(struct fbt_firing *firing)
@@ -35,12 +20,11 @@ static bool admit_task(struct fbt_firing *firing)
 
 	if (!fbt_sink_is_on(sink))
 		return event->is_bookend;
-	if (!event->function)
-		return event->ignores_scope || (fbt_in_scope(sink, current, event->context) &&
-						(event->kind == FBTRACE_KIND_TYPED ||
-						 fbt_in_graph(sink, current, event->context)));
+	if (event->ignores_scope)
+		return true;
 	if (fbt_in_scope(sink, current, event->context) &&
-	    (fbt_in_graph(sink, current, event->context) || fbt_is_root(firing->enabling)))
+	    (fbt_in_graph(sink, current, event->context) || fbt_is_root(firing->enabling) ||
+	     event->kind == FBTRACE_KIND_TYPED))
 		return true;
 	fbt_keep_verdict(firing->cpu, event->context, false);
 	return false;
@@ -68,124 +52,34 @@ static bool admit_call(struct fbt_firing *firing)
 			return false;
 	}
 	if ((sink->has_roots || sink->max_depth) &&
-	    !(opens_graph(firing) && fbt_graph_step(firing))) {
-		fbt_keep_verdict(firing->cpu, context, false);
+	    !(opens_graph(firing) && fbt_graph_step(firing)))
 		return false;
-	}
 	fbt_watch_switches(sink, context, true);
 	return true;
 }
 
-static __always_inline bool write_record(struct fbt_firing *firing, const struct fbt_record *record,
-					 bool urgent)
-{
-	u32 context = firing->event->context;
-	bool written = fbt_stream_write(firing->cpu, firing->time, record, context, urgent);
-
-	/* Either way, the lane may now name another task or context than the old verdict does. */
-	if (firing->event->function)
-		fbt_keep_verdict(firing->cpu, context, written);
-	else if (fbt_lane_of(context) == FBTRACE_LANE_MAIN)
-		fbt_drop_verdict(firing->cpu);
-	return written;
-}
-
-static bool may_take_snapshot(const struct fbt_sink *sink)
-{
-	return sink->flight && !(smp_load_acquire(&sink->holds) & BIT(FBT_HELD_BY_PROGRAM)) &&
-	       ktime_get_mono_fast_ns() >= READ_ONCE(sink->quiet_until);
-}
-
-/* Comes after the event is written, so that the hold keeps it and does not shut it out. */
-static void trigger_snapshot(struct fbt_cpu *cpu, bool has_event)
-{
-	if (has_event && !test_and_set_bit(FBT_HELD_BY_PROGRAM, &cpu->sink->holds))
-		fbt_alert_reader(cpu);
-	else
-		atomic_inc(&cpu->sink->passed_over);
-}
-
-/* Returns true if it was written, and may have a snapshot. */
-static bool write_output(struct fbt_firing *firing, const u64 *args)
-{
-	struct fbt_record record = record_of(firing->enabling, firing->event);
-	bool urgent = firing->machine->snapshot && may_take_snapshot(firing->cpu->sink);
-
-	if (firing->event->kind != FBTRACE_KIND_RETURN)
-		record.values = args;
-	record.fields = firing->machine->output;
-	record.field_words = firing->machine->length;
-	record.sample = firing->sample;
-	return write_record(firing, &record, urgent) && urgent;
-}
-
 static void deliver_to_clauses(struct fbt_firing *firing)
 {
-	u64 args[FBTRACE_MAX_ARG_WORDS] __uninitialized;
-	const struct fbt_enabling *enabling = firing->enabling;
+	if (fbt_firing_begin(firing)) {
+		if (fbt_clauses_run(firing))
+			fbt_outcome_of_clauses(firing);
+		fbt_firing_end(firing);
+	} else if (fbt_always_records(firing->enabling)) {
+		local_inc(&firing->cpu->streams[FBTRACE_LANE_NMI].collisions);
+	} else {
+		fbt_count_fault(firing->cpu, FBTRACE_FAULT_NOT_RUN);
+	}
+}
+
+/* The task may have no verdict yet, have entered or left the graph, or have got its thread. */
+static void review_verdict(const struct fbt_firing *firing)
+{
 	u32 context = firing->event->context;
 	struct fbt_cpu *cpu = firing->cpu;
-	bool may_snapshot = false;
 
-	if (!fbt_firing_begin(firing)) {
-		if (fbt_always_records(enabling))
-			local_inc(&cpu->streams[FBTRACE_LANE_NMI].collisions);
-		else
-			fbt_count_fault(cpu, FBTRACE_FAULT_NOT_RUN);
-		return;
-	}
-	fbt_clauses_run(firing, args);
-	if (firing->machine->record)
-		may_snapshot = write_output(firing, args);
-	else if (cpu->sink->has_roots) /* the task may just have entered or left the graph */
-		fbt_keep_verdict(cpu, context, false);
-	else if (firing->row && !cpu->sink->max_depth && firing->event->function &&
-		 enabling->clauses->program->flags & FBTRACE_PROGRAM_TALLIES)
-		fbt_keep_tally(cpu, enabling, firing->row, context);
-
-	if (firing->machine->snapshot)
-		trigger_snapshot(cpu, may_snapshot);
-	if (firing->machine->exits) {
-		fbt_end_recording(cpu, firing->machine->exit_status, firing->time);
-		/* END has the last word. */
-		if (firing->event->is_bookend)
-			WRITE_ONCE(cpu->sink->exit_status, firing->machine->exit_status);
-	}
-	fbt_firing_end(firing);
-}
-
-static void deliver_plain(struct fbt_firing *firing)
-{
-	struct fbt_record record = record_of(firing->enabling, firing->event);
-	u64 words[1 + FBTRACE_MAX_COUNTERS] __uninitialized;
-	unsigned int count = 0;
-
-	if (firing->cpu->sink->counters && firing->event->function)
-		count = fbt_read_counters(firing->cpu, words + 1);
-	if (count) {
-		*(struct fbtrace_field *)words = (struct fbtrace_field){
-			.kind = FBTRACE_FIELD_COUNTERS,
-			.size = count * sizeof(u64),
-		};
-		record.fields = words;
-		record.field_words = 1 + count;
-	}
-	write_record(firing, &record, false);
-}
-
-/* A return gets a stand-in, so that its call still closes, unless a program would have decided. */
-static void deliver_fault(struct fbt_firing *firing)
-{
-	const struct fbt_event *event = firing->event;
-	u64 site = FBTRACE_TAG_ID(firing->enabling->tag + event->tag_step);
-	const struct fbt_record record = fbt_record_of(FBTRACE_REC_MISSED, &site, 1);
-
-	if (event->kind == FBTRACE_KIND_RETURN && fbt_always_records(firing->enabling)) {
-		write_record(firing, &record, false);
-		return;
-	}
-	fbt_count_fault(firing->cpu, event->fault);
-	fbt_keep_verdict(firing->cpu, event->context, false);
+	if (!fbt_verdict_said(cpu, admit_in, context) || fbt_is_root(firing->enabling) ||
+	    (firing->frame && !cpu->thread))
+		fbt_keep_verdict(cpu, context, fbt_verdict_said(cpu, said_in, context));
 }
 
 static void deliver(const struct fbt_enabling *enabling, const struct fbt_event *event)
@@ -199,7 +93,7 @@ static void deliver(const struct fbt_enabling *enabling, const struct fbt_event 
 		fbt_handler_call(firing.cpu->sink->handler, event);
 		return;
 	}
-	if (!admit_task(&firing))
+	if (!fbt_verdict_said(firing.cpu, admit_in, event->context) && !admit_task(&firing))
 		return;
 	this_cpu_inc(fbt_slow_events);
 	firing.time = fbt_clock_read(&firing.cpu->sink->clock);
@@ -207,49 +101,63 @@ static void deliver(const struct fbt_enabling *enabling, const struct fbt_event 
 	firing.is_new_call = true;
 	if (!event->function || admit_call(&firing)) {
 		if (event->fault)
-			deliver_fault(&firing);
+			fbt_outcome_of_fault(&firing);
 		else if (enabling->clauses)
 			deliver_to_clauses(&firing);
 		else
-			deliver_plain(&firing);
+			fbt_outcome_of_plain(&firing);
 	}
 	if (firing.frame && event->kind == FBTRACE_KIND_RETURN)
 		fbt_call_leave(&firing);
+	if (!event->ignores_scope)
+		review_verdict(&firing);
 }
 
-/* A verdict is about a task's calls, and covers no other event. */
-static bool take_shortcut(const struct fbt_enabling *enabling, const struct fbt_event *event)
+static noinline void take_slow_path(const struct fbt_enabling *enabling,
+				    const struct fbt_event *event)
 {
-	enum fbt_shortcut shortcut = READ_ONCE(enabling->shortcut);
+	u32 guard = fbt_guard_enter();
+
+	deliver(enabling, event);
+	fbt_guard_exit(guard);
+}
+
+static __always_inline bool take_plain_way(const struct fbt_enabling *enabling,
+					   const struct fbt_event *event)
+{
 	struct fbt_record record __uninitialized;
 	struct fbt_lane *lane;
 	u64 now;
 
-	if (!shortcut || !event->function || event->fault)
+	if (!fbt_verdict_records(raw_cpu_ptr(enabling->cpus), event->context, &lane, &now))
 		return false;
-	if (shortcut != FBT_SHORTCUT_VERDICT)
-		return fbt_screen(enabling, event->values, event->context);
-	if (!fbt_verdict_records(enabling, event->context, &lane, &now))
-		return fbt_verdict_ignores(enabling, event->context);
-	record = record_of(enabling, event);
+	record = fbt_record_for(enabling, event);
 	fbt_lane_write(lane, now, &record);
 	return true;
 }
 
-void fbt_fire(const struct fbt_probe *probe, const struct fbt_event *event)
+static __always_inline bool take_way(const struct fbt_enabling *enabling,
+				     const struct fbt_event *event)
 {
-	const struct fbt_enabling *enabling;
-	u32 guard;
+	struct fbt_cpu *cpu = raw_cpu_ptr(enabling->cpus);
+	enum fbt_way way = READ_ONCE(enabling->way);
 
+	if (unlikely(event->fault || event->ignores_scope))
+		return false;
+	if (way == FBT_WAY_PLAIN ? take_plain_way(enabling, event) :
+				   fbt_take_way(way, enabling, event))
+		return true;
+	return way != FBT_WAY_SLOW && fbt_verdict_says(cpu, ignore_in, event->context);
+}
+
+void fbt_fire_from(const struct fbt_enabling *enabling, const struct fbt_event *event)
+{
 	if (fbt_is_own_call(event->context) && !event->from_handler)
 		return;
-	fbt_for_each_enabling(enabling, probe) {
+	for (; enabling; enabling = READ_ONCE(enabling->next)) {
 		if (!event->is_counted)
 			this_cpu_inc(*enabling->hits);
-		if (take_shortcut(enabling, event))
-			continue;
-		guard = fbt_guard_enter();
-		deliver(enabling, event);
-		fbt_guard_exit(guard);
+		if (!take_way(enabling, event))
+			take_slow_path(enabling, event);
 	}
 }

@@ -3,7 +3,9 @@
 #ifndef FBT_FIRE_FIRING_H
 #define FBT_FIRE_FIRING_H
 
-#include "core/host.h"
+#include "compat/compat.h"
+#include "core/machine.h"
+#include "fire/native.h"
 #include "fire/probe.h"
 #include "fire/sink.h"
 
@@ -11,7 +13,7 @@ struct fbt_firing {
 	struct fbt_cpu *cpu;
 	const struct fbt_enabling *enabling;
 	const struct fbt_event *event;
-	u64 time;
+	u64 time; /* 0 until it is wanted */
 
 	/* The call that it belongs to. */
 	struct fbt_frame *frame; /* NULL if that has none */
@@ -20,7 +22,7 @@ struct fbt_firing {
 
 	/* From fbt_firing_begin to fbt_firing_end. */
 	struct fbt_machine *machine;
-	struct fbtrace_row *row; /* that was updated last */
+	u32 entry_words; /* of its output, that a call's entry had held */
 	struct fbtrace_field *sample; /* of the user stack, once that is wanted */
 };
 
@@ -30,6 +32,47 @@ struct fbt_machines {
 };
 
 extern struct fbt_machines __percpu *fbt_machines;
+
+static inline u64 fbt_firing_time(struct fbt_firing *firing)
+{
+	if (!firing->time)
+		firing->time = fbt_clock_read(&firing->cpu->sink->clock);
+	return firing->time;
+}
+
+static __always_inline void fbt_firing_use(struct fbt_firing *firing, struct fbt_machine *machine)
+{
+	const struct fbt_event *event = firing->event;
+	const struct fbt_frame *frame = firing->frame;
+
+	firing->machine = machine;
+	firing->entry_words = 0;
+	firing->sample = NULL;
+	fbt_machine_reset(machine);
+	machine->firing = firing;
+	machine->task = current;
+	if (event->kind == FBTRACE_KIND_RETURN) {
+		machine->results = event->values;
+		machine->arguments = frame ? frame->args : NULL;
+		machine->nr_arguments = frame ? frame->nr_args : 0;
+	} else {
+		machine->results = NULL;
+		machine->arguments = event->values;
+		machine->nr_arguments = event->nr_values;
+	}
+}
+
+static __always_inline void fbt_firing_run(struct fbt_firing *firing,
+					   const struct fbt_program *program)
+{
+	bool believed_on = lockdep_hardirqs_enabled();
+
+	if (likely(program->native))
+		fbt_call_native(program->native, firing->machine);
+	else
+		fbt_machine_run(firing, firing->machine, program->start);
+	fbt_lockdep_set_hardirqs(believed_on); /* as in fbt_capture */
+}
 
 /* Takes the lane's machine. Returns false if this NMI has landed in another's program. */
 static inline bool fbt_firing_begin(struct fbt_firing *firing)
@@ -41,11 +84,7 @@ static inline bool fbt_firing_begin(struct fbt_firing *firing)
 		return false;
 	WRITE_ONCE(own->busy[lane], true);
 	barrier();
-
-	firing->machine = &own->lanes[lane];
-	firing->row = NULL;
-	firing->sample = NULL;
-	fbt_machine_reset(firing->machine);
+	fbt_firing_use(firing, &own->lanes[lane]);
 	return true;
 }
 

@@ -3,35 +3,27 @@
 #include "fire/hook.h"
 #include "fire/spot.h"
 
-void fbt_fire_entry_slowly(const struct fbt_boundary *boundary, const u64 *args, unsigned long *sp,
-			   u32 context)
+void fbt_fire_entry_from(const struct fbt_boundary *boundary, const struct fbt_enabling *rest,
+			 const u64 *args, struct fbt_stand stand, u32 context)
 {
+	struct fbt_event event = fbt_entry_event(boundary->addr, args, stand, context);
 	const struct fbt_site *blind_exit = READ_ONCE(boundary->blind_exit);
-	const struct fbt_event event = {
-		.kind = FBTRACE_KIND_ENTRY,
-		.values = args,
-		.nr_values = FBTRACE_MAX_ARGS,
-		.function = boundary->addr,
-		.ip = boundary->addr,
-		.sp = sp,
-		.return_probe = &boundary->probes[FBTRACE_RETURN],
-		.context = context,
-	};
 
-	fbt_fire(&boundary->probes[FBTRACE_ENTRY], &event);
+	event.return_probe = &boundary->probes[FBTRACE_RETURN];
+	fbt_fire_from(rest, &event);
 	if (blind_exit)
-		fbt_hook_return(blind_exit, sp, context);
+		fbt_hook_return(blind_exit, stand.sp, context);
 }
 
-void fbt_fire_return_slowly(const struct fbt_site *site, const u64 *results, unsigned long *sp,
-			    u32 context)
+void fbt_fire_return_from(const struct fbt_site *site, const struct fbt_enabling *rest,
+			  const u64 *results, struct fbt_stand stand, u32 context)
 {
-	const struct fbt_event event = fbt_return_event(site, results, sp, context);
+	const struct fbt_event event = fbt_exit_event(site, results, stand, context);
 
 	if (READ_ONCE(site->boundary->blind_exit))
-		fbt_hook_rename(site, sp, context);
+		fbt_hook_rename(site, stand.sp, context);
 	else
-		fbt_fire(&site->boundary->probes[FBTRACE_RETURN], &event);
+		fbt_fire_from(rest, &event);
 }
 
 void fbt_count_tail(const struct fbt_site *site, u64 destination, u32 context)

@@ -5,61 +5,98 @@
 
 #include "fire/fire.h"
 #include "fire/site.h"
+#include "fire/ways.h"
 
 #define FBT_ARGS(regs) \
 	((const u64[]){ (regs)->di, (regs)->si, (regs)->dx, (regs)->cx, (regs)->r8, (regs)->r9 })
 
-/* @sp points at the function's return address. */
-void fbt_fire_entry_slowly(const struct fbt_boundary *boundary, const u64 *args, unsigned long *sp,
-			   u32 context);
-void fbt_fire_return_slowly(const struct fbt_site *site, const u64 *results, unsigned long *sp,
-			    u32 context);
+/* Where a call stands at one of its ends. @sp points at its return address. */
+struct fbt_stand {
+	unsigned long *sp;
+	unsigned long bp;
+};
+
+#define FBT_STAND(regs) ((struct fbt_stand){ (unsigned long *)(regs)->sp, (regs)->bp })
+
+static __always_inline struct fbt_event fbt_entry_event(unsigned long function, const u64 *args,
+							struct fbt_stand stand, u32 context)
+{
+	return (struct fbt_event){
+		.kind = FBTRACE_KIND_ENTRY,
+		.values = args,
+		.nr_values = FBTRACE_MAX_ARGS,
+		.function = function,
+		.ip = function,
+		.sp = stand.sp,
+		.bp = stand.bp,
+		.has_bp = true,
+		.context = context,
+	};
+}
+
+static __always_inline struct fbt_event fbt_exit_event(const struct fbt_site *site,
+						       const u64 *results, struct fbt_stand stand,
+						       u32 context)
+{
+	struct fbt_event event = fbt_return_event(site, results, stand.sp, context);
+
+	event.bp = stand.bp;
+	event.has_bp = true;
+	return event;
+}
+
+/* The enablings before @rest have had the event. */
+void fbt_fire_entry_from(const struct fbt_boundary *boundary, const struct fbt_enabling *rest,
+			 const u64 *args, struct fbt_stand stand, u32 context);
+void fbt_fire_return_from(const struct fbt_site *site, const struct fbt_enabling *rest,
+			  const u64 *results, struct fbt_stand stand, u32 context);
 void fbt_fire_tail(const struct fbt_site *site, unsigned long *sp, u32 context);
 /* @destination is 0 if a conditional one was not taken. */
 void fbt_count_tail(const struct fbt_site *site, u64 destination, u32 context);
 
 /*
- * For a probe with one enabling, this is fast.h in C, and then the screen. Returns
- * true if it has dealt with the event.
+ * Serves enablings for as long as they only write a record or ignore the task, which
+ * needs no event. Returns the first that is left, and true if that is all there is to do.
  */
-static __always_inline bool fbt_fire_quickly(const struct fbt_probe *probe,
-					     enum fbtrace_point point, const u64 *values,
-					     const unsigned long *sp, u32 tag_step, u32 context)
+static __always_inline bool fbt_fire_plainly(const struct fbt_boundary *boundary,
+					     enum fbtrace_point point,
+					     const struct fbt_enabling **rest, u32 tag_step,
+					     const u64 *values, const unsigned long *sp,
+					     u32 context)
 {
+	const struct fbt_probe *probe = &boundary->probes[point];
 	const struct fbt_enabling *enabling = READ_ONCE(probe->first);
-	struct fbt_lane *lane;
-	u64 now;
 
-	if (enabling != READ_ONCE(probe->sole)) {
-		if (!enabling || READ_ONCE(enabling->next) || READ_ONCE(probe->detours) ||
-		    !fbt_screen(enabling, values, context))
-			return false;
-	} else if (likely(fbt_verdict_records(enabling, context, &lane, &now))) {
-		if (point == FBTRACE_RETURN)
-			fbt_write_return(lane, now, enabling->tag + tag_step, values);
-		else
-			fbt_write_entry(lane, now, enabling, values, sp);
-	} else if (!fbt_verdict_ignores(enabling, context)) {
+	*rest = enabling;
+	if (unlikely(READ_ONCE(probe->detours)))
 		return false;
+	for (; enabling; *rest = enabling = READ_ONCE(enabling->next)) {
+		if (!fbt_write_plainly(enabling, point, tag_step, values, sp, context) &&
+		    !(READ_ONCE(enabling->way) != FBT_WAY_SLOW &&
+		      fbt_verdict_says(raw_cpu_ptr(enabling->cpus), ignore_in, context)))
+			return false;
+		this_cpu_inc(*enabling->hits);
 	}
-	this_cpu_inc(*enabling->hits);
 	return true;
 }
 
 static __always_inline void fbt_fire_entry(const struct fbt_boundary *boundary, const u64 *args,
-					   unsigned long *sp, u32 context)
+					   struct fbt_stand stand, u32 context)
 {
-	if (!fbt_fire_quickly(&boundary->probes[FBTRACE_ENTRY], FBTRACE_ENTRY, args, sp, 0,
-			      context))
-		fbt_fire_entry_slowly(boundary, args, sp, context);
+	const struct fbt_enabling *rest;
+
+	if (!fbt_fire_plainly(boundary, FBTRACE_ENTRY, &rest, 0, args, stand.sp, context))
+		fbt_fire_entry_from(boundary, rest, args, stand, context);
 }
 
 static __always_inline void fbt_fire_return(const struct fbt_site *site, const u64 *results,
-					    unsigned long *sp, u32 context)
+					    struct fbt_stand stand, u32 context)
 {
-	if (!fbt_fire_quickly(&site->boundary->probes[FBTRACE_RETURN], FBTRACE_RETURN, results, sp,
-			      site->tag_step, context))
-		fbt_fire_return_slowly(site, results, sp, context);
+	const struct fbt_enabling *rest;
+
+	if (!fbt_fire_plainly(site->boundary, FBTRACE_RETURN, &rest, site->tag_step, results, NULL,
+			      context))
+		fbt_fire_return_from(site, rest, results, stand, context);
 }
 
 #endif

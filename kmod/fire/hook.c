@@ -7,6 +7,7 @@
 #include "fire/hook.h"
 #include "fire/fire.h"
 #include "fire/scope.h"
+#include "fire/ways.h"
 
 struct rethook *fbt_hook_pools[FBTRACE_LANES];
 
@@ -30,12 +31,9 @@ FBT_RETHOOK_HANDLER(fbt_on_hooked_return, node, regs)
 		const struct fbt_enabling *sole =
 			READ_ONCE(exit->boundary->probes[FBTRACE_RETURN].sole);
 		const u64 results[] = { regs->ax, regs->dx };
-		struct fbt_lane *lane;
-		u64 now;
 
-		if (likely(fbt_verdict_records(sole, fbt_context(), &lane, &now)))
-			fbt_write_return(lane, now, sole->tag + exit->tag_step, results);
-		else
+		if (!fbt_write_plainly(sole, FBTRACE_RETURN, exit->tag_step, results, NULL,
+				       fbt_context()))
 			fire_return(exit, results, (unsigned long *)node->frame, fbt_context());
 	}
 	fbt_interrupts_restore(flags);
@@ -46,7 +44,7 @@ static bool wants_return(const struct fbt_enabling *enabling, u32 context)
 {
 	const struct fbt_cpu *cpu = raw_cpu_ptr(enabling->cpus);
 
-	if ((cpu->task == current && cpu->record_in == context) || cpu->sink->handler)
+	if (fbt_verdict_said(cpu, admit_in, context) || cpu->sink->handler)
 		return true;
 	return smp_load_acquire(&cpu->sink->live) && fbt_wants_task(cpu->sink, current, context);
 }

@@ -12,7 +12,7 @@ CHECK_OFFSET(SITE_RESUME, fbt_site, resume);
 CHECK_OFFSET(SITE_TAG_STEP, fbt_site, tag_step);
 CHECK_OFFSET(BOUNDARY_SOLE_ENTRY, fbt_boundary, probes[FBTRACE_ENTRY].sole);
 CHECK_OFFSET(BOUNDARY_SOLE_RETURN, fbt_boundary, probes[FBTRACE_RETURN].sole);
-CHECK_OFFSET(ENABLING_CPUS, fbt_enabling, cpus);
+CHECK_OFFSET(ENABLING_PLAIN_CPUS, fbt_enabling, plain_cpus);
 CHECK_OFFSET(ENABLING_HITS, fbt_enabling, hits);
 CHECK_OFFSET(ENABLING_TAG, fbt_enabling, tag);
 CHECK_OFFSET(ENABLING_NR_VALUES, fbt_enabling, nr_values);
@@ -28,25 +28,103 @@ CHECK_OFFSET(0, fbtrace_lane_control, head);
 
 static DEFINE_PER_CPU(u64, stray_calls);
 
-void fbt_jump_entry(struct fbt_entry_frame *frame)
-{
-	const struct fbt_site *site;
-	unsigned long flags;
+#define STAND(return_address, bp) ((struct fbt_stand){ &(return_address), bp })
 
-	flags = fbt_interrupts_off();
-	site = fbt_entry_find(frame->call.ip - FBT_JUMP_SIZE);
+static noinline void enter_any(struct fbt_entry_frame *frame, const struct fbt_enabling *sole,
+			       unsigned long flags, unsigned long bp)
+{
+	const struct fbt_site *site = fbt_entry_find(frame->call.ip - FBT_JUMP_SIZE);
+
 	/* Under a livepatch, ftrace has us return to the replacement instead. */
 	if (likely(site))
-		fbt_fire_entry(site->boundary, frame->args, &frame->call.return_address,
+		fbt_fire_entry(site->boundary, frame->args, STAND(frame->call.return_address, bp),
 			       fbt_context());
 	else
 		this_cpu_inc(stray_calls);
 	fbt_interrupts_restore(flags);
 }
 
+static noinline void return_any(const struct fbt_site *site, struct fbt_return_frame *frame,
+				const struct fbt_enabling *sole, unsigned long flags,
+				unsigned long bp)
+{
+	fbt_fire_return(site, frame->results, STAND(frame->return_address, bp), fbt_context());
+	fbt_interrupts_restore(flags);
+}
+
+static __always_inline bool finish(enum fbt_way way, const struct fbt_enabling *sole,
+				   const struct fbt_event *event, unsigned long flags)
+{
+	if (!fbt_take_way(way, sole, event))
+		return false;
+	this_cpu_inc(*sole->hits);
+	fbt_interrupts_restore(flags);
+	return true;
+}
+
+/* A function for each way and end, so that none saves the registers that another needs. */
+#define DEFINE_WAY(name, way)                                                                    \
+	static noinline void enter_##name(struct fbt_entry_frame *frame,                         \
+					  const struct fbt_enabling *sole, unsigned long flags,  \
+					  unsigned long bp)                                      \
+	{                                                                                        \
+		const struct fbt_event event =                                                   \
+			fbt_entry_event(sole->clauses->addr, frame->args,                        \
+					STAND(frame->call.return_address, bp), fbt_context());   \
+                                                                                                 \
+		if (!finish(way, sole, &event, flags))                                           \
+			enter_any(frame, sole, flags, bp);                                       \
+	}                                                                                        \
+                                                                                                 \
+	static noinline void return_##name(const struct fbt_site *site,                          \
+					   struct fbt_return_frame *frame,                       \
+					   const struct fbt_enabling *sole, unsigned long flags, \
+					   unsigned long bp)                                     \
+	{                                                                                        \
+		const struct fbt_event event = fbt_exit_event(                                   \
+			site, frame->results, STAND(frame->return_address, bp), fbt_context());  \
+                                                                                                 \
+		if (!finish(way, sole, &event, flags))                                           \
+			return_any(site, frame, sole, flags, bp);                                \
+	}
+
+DEFINE_WAY(program, FBT_WAY_PROGRAM)
+DEFINE_WAY(frame, FBT_WAY_FRAME)
+DEFINE_WAY(both, FBT_WAY_FRAME_AND_PROGRAM)
+
+void fbt_jump_entry(struct fbt_entry_frame *frame, const struct fbt_enabling *sole,
+		    unsigned long flags, unsigned long bp)
+{
+	enum fbt_way way = READ_ONCE(sole->way);
+
+	if (way == FBT_WAY_FRAME)
+		enter_frame(frame, sole, flags, bp);
+	else if (way == FBT_WAY_PROGRAM)
+		enter_program(frame, sole, flags, bp);
+	else if (way == FBT_WAY_FRAME_AND_PROGRAM)
+		enter_both(frame, sole, flags, bp);
+	else
+		enter_any(frame, sole, flags, bp);
+}
+
+void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame,
+		     const struct fbt_enabling *sole, unsigned long flags, unsigned long bp)
+{
+	enum fbt_way way = READ_ONCE(sole->way);
+
+	if (way == FBT_WAY_FRAME)
+		return_frame(site, frame, sole, flags, bp);
+	else if (way == FBT_WAY_PROGRAM)
+		return_program(site, frame, sole, flags, bp);
+	else if (way == FBT_WAY_FRAME_AND_PROGRAM)
+		return_both(site, frame, sole, flags, bp);
+	else
+		return_any(site, frame, sole, flags, bp);
+}
+
 FBT_FTRACE_CALLBACK(fbt_jump_ftrace_entry, ip, fregs)
 {
-	/* Only the arguments and the stack pointer are filled in. */
+	/* Only the arguments and the stack and frame pointers are filled in. */
 	const struct pt_regs *regs = (const struct pt_regs *)fregs;
 	const struct fbt_site *site;
 	unsigned long flags;
@@ -54,17 +132,7 @@ FBT_FTRACE_CALLBACK(fbt_jump_ftrace_entry, ip, fregs)
 	flags = fbt_interrupts_off();
 	site = fbt_entry_find(ip);
 	if (likely(site))
-		fbt_fire_entry(site->boundary, FBT_ARGS(regs), (unsigned long *)regs->sp,
-			       fbt_context());
-	fbt_interrupts_restore(flags);
-}
-
-void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame)
-{
-	unsigned long flags;
-
-	flags = fbt_interrupts_off();
-	fbt_fire_return(site, frame->results, &frame->return_address, fbt_context());
+		fbt_fire_entry(site->boundary, FBT_ARGS(regs), FBT_STAND(regs), fbt_context());
 	fbt_interrupts_restore(flags);
 }
 
@@ -72,14 +140,13 @@ void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame
 static __always_inline bool hook_fast(const struct fbt_site *site, unsigned long *sp)
 {
 	const struct fbt_enabling *sole = READ_ONCE(site->boundary->probes[FBTRACE_RETURN].sole);
+	struct fbt_cpu *cpu = raw_cpu_ptr(sole->cpus);
 	u32 context = fbt_context();
 
-	if (IS_ENABLED(CONFIG_PROVE_RCU) || !fbt_verdict_stands(sole) ||
-	    READ_ONCE(site->count_engine))
+	if (IS_ENABLED(CONFIG_PROVE_RCU) || READ_ONCE(site->count_engine))
 		return false;
-	if (raw_cpu_read(sole->cpus->record_in) == context ?
-		    !fbt_hook_in(FBTRACE_LANE_MAIN, site, sp) :
-		    raw_cpu_read(sole->cpus->ignore_in) != context)
+	if (fbt_verdict_says(cpu, admit_in, context) ? !fbt_hook_in(FBTRACE_LANE_MAIN, site, sp) :
+						       !fbt_verdict_says(cpu, ignore_in, context))
 		return false;
 	this_cpu_inc(*sole->hits);
 	return true;

@@ -53,8 +53,11 @@ void fbt_tail_trampoline(void);
 void fbt_any_tail_trampoline(void);
 void fbt_plain_return(void);
 
-void fbt_jump_entry(struct fbt_entry_frame *frame);
-void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame);
+/* These two go on from fast.h, and turn interrupts back to how @flags had them. */
+void fbt_jump_entry(struct fbt_entry_frame *frame, const struct fbt_enabling *sole,
+		    unsigned long flags, unsigned long bp);
+void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame,
+		     const struct fbt_enabling *sole, unsigned long flags, unsigned long bp);
 void fbt_jump_tail(struct fbt_call_frame *frame);
 
 /* Entries that come through ftrace's trampoline and not ours. */

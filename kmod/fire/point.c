@@ -16,6 +16,8 @@ void fbt_on_tracepoint(void *probe, u64 first, u64 second, u64 third, u64 fourth
 		.nr_values = IN_REGISTERS,
 		.ip = _RET_IP_,
 		.sp = sp,
+		.bp = READ_ONCE_NOCHECK(sp[-1]),
+		.has_bp = true,
 		.context = fbt_context(),
 	};
 	unsigned long flags = fbt_interrupts_off();
@@ -50,6 +52,7 @@ void fbt_fire_bookend(const struct fbt_probe *probe)
 		.kind = FBTRACE_KIND_POINT,
 		.values = values,
 		.nr_values = ARRAY_SIZE(values),
+		.ignores_scope = true,
 		.is_bookend = true,
 	};
 	unsigned long flags = fbt_interrupts_off();

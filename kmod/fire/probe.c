@@ -1,41 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/moduleparam.h>
-
+#include "compat/unexported.h"
 #include "fire/probe.h"
 
 struct fbt_enabling fbt_no_enabling __ro_after_init;
 
-static bool fast = true;
-module_param(fast, bool, 0444);
-MODULE_PARM_DESC(fast, "N sends every event down the slow path, to compare the two");
-
-static bool can_screen(const struct fbt_enabling *enabling)
+/* Returns false unless its frame is all that the entry leaves, and can be known beforehand. */
+static bool foresee_frame(struct fbt_clauses *clauses)
 {
-	const struct fbtrace_program *program = enabling->clauses->program;
+	const struct fbt_program *program = clauses->program;
+	bool holds = program->flags & FBTRACE_PROGRAM_HOLDS;
+	bool records = holds && program->start->op == FBTRACE_OP_RECORD;
 
-	/* A graph must see both ends of every call that it counts, and a part every call of its head. */
-	return program && (program->screen || program->flags & FBTRACE_PROGRAM_TALLIES) &&
-	       !(program->flags & FBTRACE_PROGRAM_FRAME) && !enabling->paired &&
-	       !enabling->records_all &&
-	       !(enabling->clauses->flags & (FBTRACE_PROBE_HEAD | FBTRACE_PROBE_PART));
+	clauses->stays_open = records || (holds && program->flags & FBTRACE_PROGRAM_WANTS_OPEN);
+	clauses->held = (struct fbt_held){ .shown_args = holds ? clauses->arg_words : 0,
+					   .records = records };
+	return program->start[records].op == FBTRACE_OP_END && !(holds && clauses->strings);
 }
 
-static void choose_shortcut(struct fbt_enabling *enabling)
+static enum fbt_way way_with_frame(const struct fbt_enabling *enabling, enum fbtrace_kind kind)
 {
-	enum fbt_shortcut shortcut = FBT_SHORTCUT_NONE;
+	struct fbt_clauses *clauses = enabling->clauses;
+	bool holds = clauses->program->flags & FBTRACE_PROGRAM_HOLDS;
 
-	if (fast && !enabling->clauses)
-		shortcut = FBT_SHORTCUT_VERDICT;
-	else if (fast && can_screen(enabling))
-		shortcut = FBT_SHORTCUT_SCREEN;
-	WRITE_ONCE(enabling->shortcut, shortcut);
+	if (kind == FBTRACE_KIND_RETURN)
+		return holds ? FBT_WAY_FRAME : FBT_WAY_FRAME_AND_PROGRAM;
+	if (kind != FBTRACE_KIND_ENTRY || clauses->saved_words > FBTRACE_MAX_ARGS ||
+	    clauses->addr == (unsigned long)fbt_kernel.task_switch)
+		return FBT_WAY_SLOW;
+	if (foresee_frame(clauses) && (holds || !enabling->records_all))
+		return FBT_WAY_FRAME;
+	return holds ? FBT_WAY_SLOW : FBT_WAY_FRAME_AND_PROGRAM;
+}
+
+static enum fbt_way way_of(const struct fbt_enabling *enabling, enum fbtrace_kind kind)
+{
+	const struct fbt_program *program = fbt_program_of(enabling);
+
+	/* A typed event counts outside the graph too, which no verdict tells. */
+	if (kind == FBTRACE_KIND_TYPED)
+		return FBT_WAY_SLOW;
+	if (!enabling->clauses)
+		return FBT_WAY_PLAIN;
+	if (enabling->clauses->flags &
+	    (FBTRACE_PROBE_GRAPH | FBTRACE_PROBE_HEAD | FBTRACE_PROBE_PART))
+		return FBT_WAY_SLOW;
+	if (program && program->flags & (FBTRACE_PROGRAM_FRAME | FBTRACE_PROGRAM_HOLDS))
+		return program->flags & FBTRACE_PROGRAM_FRAME ? way_with_frame(enabling, kind) :
+								FBT_WAY_SLOW;
+	return FBT_WAY_PROGRAM;
+}
+
+static void choose_way(struct fbt_enabling *enabling, enum fbtrace_kind kind)
+{
+	enabling->way = way_of(enabling, kind);
+	/* On PREEMPT_RT the preempt count does not show a softirq, so C does it all. */
+	enabling->plain_cpus = enabling->way == FBT_WAY_PLAIN && !IS_ENABLED(CONFIG_PREEMPT_RT) ?
+				       enabling->cpus :
+				       fbt_no_enabling.cpus;
 }
 
 static void choose_sole(struct fbt_probe *probe)
 {
 	struct fbt_enabling *first = probe->first;
-	bool is_sole = first && !first->next && !probe->detours &&
-		       first->shortcut == FBT_SHORTCUT_VERDICT;
+	bool is_sole = first && !first->next && !probe->detours;
 
 	smp_store_release(&probe->sole, is_sole ? first : &fbt_no_enabling);
 }
@@ -46,7 +73,7 @@ void fbt_probe_link(struct fbt_probe *probe, struct fbt_enabling *enabling, bool
 
 	while (*link && innermost == (probe->kind != FBTRACE_KIND_RETURN))
 		link = &(*link)->next;
-	choose_shortcut(enabling);
+	choose_way(enabling, probe->kind);
 	enabling->next = *link;
 	smp_store_release(link, enabling);
 	choose_sole(probe);
@@ -71,11 +98,7 @@ void fbt_probe_set_detour(struct fbt_probe *probe, bool detours)
 void fbt_enabling_record_all(struct fbt_enabling *enabling)
 {
 	WRITE_ONCE(enabling->records_all, true);
-	choose_shortcut(enabling);
-}
-
-void fbt_enabling_unpair(struct fbt_enabling *enabling)
-{
-	WRITE_ONCE(enabling->paired, false);
-	choose_shortcut(enabling);
+	if (enabling->way == FBT_WAY_FRAME &&
+	    !(enabling->clauses->program->flags & FBTRACE_PROGRAM_HOLDS))
+		WRITE_ONCE(enabling->way, FBT_WAY_FRAME_AND_PROGRAM);
 }

@@ -24,14 +24,15 @@
 
 #include <fbtrace/ioctl.h>
 
-#include "core/base.h"
+#include "core/threads.h"
 #include "fire/script.h"
 
 /* What an enabling does beyond recording a few registers. */
 struct fbt_clauses {
 	struct fbt_script *script;
-	const struct fbtrace_program *program; /* these two may be NULL */
-	const struct fbtrace_program *root_program;
+	const struct fbt_program *program; /* these two may be NULL */
+	const struct fbt_program *root_program;
+	unsigned long addr; /* that it is bound to */
 	const char *module;
 	const char *function;
 	u32 family;
@@ -40,29 +41,38 @@ struct fbt_clauses {
 	u8 strings;
 	u8 arg_words;
 	u8 flags; /* of the request */
+	u8 saved_words; /* in a frame */
+
+	/* What the program of an entry would leave in that, if it does nothing else. */
+	bool stays_open;
+	struct fbt_held held;
 };
 
-/* How an enabling's events may get round the slow path. */
-enum fbt_shortcut {
-	FBT_SHORTCUT_NONE,
-	FBT_SHORTCUT_VERDICT, /* it has no clauses, so the task decides */
-	FBT_SHORTCUT_SCREEN, /* what its program would do may be known without running it */
+/* All that is left to do for an enabling's event, once a verdict has admitted the task. */
+enum fbt_way {
+	FBT_WAY_SLOW, /* more than any of the others does */
+	FBT_WAY_PLAIN, /* to write the record */
+	FBT_WAY_PROGRAM, /* to run any program, and then write what it wants */
+	FBT_WAY_FRAME, /* at an entry, to leave a frame; at a return, to drop it if the call was short */
+	FBT_WAY_FRAME_AND_PROGRAM, /* to leave or find the frame, and run a program that holds nothing */
 };
 
 struct fbt_enabling {
 	struct fbt_enabling *next;
-	struct fbt_cpu __percpu *cpus; /* the sink's */
+	struct fbt_cpu __percpu
+		*plain_cpus; /* for fast.h: the sink's, or else some with no verdict */
 	u64 __percpu *hits;
 	u32 tag; /* of the probe's first site */
 	u8 nr_values; /* to record, before any call site */
-	u8 shortcut;
+	u8 way;
 	bool paired; /* the recording has the call's other end too */
-	bool records_all; /* whatever its program decides */
+	bool records_all; /* whatever any program decides */
+	struct fbt_cpu __percpu *cpus; /* the sink's */
 	struct fbt_clauses *clauses; /* NULL if it is plain */
 };
 
 struct fbt_probe {
-	struct fbt_enabling *sole; /* the only one, if it is plain; or else fbt_no_enabling */
+	struct fbt_enabling *sole; /* the only one, or else fbt_no_enabling */
 	struct fbt_enabling *first;
 	u8 kind;
 	bool detours; /* its provider has more to do than fire it, so it has no sole one */
@@ -81,6 +91,8 @@ struct fbt_event {
 	unsigned long function; /* that it happens in; 0 if it is no part of a call */
 	unsigned long ip; /* 0 if it has no place in the kernel's code, and so no stack */
 	unsigned long *sp; /* at either end of a call, this points at the return address */
+	unsigned long
+		bp; /* there, if @has_bp; it saves the unwinder a walk through our own frames */
 	union {
 		const struct fbt_probe *return_probe; /* of an entry */
 		const struct pt_regs *regs; /* of an instruction; of a point, or else NULL */
@@ -92,6 +104,7 @@ struct fbt_event {
 	u8 nr_values; /* an entry has more on the stack */
 	u8 frameless_words; /* of an instruction: see fbt_frameless_words */
 	u8 fault; /* why the provider has no values after all */
+	bool has_bp;
 	bool is_counted; /* among the hits, already */
 	bool from_handler; /* so it counts, though it comes from inside the guard */
 	bool ignores_scope; /* every recording takes it, whichever tasks it traces */
@@ -104,7 +117,7 @@ extern struct fbt_enabling fbt_no_enabling;
 #define fbt_for_each_enabling(enabling, probe) \
 	for (enabling = READ_ONCE((probe)->first); enabling; enabling = READ_ONCE(enabling->next))
 
-static inline const struct fbtrace_program *fbt_program_of(const struct fbt_enabling *enabling)
+static inline const struct fbt_program *fbt_program_of(const struct fbt_enabling *enabling)
 {
 	return enabling->clauses ? enabling->clauses->program : NULL;
 }
@@ -116,10 +129,7 @@ static inline bool fbt_is_root(const struct fbt_enabling *enabling)
 
 static inline bool fbt_always_records(const struct fbt_enabling *enabling)
 {
-	const struct fbtrace_program *program = fbt_program_of(enabling);
-
-	return !program || program->flags & FBTRACE_PROGRAM_ALWAYS ||
-	       READ_ONCE(enabling->records_all);
+	return READ_ONCE(enabling->records_all);
 }
 
 /* Of an event that has interrupted the code, or else NULL. */
@@ -140,6 +150,5 @@ void fbt_probe_link(struct fbt_probe *probe, struct fbt_enabling *enabling, bool
 void fbt_probe_unlink(struct fbt_probe *probe, struct fbt_enabling *enabling);
 void fbt_probe_set_detour(struct fbt_probe *probe, bool detours);
 void fbt_enabling_record_all(struct fbt_enabling *enabling);
-void fbt_enabling_unpair(struct fbt_enabling *enabling);
 
 #endif

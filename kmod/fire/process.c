@@ -56,8 +56,8 @@ bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid)
 /* The scheduler's own count moves only at its ticks. */
 void fbt_task_leaves_cpu(struct fbt_cpu *cpu, const struct task_struct *task)
 {
-	const u64 key[] = { FBTRACE_DYNAMIC_TIME, (unsigned long)task };
-	struct fbt_variable *time = fbt_variable_find(cpu->sink->stores->variables, key, 2);
+	struct fbt_variable *time = fbt_task_variable(cpu->sink->stores->variables,
+						      FBTRACE_DYNAMIC_TIME, (unsigned long)task, 0);
 	u64 now = ktime_get_mono_fast_ns();
 
 	if (time && READ_ONCE(*fbt_value_of(time)))
@@ -67,7 +67,6 @@ void fbt_task_leaves_cpu(struct fbt_cpu *cpu, const struct task_struct *task)
 
 static u64 task_time(struct fbt_firing *firing, const struct fbt_memory *memory)
 {
-	const u64 key[] = { FBTRACE_DYNAMIC_TIME, memory->task };
 	struct fbt_variable *time = NULL;
 	struct fbt_cpu *cpu = firing->cpu;
 	u64 before = 0;
@@ -76,7 +75,7 @@ static u64 task_time(struct fbt_firing *firing, const struct fbt_memory *memory)
 	bool is_running = !cpu->gated || cpu->gated == current;
 
 	if (memory->variables)
-		time = fbt_variable_claim(memory->variables, key, 2, 1);
+		time = fbt_task_variable(memory->variables, FBTRACE_DYNAMIC_TIME, memory->task, 1);
 	if (!time) {
 		fbt_firing_fault(firing, FBTRACE_FAULT_NO_VARIABLE);
 		return 0;

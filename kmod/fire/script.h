@@ -7,9 +7,17 @@
 
 #include <fbtrace/program.h>
 
+struct fbt_program {
+	const struct fbtrace_insn *start;
+	const void *native; /* NULL if it is interpreted */
+	u32 native_size;
+	u8 flags;
+	u8 saved_words;
+};
+
 struct fbt_script {
 	struct fbtrace_insn *code;
-	struct fbtrace_program *programs;
+	struct fbt_program *programs;
 	char *literals;
 	u32 first_output;
 	struct pid_namespace *pid_ns; /* of whoever wrote the numbers in its predicates */

@@ -52,6 +52,7 @@ struct fbt_handler {
 struct fbt_sink {
 	bool live; /* the rest is set up, and stays until the next fbt_fire_sync */
 	struct fbt_clock clock;
+	u64 short_ticks; /* a call of fewer is surely not slow */
 	enum fbtrace_scope scope;
 	pid_t recorder;
 	pid_t launcher; /* what the recorder has forked, which is its own until the execve */
@@ -90,24 +91,21 @@ struct fbt_stream {
 };
 
 struct fbt_cpu {
-	/*
-	 * The slow path's last verdict: events of @task are recorded in one
-	 * context, with nothing to say first, or ignored in one.
-	 */
+	/* The slow path's last verdict is about @task. Each of these is one context, or none. */
 	struct task_struct *task;
-	u32 record_in;
-	u32 ignore_in;
-
-	/* Or, in one context, the enabling of this tag would only count one more in this row. */
-	u32 tally_in;
-	u32 tally_tag;
-	struct fbtrace_row *tally;
+	u32 record_in; /* the next two both hold, and a record is only the TSC and registers */
+	u32 ignore_in; /* it is not traced */
+	u32 admit_in; /* it is traced, however deep its calls are */
+	u32 said_in; /* the lane's reader knows that it is running */
+	u32 frame_in; /* it is admitted, has @thread, and a frame is only the TSC and registers */
 
 	struct fbt_stream streams[FBTRACE_LANES];
 	struct fbt_stream updates;
 	struct fbt_table tables[FBTRACE_LANES];
 	struct fbt_stock stocks[FBTRACE_LANES];
 	struct fbt_sink *sink;
+	struct fbt_thread *thread; /* these two come with the verdict; this may be NULL */
+	struct fbtrace_task described;
 	struct irq_work wake;
 	const struct task_struct *gated; /* who runs, or is about to */
 	u64 switched_in; /* CLOCK_MONOTONIC, if the stores time tasks */

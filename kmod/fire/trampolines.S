@@ -16,12 +16,6 @@
 #define IRQS_ON sti
 #include "fire/fast.h"
 
-/* On PREEMPT_RT the preempt count does not show a softirq, so C does it all. */
-#ifdef CONFIG_PREEMPT_RT
-#define FAST_ENTRY
-#define FAST_RETURN
-#endif
-
 	.text
 
 .macro PUSH_ALL regs:vararg
@@ -73,6 +67,9 @@ TRAMPOLINE fbt_entry_trampoline
 	BEGIN_FRAMES fbt_entry_trampoline
 	PUSH_ALL r9, r8, rcx, rdx, rsi, rdi
 	movq	%rsp, %rdi
+	movq	%r10, %rsi
+	movq	%r11, %rdx
+	movq	%rbp, %rcx
 	call	fbt_jump_entry
 	POP_ALL	rdi, rsi, rdx, rcx, r8, r9
 	END_FRAMES
@@ -85,6 +82,8 @@ TRAMPOLINE fbt_return_trampoline
 	FRAME_BEGIN
 	PUSH_ALL rdx, rax
 	movq	%rsp, %rsi
+	movq	%r10, %rdx
+	movq	%rbp, %r8
 	call	fbt_jump_return
 	POP_ALL	rax, rdx
 	FRAME_END
@@ -132,16 +131,4 @@ SYM_INNER_LABEL(fbt_lock_trial_site, SYM_L_GLOBAL)
 	RET
 SYM_FUNC_END(fbt_lock_trial)
 
-/*
- * To objtool this is one function that never touches the stack, which is what
- * a slot looks like to the unwinder: the return address is on top. Long nops
- * keep the number of instructions that it must read down.
- */
-	.balign	64
-SYM_FUNC_START(fbt_slots)
-	ANNOTATE_NOENDBR
-	.rept	FBT_SLOTS * FBT_SLOT_SIZE / 12
-	.byte	0x66, 0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00
-	.endr
-	RET
-SYM_FUNC_END(fbt_slots)
+EMPTY_TEXT fbt_slots, (FBT_SLOTS*FBT_SLOT_SIZE)

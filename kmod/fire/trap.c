@@ -66,13 +66,13 @@ static unsigned long handle_site(const struct fbt_site *site, struct pt_regs *re
 	unsigned long *sp = (unsigned long *)regs->sp;
 
 	if (READ_ONCE(site->boundary->entry) == site)
-		fbt_fire_entry(site->boundary, FBT_ARGS(regs), sp, context);
+		fbt_fire_entry(site->boundary, FBT_ARGS(regs), FBT_STAND(regs), context);
 	if (!fbt_site_is_exit(site))
 		return site->resume;
 	if (!fbt_site_is_tail(site)) {
 		const u64 results[] = { regs->ax, regs->dx };
 
-		fbt_fire_return(site, results, sp, context);
+		fbt_fire_return(site, results, FBT_STAND(regs), context);
 		return site->resume;
 	}
 
@@ -119,17 +119,15 @@ static __always_inline bool enter_fast(struct pt_regs *regs, unsigned long addr,
 {
 	const struct fbt_site *site = fbt_site_find(addr);
 	const struct fbt_enabling *sole;
-	struct fbt_lane *lane;
-	u64 now;
 
 	if (unlikely(!site || site->kind > FBTRACE_SITE_BRANCH ||
 		     READ_ONCE(site->boundary->entry) != site))
 		return false;
 	sole = READ_ONCE(site->boundary->probes[FBTRACE_ENTRY].sole);
-	if (unlikely(!fbt_verdict_records(sole, context, &lane, &now)))
+	if (!fbt_write_plainly(sole, FBTRACE_ENTRY, 0, FBT_ARGS(regs), (unsigned long *)regs->sp,
+			       context))
 		return false;
 	regs->ip = site->resume;
-	fbt_write_entry(lane, now, sole, FBT_ARGS(regs), (const unsigned long *)regs->sp);
 	this_cpu_inc(*sole->hits);
 	return true;
 }

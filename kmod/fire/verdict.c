@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/moduleparam.h>
+
 #include "fire/verdict.h"
 #include "fire/permit.h"
 #include "fire/scope.h"
@@ -6,6 +8,10 @@
 
 DEFINE_PER_CPU(unsigned long[1 + FBT_GATES], fbt_gates);
 DEFINE_PER_CPU(u64, fbt_uncounted);
+
+bool fbt_fast __ro_after_init = true;
+module_param_named(fast, fbt_fast, bool, 0444);
+MODULE_PARM_DESC(fast, "N sends every event down the slow path and interprets clauses, to compare");
 
 void fbt_set_gate(const struct fbt_sink *sink, const struct task_struct *task)
 {
@@ -20,7 +26,23 @@ void fbt_set_gate(const struct fbt_sink *sink, const struct task_struct *task)
 		WRITE_ONCE(*gate, 0);
 }
 
-void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool written)
+static void admit(struct fbt_cpu *cpu, u32 context)
+{
+	struct fbt_sink *sink = cpu->sink;
+	bool is_simple = sink->clock.by_tsc && !sink->counters && !cpu->renaming;
+
+	fbt_watch_switches(sink, context, true);
+	cpu->admit_in = context;
+	if (is_simple)
+		cpu->record_in = cpu->said_in;
+	cpu->thread = fbt_thread_of(sink, current, context);
+	if (is_simple && cpu->thread) {
+		fbt_describe_current(sink, &cpu->described, context);
+		cpu->frame_in = context;
+	}
+}
+
+void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool is_said)
 {
 	struct fbt_sink *sink = cpu->sink;
 
@@ -32,31 +54,17 @@ void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool written)
 	/* In the last steps of a switch, the gate is the next task's already. */
 	if (sink->gate && cpu->gated == current)
 		fbt_set_gate(sink, current);
-	cpu->record_in = FBT_NO_CONTEXT;
-	cpu->ignore_in = FBT_NO_CONTEXT;
-	cpu->tally_in = FBT_NO_CONTEXT;
-	fbt_grant(cpu->task, current, sink->exit_status);
+	cpu->record_in = cpu->ignore_in = cpu->admit_in = cpu->frame_in = FBT_NO_CONTEXT;
+	cpu->said_in = is_said && !cpu->renaming ? context : FBT_NO_CONTEXT;
+	if (fbt_fast)
+		fbt_grant(cpu->task, current, sink->exit_status);
 	if (!fbt_wants_task(sink, current, context)) {
 		fbt_watch_switches(sink, context, false);
 		if (!fbt_is_launching(sink, current))
 			cpu->ignore_in = context;
-	} else if (written && !cpu->renaming && sink->clock.by_tsc && !sink->counters &&
-		   !sink->max_depth) {
-		cpu->record_in = context;
+	} else if (!sink->max_depth) {
+		admit(cpu, context);
 	}
-}
-
-void fbt_keep_tally(struct fbt_cpu *cpu, const struct fbt_enabling *enabling,
-		    struct fbtrace_row *row, u32 context)
-{
-	if (fbt_lane_of(context) != FBTRACE_LANE_MAIN)
-		return;
-	/* A verdict that still stands serves the task's other probes. */
-	if (cpu->task != current || cpu->renaming)
-		fbt_keep_verdict(cpu, context, false);
-	cpu->tally_in = cpu->renaming ? FBT_NO_CONTEXT : context;
-	cpu->tally_tag = enabling->tag;
-	cpu->tally = row;
 }
 
 void fbt_end_recording(struct fbt_cpu *own, u8 status, u64 time)

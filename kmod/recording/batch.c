@@ -12,10 +12,9 @@
 /* A head's entry may have an empty program, only so that it is armed. Any other there does as well. */
 static bool has_work(const struct fbt_batch *batch, u32 number)
 {
-	const struct fbtrace_program *program = fbt_batch_program(batch, number);
+	const struct fbt_program *program = fbt_batch_program(batch, number);
 
-	return program &&
-	       (program->flags || batch->script->code[program->start].op != FBTRACE_OP_END);
+	return program && (program->flags || program->start->op != FBTRACE_OP_END);
 }
 
 /*

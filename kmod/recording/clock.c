@@ -73,6 +73,12 @@ static u64 slope_of(bool by_tsc)
 			BIT_ULL(FBT_SLOPE_SHIFT);
 }
 
+/* So many ticks are less than @ns, whichever source they follow meanwhile. */
+u64 fbt_clock_surely_within(u64 ns)
+{
+	return min(ns, mul_u64_u32_div(ns, tsc_khz, NSEC_PER_MSEC)) / 8 * 7;
+}
+
 void fbt_clock_start(struct fbt_recording *recording)
 {
 	struct fbt_clock *clock = &recording->sink.clock;

@@ -119,7 +119,7 @@ static void remove_points(struct fbt_request *request, unsigned int points)
 	if (!points)
 		return;
 	fbt_for_each_point(point, request->points & ~points)
-		fbt_enabling_unpair(&request->enablings[point]);
+		WRITE_ONCE(request->enablings[point].paired, false);
 	fbt_counts_retire(request);
 	fbt_request_unbind(request, points);
 	request->points &= ~points;

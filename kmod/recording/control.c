@@ -25,7 +25,7 @@ static bool has_root(const struct fbt_recording *recording)
 
 static bool program_has(const struct fbt_request *request, enum fbtrace_point point, u8 flags)
 {
-	const struct fbtrace_program *program = fbt_program_of(&request->enablings[point]);
+	const struct fbt_program *program = fbt_program_of(&request->enablings[point]);
 
 	return program && program->flags & flags;
 }
@@ -139,6 +139,7 @@ static int prepare(struct fbt_recording *recording, struct fbtrace_start *start,
 	sink->counters = outfit->counters;
 	sink->stores = &outfit->stores;
 	sink->stores->slower_than = start->slower_than;
+	sink->short_ticks = fbt_clock_surely_within(start->slower_than);
 	sink->flight = start->flags & FBTRACE_START_FLIGHT;
 	sink->holds = sink->quiet_until = sink->end = 0;
 	sink->has_news = false;

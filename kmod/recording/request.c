@@ -42,6 +42,8 @@ static struct fbt_clauses *create_clauses(const struct fbt_request *request,
 		.arg_words = wanted->registers[FBTRACE_ENTRY],
 		.flags = wanted->flags,
 	};
+	clauses->saved_words =
+		max_t(u8, clauses->arg_words, clauses->program ? clauses->program->saved_words : 0);
 	if (batch->script)
 		batch->script->users++;
 	return clauses;
@@ -51,13 +53,17 @@ static bool set_enabling(struct fbt_request *request, const struct fbtrace_reque
 			 const struct fbt_batch *batch, enum fbtrace_point point)
 {
 	struct fbt_enabling *enabling = &request->enablings[point];
+	const struct fbt_program *program;
 
 	enabling->cpus = request->recording->sink.cpus;
 	enabling->nr_values = wanted->registers[point];
 	enabling->hits = request->recording->standing ? alloc_percpu(u64) : &unread_hits;
+	enabling->records_all = true;
 	if (is_plain(wanted, point))
 		return enabling->hits;
 	enabling->clauses = create_clauses(request, wanted, batch, point);
+	program = fbt_program_of(enabling);
+	enabling->records_all = !program || program->flags & FBTRACE_PROGRAM_ALWAYS;
 	return enabling->hits && enabling->clauses;
 }
 
@@ -212,6 +218,8 @@ void fbt_request_link(struct fbt_request *request)
 	for (point = FBTRACE_POINTS - 1; point >= 0; point--) {
 		if (!(request->points & FBTRACE_POINT_BIT(point)))
 			continue;
+		if (request->enablings[point].clauses)
+			request->enablings[point].clauses->addr = request->addr;
 		fbt_probe_link(request->probes[point], &request->enablings[point], innermost);
 		request->probes[point]->is_staged = false;
 	}

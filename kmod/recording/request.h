@@ -44,8 +44,7 @@ struct fbt_batch {
 	unsigned int string_size;
 };
 
-static inline const struct fbtrace_program *fbt_batch_program(const struct fbt_batch *batch,
-							      u32 number)
+static inline const struct fbt_program *fbt_batch_program(const struct fbt_batch *batch, u32 number)
 {
 	return number ? &batch->script->programs[number - 1] : NULL;
 }

@@ -3,9 +3,11 @@
 #include <linux/slab.h>
 
 #include "core/verify.h"
+#include "fire/verdict.h"
 #include "recording/scripts.h"
+#include "text/arena.h"
 
-#define PROGRAM_FLAGS (2 * FBTRACE_PROGRAM_TALLIES - 1)
+#define PROGRAM_FLAGS (2 * FBTRACE_PROGRAM_ALWAYS - 1)
 #define SCRIPT_FLAGS (2 * FBTRACE_SCRIPT_TASK_TIME - 1)
 
 void fbt_scripts_drop(struct fbt_script *script)
@@ -13,6 +15,7 @@ void fbt_scripts_drop(struct fbt_script *script)
 	if (!script)
 		return;
 	list_del(&script->link);
+	fbt_arena_remove(script);
 	kvfree(script->code);
 	kvfree(script->programs);
 	kvfree(script->literals);
@@ -31,21 +34,27 @@ static void *copy_in(u64 address, size_t size, int *err)
 	return NULL;
 }
 
-static int check_programs(struct fbt_script *script, u32 nr_insns)
+static int take_programs(struct fbt_script *script, const struct fbtrace_script *source)
 {
-	struct fbtrace_program *program;
+	int err = 0;
+	struct fbtrace_program *given =
+		copy_in(source->programs, source->nr_programs * sizeof(*given), &err);
+	u32 i;
 
-	for (program = script->programs; program < script->programs + script->nr_programs;
-	     program++) {
-		if (program->start >= nr_insns || program->flags & ~PROGRAM_FLAGS ||
-		    program->saved_words > FBTRACE_MAX_ARG_WORDS ||
-		    program->screen >= FBTRACE_SCREENS || program->reserved)
-			return -EINVAL;
-		/* The screen knows tasks only by their numbers in the first namespace. */
-		if (script->pid_ns->level && program->screen < FBTRACE_SCREEN_VALUE)
-			program->screen = FBTRACE_SCREEN_NONE;
+	script->programs = kvcalloc(source->nr_programs, sizeof(*script->programs), GFP_KERNEL);
+	if (!script->programs)
+		err = -ENOMEM;
+	for (i = 0; !err && i < source->nr_programs; i++) {
+		if (given[i].start >= source->nr_insns || given[i].flags & ~PROGRAM_FLAGS ||
+		    given[i].saved_words > FBTRACE_MAX_ARG_WORDS || given[i].reserved)
+			err = -EINVAL;
+		script->programs[i] = (struct fbt_program){ .start = script->code + given[i].start,
+							    .flags = given[i].flags,
+							    .saved_words = given[i].saved_words };
 	}
-	return 0;
+	script->nr_programs = i;
+	kvfree(given);
+	return err;
 }
 
 static bool is_table_size(u32 size)
@@ -75,33 +84,29 @@ struct fbt_script *fbt_script_load(const struct fbtrace_script *source)
 	script->flags = source->flags;
 	script->table_size = source->table_size;
 	script->variables_size = source->variables_size;
-	script->nr_programs = source->nr_programs;
 	script->nr_outputs = source->nr_outputs;
 	script->description_size = source->description_size;
 	script->code = copy_in(source->code, source->nr_insns * sizeof(*script->code), &err);
-	script->programs =
-		copy_in(source->programs, source->nr_programs * sizeof(*script->programs), &err);
 	script->literals = copy_in(source->literals, source->literals_size, &err);
 	script->description = copy_in(source->description, source->description_size, &err);
 
 	if (!err &&
 	    !fbt_verify(script->code, source->nr_insns, script->literals, source->literals_size))
 		err = -ENOEXEC;
-	err = err ?: check_programs(script, source->nr_insns);
+	err = err ?: take_programs(script, source);
 	if (!err)
 		return script;
 	fbt_scripts_drop(script);
 	return ERR_PTR(err);
 }
 
-/* Are the request's programs the script's, and do they fit where they are to run? */
+/* Are the request's programs the script's? */
 bool fbt_script_can_run(const struct fbt_script *script, const struct fbtrace_request *request)
 {
-	u32 count = script ? script->nr_programs : 0, at_return = request->programs[FBTRACE_RETURN];
+	u32 count = script ? script->nr_programs : 0;
 
-	return request->programs[FBTRACE_ENTRY] <= count && request->root_program <= count &&
-	       at_return <= count &&
-	       (!at_return || script->programs[at_return - 1].screen <= FBTRACE_SCREEN_VALUE);
+	return request->programs[FBTRACE_ENTRY] <= count &&
+	       request->programs[FBTRACE_RETURN] <= count && request->root_program <= count;
 }
 
 static bool is_sequel(const struct fbt_script *script)
@@ -150,6 +155,8 @@ int fbt_scripts_add(struct fbt_recording *recording, struct fbt_script *script)
 		recording->next_output += script->nr_outputs;
 	}
 	list_add(&script->link, &recording->scripts);
+	if (fbt_fast)
+		fbt_arena_add(script);
 	return recording->running ? describe(script, &recording->notes) : 0;
 }
 

@@ -26,7 +26,7 @@ int __init fbt_stores_init(void)
 	if (err)
 		return err;
 	fbt_machines = alloc_percpu(struct fbt_machines);
-	fbt_no_enabling.cpus = alloc_percpu(struct fbt_cpu);
+	fbt_no_enabling.cpus = fbt_no_enabling.plain_cpus = alloc_percpu(struct fbt_cpu);
 	if (fbt_machines && fbt_no_enabling.cpus)
 		return 0;
 	fbt_stores_exit();
@@ -85,7 +85,6 @@ int fbt_stores_add_tables(struct fbt_stores *stores, u64 table_size)
 int fbt_stores_take_rows(struct fbt_stores *stores, struct fbt_sink *sink)
 {
 	struct fbt_tables *old = stores->tables, *new;
-	int cpu;
 
 	if (stores->taken || !old || !READ_ONCE(old->pool->taken))
 		return 0;
@@ -94,14 +93,8 @@ int fbt_stores_take_rows(struct fbt_stores *stores, struct fbt_sink *sink)
 		return -ENOBUFS;
 	stores->taken = old;
 	smp_store_release(&stores->tables, new);
-	if (!sink)
-		return 0;
-
-	/* A verdict may hold on to a row. */
-	fbt_fire_sync();
-	for_each_possible_cpu(cpu)
-		fbt_drop_verdict(per_cpu_ptr(sink->cpus, cpu));
-	fbt_fire_sync();
+	if (sink)
+		fbt_fire_sync();
 	return 0;
 }
 

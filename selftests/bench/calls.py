@@ -6,7 +6,7 @@ from collections import namedtuple
 
 from guest import progress, read, require, run, start, write
 from table import print_note, print_table, verdict
-from tracers import Bpf, BpftraceLatency, Fbtrace, Ftrace, Kprobe, Latency, sites
+from tracers import Bpf, Fbtrace, FbtraceInFlight, Ftrace, Kprobe, sites
 
 # A round is shorter than a timer tick, so the best has no interrupt in it.
 CALLS = 500
@@ -36,8 +36,9 @@ GROUPS = [
         Row("kprobe event, as int3", Kprobe(trap=True)),
     ]),
     Group("Entry and return", PLAIN, returns=True, events=2, rows=[
-        Row("fbtrace, jump", Fbtrace("jump"), target=110),
+        Row("fbtrace, jump", Fbtrace("jump"), target=95),
         Row("fbtrace, jump, --flight", Fbtrace("jump", options=["--flight"])),
+        Row("fbtrace, jump, with a flight recorder too", FbtraceInFlight("jump"), target=250),
         Row("fbtrace, jump, --counter page-faults",
             Fbtrace("jump", options=["--counter", "page-faults"])),
         Row("fbtrace, int3", Fbtrace("int3")),
@@ -62,13 +63,6 @@ GROUPS = [
         Row("BPF fentry, per-CPU hash", Bpf("count")),
         Row("fbtrace, @[pid] = count()", Fbtrace("jump", clause="{ @[pid] = count(); }"),
             target=ROW_ABOVE),
-        # A key of the task alone is looked up only when the task changes. This one always is.
-        Row("fbtrace, a key with an argument",
-            Fbtrace("jump", clause="{ @[pid + (arg1 & 0)] = count(); }")),
-    ]),
-    Group("A latency, by a variable of the task", PLAIN, returns=True, events=1, rows=[
-        Row("bpftrace", BpftraceLatency()),
-        Row("fbtrace, self->", Latency("jump")),
     ]),
 ]
 

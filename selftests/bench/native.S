@@ -56,4 +56,6 @@ return_trampoline:
 	popq	%rax
 	ret
 
+	.comm	fbt_no_enabling, 8
+
 	.section .note.GNU-stack, "", @progbits

@@ -70,7 +70,7 @@ static void set_up_probe(void)
 	SET(boundary, BOUNDARY_SOLE_RETURN, void *, enablings[1]);
 	SET(return_site, SITE_BOUNDARY, void *, boundary);
 	for (int i = 0; i < 2; i++) {
-		SET(enablings[i], ENABLING_CPUS, size_t, offsetof(struct per_cpu, state));
+		SET(enablings[i], ENABLING_PLAIN_CPUS, size_t, offsetof(struct per_cpu, state));
 		SET(enablings[i], ENABLING_HITS, size_t, offsetof(struct per_cpu, hits));
 		SET(enablings[i], ENABLING_TAG, __u32, i ? RETURN_TAG : ENTRY_TAG);
 		SET(enablings[i], ENABLING_NR_VALUES, __u8, ARGS);

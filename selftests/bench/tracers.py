@@ -14,6 +14,7 @@ import re
 import signal
 import subprocess
 import time
+from collections import Counter
 
 from guest import PROGRAMS, read, require, run, spawn, start, write
 
@@ -65,43 +66,32 @@ class Fbtrace:
         require(self.recorder.returncode == 0, f"fbtrace record failed:\n{messages}")
         return messages
 
-    def finish(self):
+    def report(self):
         messages = self.stop()
         report = run("fbtrace", "report", "--json", self.TRACE)
         os.remove(self.TRACE)
         require('"kind":"lost"' not in report, f"fbtrace lost events:\n{messages}")
+        return report
+
+    def finish(self):
+        report = self.report()
         counted = re.findall(r'"keys":\[(\d+)\],"value":\d+,"count":(\d+)', report)
         return (re.findall(r'"kind":"(?:entry|return|event)".*?"pid":(\d+)', report) +
                 [pid for pid, count in counted for _ in range(int(count))])
 
 
-class Latency(Fbtrace):
-    """Keeps the time in a variable of the task, and sums what has passed by the return."""
+class FbtraceInFlight(Fbtrace):
+    """Two recordings of the same probes, of which one is a flight recorder."""
 
     def start(self, function, returns, only_pid):
-        self.record(["fbtrace", "record", "-o", self.TRACE, "--engine", self.engine, "-p", f"""
-            {function}:entry {{ self->t = timestamp; }}
-            {function}:return /self->t/ {{ @[pid] = avg(timestamp - self->t); self->t = 0; }}"""])
-
-
-class BpftraceLatency:
-    """The same script."""
-
-    def start(self, function, returns, only_pid):
-        self.tracer = spawn(["bpftrace", "-B", "none", "-e", f"""
-            kfunc:{function} {{ @t[tid] = nsecs; }}
-            kretfunc:{function} /@t[tid]/ {{ @[pid] = stats(nsecs - @t[tid]); delete(@t[tid]); }}
-            interval:s:1 /!@ready/ {{ @ready = 1; printf("ready\\n"); }}"""],
-                            stdout=subprocess.PIPE)
-        require("ready\n" in iter(self.tracer.stdout.readline, ""), "bpftrace did not start")
-        self.tracer.send_signal(signal.SIGSTOP)
-        os.waitpid(self.tracer.pid, os.WUNTRACED)
+        self.flight = Fbtrace(self.engine, options=["--flight"])
+        self.flight.TRACE = "flight.trace"
+        self.flight.start(function, returns, only_pid)
+        super().start(function, returns, only_pid)
 
     def finish(self):
-        self.tracer.send_signal(signal.SIGCONT)
-        self.tracer.send_signal(signal.SIGINT)
-        counted = re.findall(r"@\[(\d+)\]: count (\d+)", self.tracer.communicate()[0])
-        return [pid for pid, count in counted for _ in range(int(count))]
+        kept, pids = self.flight.finish(), super().finish()
+        return list((Counter(kept) & Counter(pids)).elements())
 
 
 class Bpf:

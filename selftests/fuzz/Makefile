@@ -29,8 +29,8 @@ $(BUILD)/tool.a: $(LIBRARY)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/clause: $(call objects,selftests/language/harness selftests/language/fixture)
-$(BUILD)/verifier: $(call objects,selftests/language/harness)
+$(BUILD)/clause: $(call objects,selftests/language/harness selftests/language/native_host selftests/language/fixture)
+$(BUILD)/verifier: $(call objects,selftests/language/harness selftests/language/native_host)
 $(BUILD)/trace: $(call objects,selftests/fuzz/trace_mutator)
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/selftests/fuzz/%.o $(BUILD)/tool.a

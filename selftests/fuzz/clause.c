@@ -6,24 +6,6 @@
 #include "control.h"
 #include "fuzzer.h"
 
-static bool screen_passes(const struct fbtrace_program *program, enum fbtrace_point point,
-			  const struct fbt_firing *firing)
-{
-	u64 value;
-
-	if (program->screen == FBTRACE_SCREEN_NONE)
-		return true;
-	if (program->screen < FBTRACE_SCREEN_VALUE)
-		value = firing->variables[program->screen == FBTRACE_SCREEN_PID ?
-						  FBTRACE_VARIABLE_PID :
-						  FBTRACE_VARIABLE_TID];
-	else if (point == FBTRACE_RETURN)
-		value = firing->variables[FBTRACE_VARIABLE_RESULT];
-	else
-		value = firing->arguments[program->screen - FBTRACE_SCREEN_VALUE];
-	return (value & program->mask) - program->low <= program->span;
-}
-
 static void try_program(const struct build *build, enum fbtrace_point point)
 {
 	const struct fbtrace_program *program = program_at(build, point);
@@ -31,8 +13,6 @@ static void try_program(const struct build *build, enum fbtrace_point point)
 	struct fbt_firing firing = {};
 
 	check(program->saved_words <= FBTRACE_MAX_ARG_WORDS);
-	check(program->screen <=
-	      (point == FBTRACE_RETURN ? FBTRACE_SCREEN_VALUE : FBTRACE_SCREENS - 1));
 
 	for (int i = 0; i < FBTRACE_VARIABLES; i++)
 		firing.variables[i] = i < FBTRACE_VARIABLE_RESULT ? (u64)i : -2ULL;
@@ -40,8 +20,6 @@ static void try_program(const struct build *build, enum fbtrace_point point)
 		firing.arguments[i] = i % 2 ? (u64)-i : (uintptr_t)&memory[i];
 	run(build, point, &firing, machine);
 	check_output(machine);
-	/* The module runs no program for an event that its screen turns away. */
-	check(screen_passes(program, point, &firing) || !(machine->record || firing.log.length));
 	text_free(&firing.log);
 	free(machine);
 }

@@ -12,7 +12,7 @@ IN, OUT = 1, 2
 
 # Formats of the struct module, in which P marks a pointer.
 REQUEST = "QIIH10Bi4I"
-PROGRAM = "I4B3Q"
+PROGRAM = "IBBH"
 QUERY = "P4I"
 STATUS = "28Q"
 EVENT_TYPE = "64s" + "28sI" * 16 + "2I"

@@ -131,8 +131,8 @@ def test_a_wrong_script_is_refused():
                                ((stack, 0, 0, 0, 0), b""), ((stack, 0, 0, 0, 129), b"")):
             same(error_of(device.load, insn, end, literals=literals), errno.ENOEXEC, insn)
         same(error_of(device.load, *[(4, 0, 0, 0, 0)] * 32769, end), errno.ENOEXEC, "a long run")
-        # Its start, flags, saved words, screen and reserved byte.
-        for program in ((1,), (0, 64), (0, 0, 17), (0, 0, 0, 9), (0, 0, 0, 0, 1)):
+        # Its start, flags, saved words and reserved bytes.
+        for program in ((1,), (0, 32), (0, 0, 17), (0, 0, 0, 1)):
             same(error_of(device.load, end, program=program), errno.EINVAL, program)
         same(error_of(device.add, address("vfs_read"), program=1), errno.EINVAL, "no script")
 

@@ -6,7 +6,7 @@
 BUILD ?= build
 OUT := $(BUILD)/language
 HERE := selftests/language
-TESTS := parse check generate arithmetic screens verifier members programs scripts errors
+TESTS := parse check generate arithmetic native verifier members programs scripts errors
 
 FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -Iuser -I$(HERE) -g1 \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
@@ -14,7 +14,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter \
 	-Wno-missing-field-initializers
 LIBS := $(shell pkg-config --libs libbpf)
 
-SOURCES := $(filter-out %/select.c %/settle.c,$(wildcard user/lang/*.c)) $(HERE)/harness.c $(HERE)/fixture.c \
+SOURCES := $(filter-out %/select.c %/settle.c,$(wildcard user/lang/*.c)) $(HERE)/harness.c $(HERE)/fixture.c $(HERE)/native_host.c \
 	$(filter-out core/cells.c core/lane.c core/table.c core/threads.c,$(wildcard core/*.c)) \
 	$(addprefix user/,base/base.c base/map.c base/patience.c base/terminal.c base/text.c base/units.c \
 		kernel/btf.c record/pool.c) \

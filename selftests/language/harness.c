@@ -4,6 +4,7 @@
 
 #include "core/variables.h"
 #include "harness.h"
+#include "native_host.h"
 #include "record/pool.h"
 #include "trace/fields.h"
 
@@ -71,7 +72,9 @@ static bool is_readable(u64 addr, size_t size)
 enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
 				       __u64 *value)
 {
-	*value = firing->variables[variable];
+	*value = variable == FBTRACE_VARIABLE_TASK ? (uintptr_t)firing :
+		 variable == FBTRACE_VARIABLE_TID  ? (u32)firing->variables[variable] :
+						     firing->variables[variable];
 	return FBTRACE_FAULT_NONE;
 }
 
@@ -100,6 +103,23 @@ void fbt_firing_lend_memory(struct fbt_firing *firing, struct fbt_memory *lent)
 				     &variables,
 				     zeroes,
 				     .task = 1 };
+}
+
+u64 take_written_memory(void)
+{
+	const u64 key[] = { FBTRACE_DYNAMIC_TASK, 1 };
+	struct fbt_variable *own = pool.chunks ? fbt_variable_find(&variables, key, 2) : NULL;
+	u64 hash = 0;
+
+	for (size_t i = 0; i < WRITTEN_WORDS; i++) {
+		hash = (hash + globals[i]) * FBT_HASH_FACTOR + scratch[i];
+		globals[i] = scratch[i] = 0;
+	}
+	for (size_t i = 0; own && i < own->value_words; i++) {
+		hash += fbt_value_of(own)[i] * (2 * i + 1);
+		fbt_value_of(own)[i] = 0;
+	}
+	return hash;
 }
 
 bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid)
@@ -278,8 +298,8 @@ void run(const struct build *build, enum fbtrace_point point, struct fbt_firing 
 	literals_start = literals_end = NULL;
 	firing->faults = 0;
 	fbt_machine_reset(machine);
-	fbt_machine_run(firing, machine,
-			&build->compiler.code.items[program_at(build, point)->start]);
+	(firing->is_native ? run_natively : fbt_machine_run)(
+		firing, machine, &build->compiler.code.items[program_at(build, point)->start]);
 	if (machine->exits)
 		text_addf(&firing->log, " exit=%u", machine->exit_status);
 }

@@ -14,11 +14,17 @@ struct fbt_firing {
 	const char *literals;
 	size_t literals_size;
 	unsigned int faults;
+	u32 tid; /* for native code */
+	bool is_native; /* chooses how run does it */
 	struct text log; /* of aggregations and exits */
 };
 
 /* The only memory that a program can read. */
 extern u64 memory[64];
+
+/* A hash of the task's own variable and the first words of the other areas, which it clears. */
+#define WRITTEN_WORDS 64
+u64 take_written_memory(void);
 
 struct build {
 	struct script script;

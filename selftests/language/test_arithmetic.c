@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The compiler and the interpreter agree with the C compiler, on values and on types. */
+/* The interpreter and native code agree with the C compiler, on values and on types. */
 #include "expressions.h"
 #include "fixture.h"
 
@@ -21,6 +21,7 @@ static void compare(const struct expression *expression)
 		for (int i = 0; i < FBTRACE_MAX_ARG_WORDS; i++)
 			firing.arguments[i] = random_value();
 		wanted = expression->value(firing.arguments);
+		firing.is_native = round % 2;
 		run(&build, FBTRACE_ENTRY, &firing, &machine);
 		if (firing.faults || machine.length != 3 || field->data[0] != wanted)
 			die("%s is %#llx, not %#llx", expression->text, field->data[0], wanted);

@@ -21,7 +21,7 @@ typedef __s64 s64;
 #define NSEC_PER_MSEC 1000000ULL
 #define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 /* For the rare part of a hot function, which would make every call save registers. */
-#define NOINLINE __attribute__((noinline))
+#define NOINLINE __attribute__((__noinline__))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #define EXIT_USAGE 2

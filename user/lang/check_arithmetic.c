@@ -7,7 +7,7 @@ bool is_comparison(int op)
 	return op == '<' || op == '>' || (op >= TOKEN_LESS_EQUAL && op <= TOKEN_NOT_EQUAL);
 }
 
-bool compare_constants(int op, struct ctype type, u64 left, u64 right)
+static bool compare_constants(int op, struct ctype type, u64 left, u64 right)
 {
 	bool less = type.is_signed ? (s64)left < (s64)right : left < right;
 

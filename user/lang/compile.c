@@ -189,7 +189,7 @@ static bool lay_out(struct script *script, struct checker *checker)
 
 /* A use with no points is one of ERROR. */
 static void add_body(struct job *job, struct draft *draft, const struct use *use,
-		     bool only_predicate, bool is_only, bool is_last)
+		     bool only_predicate, bool is_last)
 {
 	struct compiler *compiler = job->compiler;
 	struct checker checker = new_checker(compiler, job->target, draft->gen.at_return);
@@ -203,8 +203,6 @@ static void add_body(struct job *job, struct draft *draft, const struct use *use
 		generate_body(&draft->gen, &typed, use->new_calls_only && !job->demand->folds,
 			      is_last);
 	draft->gen.failed |= checker.failed;
-	if (!draft->gen.failed && is_only && typed.predicate)
-		make_screen(&draft->program, typed.predicate, draft->gen.at_return);
 	job->answer.by_function |= typed.by_function;
 	typed_body_free(&typed);
 }
@@ -215,7 +213,7 @@ static void add_handler(struct job *job, struct draft *draft)
 
 	vec_for_each(clause, &job->compiler->script->clauses) {
 		if ((*clause)->handles_errors && (*clause)->body)
-			add_body(job, draft, &(struct use){ *clause }, false, false, false);
+			add_body(job, draft, &(struct use){ *clause }, false, false);
 		else if ((*clause)->handles_errors)
 			generate_body(&draft->gen, NULL, false, false);
 	}
@@ -261,7 +259,7 @@ static struct draft write_draft(struct job *job, const struct uses *uses, enum f
 			continue;
 		done++;
 		if (body)
-			add_body(job, &draft, use, only_predicates, count == 1, done == count);
+			add_body(job, &draft, use, only_predicates, done == count);
 		else if (!draft.always_records)
 			generate_body(&draft.gen, NULL, is_tested, false);
 		draft.has_body |= body || is_tested;
@@ -294,11 +292,7 @@ static void set_flags(const struct job *job, struct draft *entry, struct draft *
 					     0;
 
 	for (struct draft *draft = entry; draft; draft = draft == entry ? leave : NULL) {
-		/* An event that is turned away would neither keep its frame nor release it. */
-		if (shared)
-			draft->program = (struct fbtrace_program){ .flags = shared };
-		else if (generated_tally(&draft->gen))
-			draft->program.flags |= FBTRACE_PROGRAM_TALLIES;
+		draft->program.flags = shared;
 		if (draft->always_records && !holds)
 			draft->program.flags |= FBTRACE_PROGRAM_ALWAYS;
 	}

@@ -14,34 +14,10 @@ void cannot_generate(struct generator *gen, const char *at, const char *format, 
 	gen->failed = true;
 }
 
-/* Does the instruction do the same, and cause no fault, at every call of one task on one CPU? */
-static bool depends_on_task_alone(const struct fbtrace_insn *insn)
-{
-	switch (insn->op) {
-	case FBTRACE_OP_VARIABLE:
-		return insn->imm == FBTRACE_VARIABLE_PID || insn->imm == FBTRACE_VARIABLE_TID ||
-		       insn->imm == FBTRACE_VARIABLE_CPU;
-	case FBTRACE_OP_AGGREGATE:
-		return insn->b == FBTRACE_AGGREGATE_COUNT;
-	case FBTRACE_OP_END ... FBTRACE_OP_JUMP_IF_ZERO:
-	case FBTRACE_OP_CONSTANT ... FBTRACE_OP_CONSTANT_HIGH:
-	case FBTRACE_OP_EXTRACT ... FBTRACE_OP_MULTIPLY:
-	case FBTRACE_OP_AND ... FBTRACE_OP_PUT_INTEGER:
-	case FBTRACE_OP_PUT_LITERAL ... FBTRACE_OP_PUT_NAME:
-		return true;
-	default:
-		return false;
-	}
-}
-
 size_t emit(struct generator *gen, enum fbtrace_op op, unsigned int dst, unsigned int a,
 	    unsigned int b, s32 imm)
 {
-	struct fbtrace_insn insn = { op, dst, a, b, imm };
-
-	gen->does_more |= !depends_on_task_alone(&insn);
-	gen->counts += op == FBTRACE_OP_AGGREGATE;
-	*vec_add(&gen->code) = insn;
+	*vec_add(&gen->code) = (struct fbtrace_insn){ op, dst, a, b, imm };
 	return gen->code.count - 1;
 }
 

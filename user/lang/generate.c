@@ -184,8 +184,3 @@ void generate_end(struct generator *gen)
 		(struct fbtrace_insn){ FBTRACE_OP_LOCALS,
 				       .imm = (s32)gen->script->scope->sizes[STORAGE_LOCAL] };
 }
-
-bool generated_tally(const struct generator *gen)
-{
-	return gen->counts == 1 && !gen->does_more;
-}

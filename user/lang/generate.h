@@ -12,10 +12,5 @@ void generate_body(struct generator *gen, const struct typed_body *typed, bool n
 size_t generate_handler(struct generator *gen);
 void generate_resume(struct generator *gen, size_t handler);
 void generate_end(struct generator *gen);
-/* See FBTRACE_PROGRAM_TALLIES. */
-bool generated_tally(const struct generator *gen);
-
-/* screen.c: sets the program's screen, if the predicate starts with a test that one can make. */
-void make_screen(struct fbtrace_program *program, const struct expr *predicate, bool at_return);
 
 #endif

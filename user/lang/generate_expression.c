@@ -140,7 +140,6 @@ void load_all(struct generator *gen, const struct expr *const *operands, size_t 
 static void load_string_at(struct generator *gen, const struct expr *string, unsigned int reg)
 {
 	load(gen, string->operands[0], reg);
-	gen->does_more = true;
 	if (!string->operands[1]) {
 		load_constant(gen, reg + 1, string->number ?: UINT64_MAX);
 		return;

@@ -27,8 +27,6 @@ struct generator {
 	const struct body *body;
 	unsigned int old, given; /* the registers of the update in hand */
 	bool has_action, has_locals;
-	bool does_more; /* than count under what the task decides */
-	unsigned int counts;
 };
 
 void literals_free(struct literals *literals);

@@ -94,6 +94,5 @@ static inline bool is_string(const struct expr *expr)
 }
 
 bool is_comparison(int op);
-bool compare_constants(int op, struct ctype type, u64 left, u64 right);
 
 #endif
