@@ -21,9 +21,10 @@ fbt-flags := -I$(src) -I$(src)/include -I$(src)/kmod -I$(obj)/kmod -include $(sr
 asflags-y := $(fbt-flags)
 ccflags-y := $(fbt-flags) -std=gnu11 -Werror=incompatible-pointer-types -Werror=int-conversion
 
-# A canary would be a tenth of an event's cost, in code that handles no outside data.
-$(foreach file,calls clauses fire function hook jump outcome point stream syscall trap typed, \
-	$(eval CFLAGS_kmod/fire/$(file).o := -fno-stack-protector))
+# A canary would be a tenth of an event's cost, in code that keeps no outside data on the stack.
+$(foreach file,$(addprefix core/,machine memory strings table variables) $(addprefix kmod/fire/, \
+	builtins calls clauses fire function hook jump outcome point stream syscall trap typed), \
+	$(eval CFLAGS_$(file).o := -fno-stack-protector))
 
 # No tracer may call into probe context, or be called from it.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

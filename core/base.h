@@ -63,6 +63,19 @@ typedef __s64 s64;
 /* 2^64 over the golden ratio. The high bits of a product with it depend on all the others. */
 #define FBT_HASH_FACTOR 0x9e3779b97f4a7c15ULL
 
+/* Both halves of each product go on, so every bit of the result depends on all the words. */
+static __always_inline u64 fbt_hash(u64 seed, const u64 *words, size_t count)
+{
+	for (; count; count--) {
+		u64 high;
+
+		seed ^= words[count - 1];
+		asm("mulq %2" : "+a"(seed), "=d"(high) : "r"(FBT_HASH_FACTOR) : "cc");
+		seed ^= high;
+	}
+	return seed;
+}
+
 /* Not memcpy, so that a few words can go from wherever the compiler has them. */
 static __always_inline void fbt_copy_words(u64 *to, const u64 *from, unsigned int count)
 {

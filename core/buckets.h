@@ -7,11 +7,15 @@
 
 #include "core/base.h"
 
+static inline u64 fbt_power_below(u64 magnitude)
+{
+	return magnitude ? 1ULL << (63 - __builtin_clzll(magnitude)) : 0;
+}
+
 /* The power of two at or below the value's magnitude, with its sign. */
 static inline u64 fbt_power_bucket(__int128 value)
 {
-	u64 magnitude = (u64)(value < 0 ? -value : value);
-	u64 power = magnitude ? 1ULL << (63 - __builtin_clzll(magnitude)) : 0;
+	u64 power = fbt_power_below((u64)(value < 0 ? -value : value));
 
 	return value < 0 ? -power : power;
 }

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/strings.h"
 #include "core/subroutines.h"
+#include "core/table.h"
 
 /* No fault, but an instruction that changes the flow and is too rare to test for first. */
 #define DETOUR FBTRACE_FAULTS
@@ -56,8 +57,8 @@ static enum fbtrace_fault put_bytes(struct fbt_machine *machine, const u64 *byte
 	return FBTRACE_FAULT_NONE;
 }
 
-static inline enum fbtrace_fault put_text(struct fbt_machine *machine, const char *text, u64 bound,
-					  u8 flags)
+static noinline enum fbtrace_fault put_text(struct fbt_machine *machine, const char *text,
+					    u64 bound, u8 flags)
 {
 	struct fbtrace_field *field = fbt_field_start(machine, FBTRACE_FIELD_STRING, 0);
 	size_t most, length;
@@ -83,6 +84,32 @@ static enum fbtrace_fault put_name(struct fbt_firing *firing, struct fbt_machine
 	return put_text(machine, name, bound, 0);
 }
 
+/* The commonest key of all, a word at a time. */
+static enum fbtrace_fault put_task_name(struct fbt_firing *firing, struct fbt_machine *machine,
+					const struct fbtrace_insn *insn)
+{
+	u64 bound;
+	const char *name = fbt_firing_name(firing, FBTRACE_NAME_TASK, &bound);
+	struct fbtrace_field *field =
+		fbt_field_start(machine, FBTRACE_FIELD_STRING, FBT_TASK_NAME_SIZE);
+
+	if (unlikely(!field))
+		return put_text(machine, name, FBT_TASK_NAME_SIZE, 0);
+	__builtin_memcpy(field->data, name, FBT_TASK_NAME_SIZE);
+	fbt_field_finish(machine, field,
+			 fbt_string_length((char *)field->data, FBT_TASK_NAME_SIZE));
+	return FBTRACE_FAULT_NONE;
+}
+
+static enum fbtrace_fault get_name(struct fbt_firing *firing, struct fbt_machine *machine,
+				   const struct fbtrace_insn *insn)
+{
+	u64 *dst = &machine->registers[insn->dst];
+
+	dst[0] = (unsigned long)fbt_firing_name(firing, insn->imm, &dst[1]);
+	return FBTRACE_FAULT_NONE;
+}
+
 static enum fbtrace_fault get_variable(struct fbt_firing *firing, struct fbt_machine *machine,
 				       const struct fbtrace_insn *insn)
 {
@@ -104,20 +131,14 @@ enum fbtrace_fault fbt_put_update(struct fbt_machine *machine, unsigned int word
 	return FBTRACE_FAULT_NONE;
 }
 
-static enum fbtrace_fault aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
-				    const struct fbtrace_insn *insn)
+static noinline enum fbtrace_fault update_slowly(struct fbt_firing *firing,
+						 struct fbt_machine *machine,
+						 const struct fbtrace_insn *insn)
 {
 	__int128 value = fbtrace_widen(machine->registers[insn->a], insn->imm);
 	enum fbtrace_aggregation function = insn->b;
 	enum fbtrace_fault fault;
 
-	if (function >= FBTRACE_AGGREGATE_QUANTIZE) {
-		__int128 bucket = function == FBTRACE_AGGREGATE_QUANTIZE ? value : 0;
-
-		if (put_integer(machine, fbt_power_bucket(bucket),
-				bucket < 0 ? FBTRACE_FIELD_SIGNED : 0, sizeof(u64)))
-			return FBTRACE_FAULT_OUTPUT_FULL;
-	}
 	if (machine->holds) {
 		fault = fbt_put_update(machine, machine->length - machine->key, function, value);
 		machine->key = machine->length;
@@ -132,6 +153,46 @@ static enum fbtrace_fault aggregate(struct fbt_firing *firing, struct fbt_machin
 		return FBTRACE_FAULT_NONE;
 	}
 	return fault;
+}
+
+static enum fbtrace_fault update(struct fbt_firing *firing, struct fbt_machine *machine,
+				 const struct fbtrace_insn *insn)
+{
+	struct fbtrace_row *row;
+
+	if (unlikely(machine->holds))
+		return update_slowly(firing, machine, insn);
+	row = fbt_firing_row(firing, &machine->output[machine->key],
+			     machine->length - machine->key);
+	if (unlikely(!row))
+		return update_slowly(firing, machine, insn);
+	machine->length = machine->key;
+	fbt_row_update(row, insn->b, fbtrace_widen(machine->registers[insn->a], insn->imm));
+	return FBTRACE_FAULT_NONE;
+}
+
+static enum fbtrace_fault quantize(struct fbt_firing *firing, struct fbt_machine *machine,
+				   const struct fbtrace_insn *insn)
+{
+	u64 value = machine->registers[insn->a];
+	bool is_negative = insn->imm && (s64)value < 0;
+	u64 power = fbt_power_below(is_negative ? -value : value);
+
+	if (put_integer(machine, is_negative ? -power : power,
+			is_negative ? FBTRACE_FIELD_SIGNED : 0, sizeof(u64)))
+		return FBTRACE_FAULT_OUTPUT_FULL;
+	return update(firing, machine, insn);
+}
+
+static enum fbtrace_fault aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
+				    const struct fbtrace_insn *insn)
+{
+	if (insn->b == FBTRACE_AGGREGATE_QUANTIZE)
+		return quantize(firing, machine, insn);
+	if (insn->b == FBTRACE_AGGREGATE_STDDEV)
+		return put_integer(machine, 0, 0, sizeof(u64)) ?:
+								 update_slowly(firing, machine, insn);
+	return update(firing, machine, insn);
 }
 
 void fbt_machine_release(struct fbt_firing *firing, struct fbt_machine *machine)
@@ -229,9 +290,12 @@ static enum fbtrace_fault calculate(unsigned int op, u64 a, u64 b, u64 *result)
 	return FBTRACE_FAULT_NONE;
 }
 
-static enum fbtrace_fault compare(const u64 *a, const u64 *b, u64 *same)
+static enum fbtrace_fault compare(struct fbt_firing *firing, struct fbt_machine *machine,
+				  const struct fbtrace_insn *insn)
 {
-	enum fbtrace_fault fault = fbt_compare_strings(a, b, same);
+	u64 *same = &machine->registers[insn->dst];
+	enum fbtrace_fault fault = fbt_compare_strings(&machine->registers[insn->a],
+						       &machine->registers[insn->b], same);
 
 	*same = !*same;
 	return fault;
@@ -286,10 +350,9 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 		dst[1] = FBTRACE_MAX_STRING;
 		break;
 	case FBTRACE_OP_NAME:
-		dst[0] = (unsigned long)fbt_firing_name(firing, insn->imm, &dst[1]);
-		break;
+		return get_name(firing, machine, insn);
 	case FBTRACE_OP_SAME_STRINGS:
-		return compare(&machine->registers[insn->a], &machine->registers[insn->b], dst);
+		return compare(firing, machine, insn);
 	case FBTRACE_OP_PUT_STRING:
 		return put_operand(firing, machine, insn);
 	case FBTRACE_OP_PUT_LITERAL:
@@ -333,11 +396,19 @@ fbt_step_fn *fbt_machine_step_for(const struct fbtrace_insn *insn)
 	case FBTRACE_OP_PUT_STRING:
 		return put_operand;
 	case FBTRACE_OP_PUT_NAME:
-		return put_name;
+		return insn->imm == FBTRACE_NAME_TASK ? put_task_name : put_name;
+	case FBTRACE_OP_NAME:
+		return get_name;
+	case FBTRACE_OP_SAME_STRINGS:
+		return compare;
 	case FBTRACE_OP_AGGREGATE:
-		return aggregate;
-	case FBTRACE_OP_ADDRESS ... FBTRACE_OP_FIND:
+		return insn->b < FBTRACE_AGGREGATE_QUANTIZE  ? update :
+		       insn->b == FBTRACE_AGGREGATE_QUANTIZE ? quantize :
+							       aggregate;
+	case FBTRACE_OP_ADDRESS ... FBTRACE_OP_LOCALS:
 		return fbt_memory_step;
+	case FBTRACE_OP_FIND:
+		return insn->dst ? fbt_memory_step : fbt_memory_find_own;
 	case FBTRACE_OP_CALL:
 		return fbt_subroutine_call;
 	default:

@@ -192,9 +192,10 @@ static inline void set_found(struct fbt_firing *firing, struct fbt_memory *memor
 }
 
 /* Most clauses that use it do so several times. */
-static enum fbtrace_fault find_own(struct fbt_firing *firing, struct fbt_memory *memory,
-				   const struct fbtrace_insn *insn)
+enum fbtrace_fault fbt_memory_find_own(struct fbt_firing *firing, struct fbt_machine *machine,
+				       const struct fbtrace_insn *insn)
 {
+	struct fbt_memory *memory = fbt_memory_of(firing, machine);
 	bool creates = insn->b & FBTRACE_FIND_CREATES;
 
 	if (!memory->variables)
@@ -261,7 +262,8 @@ enum fbtrace_fault fbt_memory_step(struct fbt_firing *firing, struct fbt_machine
 	struct fbt_memory *memory = fbt_memory_of(firing, machine);
 
 	if (insn->op == FBTRACE_OP_FIND)
-		return insn->dst ? find(firing, machine, insn) : find_own(firing, memory, insn);
+		return insn->dst ? find(firing, machine, insn) :
+				   fbt_memory_find_own(firing, machine, insn);
 	if (insn->op == FBTRACE_OP_LOCALS)
 		return clear_locals(memory, insn->imm);
 	return use_place(machine, insn);

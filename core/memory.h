@@ -9,6 +9,10 @@
 enum fbtrace_fault fbt_memory_step(struct fbt_firing *firing, struct fbt_machine *machine,
 				   const struct fbtrace_insn *insn);
 
+/* Runs a FIND that has no keys. */
+enum fbtrace_fault fbt_memory_find_own(struct fbt_firing *firing, struct fbt_machine *machine,
+				       const struct fbtrace_insn *insn);
+
 /* The scratch that is not in use, if it has @size bytes; or NULL. It starts at a whole word. */
 static inline char *fbt_scratch_room(const struct fbt_memory *memory, u64 size)
 {

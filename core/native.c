@@ -37,9 +37,20 @@ static void fetch(struct compiler *c, unsigned int reg)
 	c->copy = reg;
 }
 
+/* Nearly every value is narrowed to its type as soon as it is made. */
+static bool is_narrowed_next(const struct compiler *c)
+{
+	const struct fbtrace_insn *next = c->insn + 1;
+
+	return (next->op == FBTRACE_OP_EXTRACT || next->op == FBTRACE_OP_EXTRACT_SIGNED) &&
+	       next->a == c->insn->dst && next->dst == next->a &&
+	       !(c->native->places[next - c->native->start] & IS_TARGET);
+}
+
 static void store_result(struct compiler *c)
 {
-	x86_memory(&c->hot, X86_STORE, X86_AX, REGISTER(c->insn->dst));
+	if (!is_narrowed_next(c))
+		x86_memory(&c->hot, X86_STORE, X86_AX, REGISTER(c->insn->dst));
 	c->copy = c->insn->dst;
 }
 

@@ -8,29 +8,11 @@
 #define PIECE 32
 #define BOUNDARY 512
 
-#define ONES 0x0101010101010101ULL
-
-static inline u32 piece_at(u64 addr, u64 left)
+static inline u32 piece_at(u64 addr, u64 most)
 {
-	u32 size = BOUNDARY - addr % BOUNDARY < PIECE ? BOUNDARY - addr % BOUNDARY : PIECE;
+	u32 size = BOUNDARY - addr % BOUNDARY;
 
-	return size < left ? size : left;
-}
-
-static inline u32 length_of(const char *bytes, u32 size)
-{
-	u32 length = 0;
-	u64 word, nuls;
-
-	for (; length + sizeof(word) <= size; length += sizeof(word)) {
-		__builtin_memcpy(&word, bytes + length, sizeof(word));
-		nuls = (word - ONES) & ~word & ONES << 7;
-		if (nuls)
-			return length + __builtin_ctzll(nuls) / 8;
-	}
-	while (length < size && bytes[length])
-		length++;
-	return length;
+	return size < most ? size : most;
 }
 
 /* Returns how many bytes came before the NUL, the @most or a fault, and says if it was the last. */
@@ -40,48 +22,39 @@ static inline u32 copy_string(char *to, u64 addr, u32 most, bool *is_readable)
 
 	*is_readable = true;
 	do {
-		size = piece_at(addr + length, most - length);
+		size = piece_at(addr + length, most - length < PIECE ? most - length : PIECE);
 		if (size && !fbt_firing_read(to + length, addr + length, size)) {
 			*is_readable = false;
 			break;
 		}
-		taken = length_of(to + length, size);
+		taken = fbt_string_length(to + length, size);
 		length += taken;
 	} while (taken == size && length < most);
 	return length;
 }
 
-/* A piece of a string that is being compared. */
-struct window {
-	char bytes[PIECE + 1];
-	bool is_readable;
-};
-
-/* Returns how many bytes there are to look at; at the end, a NUL is among them. */
-static inline u32 look_at(struct window *window, const u64 *string, u32 at)
+/* Reads @size bytes or less into a word. Those past the bound are NULs. */
+static inline bool read_word(u64 *word, const u64 *string, u32 at, u32 size)
 {
-	u32 size = piece_at(string[0] + at, string[1] - at);
-
-	window->is_readable = !size || fbt_firing_read(window->bytes, string[0] + at, size);
-	window->bytes[size] = '\0';
-	return size ?: 1;
+	*word = 0;
+	size = string[1] - at < size ? string[1] - at : size;
+	return !size || fbt_firing_read(word, string[0] + at, size);
 }
 
+/* Most strings that are compared differ at once, so this goes a word at a time. */
 enum fbtrace_fault fbt_compare_strings(const u64 *a, const u64 *b, u64 *order)
 {
-	struct window x __uninitialized, y __uninitialized;
-	u32 at, size, other, i;
+	u64 x, y, ends;
+	u32 at, size, shift;
 
 	for (at = 0; at <= FBTRACE_MAX_STRING; at += size) {
-		size = look_at(&x, a, at);
-		other = look_at(&y, b, at);
-		if (!x.is_readable || !y.is_readable)
+		size = piece_at(a[0] + at, piece_at(b[0] + at, sizeof(u64)));
+		if (!read_word(&x, a, at, size) || !read_word(&y, b, at, size))
 			return FBTRACE_FAULT_ADDRESS;
-		size = other < size ? other : size;
-		for (i = 0; i < size && x.bytes[i] == y.bytes[i] && x.bytes[i]; i++)
-			;
-		if (i < size && at + i <= FBTRACE_MAX_STRING) {
-			*order = (s64)((u8)x.bytes[i] - (u8)y.bytes[i]);
+		ends = (x ^ y) | fbt_nuls_in(x);
+		shift = ends ? __builtin_ctzll(ends) / 8 * 8 : 64;
+		if (shift < size * 8 && at + shift / 8 <= FBTRACE_MAX_STRING) {
+			*order = (s64)((u8)(x >> shift) - (u8)(y >> shift));
 			return FBTRACE_FAULT_NONE;
 		}
 	}

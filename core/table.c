@@ -1,50 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "core/table.h"
 
-#define ROOT_BITS 10
-#define CHILD_BITS 2
-
-struct fbt_row {
-	struct fbt_row *children[1 << CHILD_BITS];
-	struct fbtrace_row data; /* its reserved field is odd while the value changes */
-};
-
 struct fbt_row_chunk {
 	u32 start, end; /* of its rows; the first of a table has the roots before them */
 	u8 bytes[];
 };
 
 #define CHUNK_ROOM (FBT_CHUNK_SIZE - sizeof(struct fbt_row_chunk))
-/* Only keys that were chosen to collide go deeper, and they must not make a probe slow. */
-#define MAX_LEVELS 64
-
-static bool has_key(const struct fbtrace_row *row, const u64 *key, unsigned int words)
-{
-	if (row->size != sizeof(*row) + words * sizeof(u64))
-		return false;
-	while (words--) {
-		if (row->key[words] != key[words])
-			return false;
-	}
-	return true;
-}
-
-static void accumulate(struct fbtrace_row *row, enum fbtrace_aggregation function, __int128 value)
-{
-	struct fbtrace_row next = *row;
-
-	if (function == FBTRACE_AGGREGATE_COUNT) {
-		WRITE_ONCE(row->count, next.count + 1);
-		return;
-	}
-	fbtrace_row_add(&next, function, 1, value);
-	WRITE_ONCE(row->reserved, row->reserved + 1);
-	smp_wmb();
-	WRITE_ONCE(row->count, next.count);
-	WRITE_ONCE(row->low, next.low);
-	WRITE_ONCE(row->high, next.high);
-	smp_store_release(&row->reserved, row->reserved + 1);
-}
 
 static noinline bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
 {
@@ -54,7 +16,7 @@ static noinline bool add_roots(struct fbt_tables *tables, struct fbt_table *tabl
 	table->seed = tables->seed;
 	table->size = 0;
 	table->roots = (struct fbt_row **)table->chunk->bytes;
-	WRITE_ONCE(table->chunk->start, sizeof(*table->roots) << ROOT_BITS);
+	WRITE_ONCE(table->chunk->start, sizeof(*table->roots) << FBT_ROOT_BITS);
 	smp_store_release(&table->chunk->end, table->chunk->start);
 	return true;
 }
@@ -90,23 +52,15 @@ static inline struct fbtrace_row *update(struct fbt_tables *tables, struct fbt_t
 					 enum fbtrace_aggregation function, __int128 value)
 {
 	struct fbt_row **link;
-	unsigned int i;
-	u64 hash = tables->seed;
 
-	if (unlikely(table->seed != hash) && !add_roots(tables, table))
+	if (unlikely(table->seed != tables->seed) && !add_roots(tables, table))
 		return NULL;
-	for (i = 0; i < words; i++)
-		hash = (hash + key[i] + (hash >> 32)) * FBT_HASH_FACTOR;
-
-	link = &table->roots[hash >> (64 - ROOT_BITS)];
-	for (i = 0, hash <<= ROOT_BITS; *link; i++, hash <<= CHILD_BITS) {
-		if (unlikely(i == MAX_LEVELS))
-			return NULL;
-		if (has_key(&(*link)->data, key, words)) {
-			accumulate(&(*link)->data, function, value);
-			return &(*link)->data;
-		}
-		link = &(*link)->children[hash >> (64 - CHILD_BITS)];
+	link = fbt_table_link(table, key, words);
+	if (!link)
+		return NULL;
+	if (*link) {
+		fbt_row_update(&(*link)->data, function, value);
+		return &(*link)->data;
 	}
 	*link = add_row(tables, table, key, words, function, value);
 	return *link ? &(*link)->data : NULL;

@@ -12,6 +12,16 @@
 
 #include "core/pool.h"
 
+#define FBT_ROOT_BITS 10
+#define FBT_CHILD_BITS 2
+/* Only keys that were chosen to collide go deeper, and they must not make a probe slow. */
+#define FBT_MAX_LEVELS 64
+
+struct fbt_row {
+	struct fbt_row *children[1 << FBT_CHILD_BITS];
+	struct fbtrace_row data; /* its reserved field is odd while the value changes */
+};
+
 /* All zeroes is an empty one, and so is one that belongs to earlier tables. */
 struct fbt_table {
 	u64 seed; /* of those that it belongs to */
@@ -26,6 +36,65 @@ struct fbt_tables {
 	u64 max_size; /* of each */
 	u64 seed; /* not 0 */
 };
+
+static __always_inline bool fbt_row_has_key(const struct fbtrace_row *row, const u64 *key,
+					    size_t words)
+{
+	if (row->size != sizeof(*row) + words * sizeof(u64))
+		return false;
+	for (; words; words--) {
+		if (row->key[words - 1] != key[words - 1])
+			return false;
+	}
+	return true;
+}
+
+/* Returns where the key's row hangs or would hang, or NULL. The table has its roots. */
+static __always_inline struct fbt_row **fbt_table_link(const struct fbt_table *table,
+						       const u64 *key, size_t words)
+{
+	u64 hash = fbt_hash(table->seed, key, words);
+	struct fbt_row **link = &table->roots[hash >> (64 - FBT_ROOT_BITS)];
+	unsigned int level = 0;
+
+	for (; *link && unlikely(!fbt_row_has_key(&(*link)->data, key, words)); level++) {
+		if (unlikely(level == FBT_MAX_LEVELS))
+			return NULL;
+		link = &(*link)->children[hash % (1 << FBT_CHILD_BITS)];
+		hash >>= FBT_CHILD_BITS;
+	}
+	return link;
+}
+
+/* This and the next are the usual case of fbt_table_update. Returns NULL if there is no row yet. */
+static __always_inline struct fbtrace_row *fbt_table_find(const struct fbt_tables *tables,
+							  const struct fbt_table *table,
+							  const u64 *key, size_t words)
+{
+	struct fbt_row **link =
+		likely(table->seed == tables->seed) ? fbt_table_link(table, key, words) : NULL;
+
+	return link && *link ? &(*link)->data : NULL;
+}
+
+/* Not for STDDEV. */
+static __always_inline void fbt_row_update(struct fbtrace_row *row,
+					   enum fbtrace_aggregation function, __int128 value)
+{
+	u64 count = row->count;
+
+	if (function == FBTRACE_AGGREGATE_COUNT) {
+		WRITE_ONCE(row->count, count + 1);
+		return;
+	}
+	value = fbtrace_row_combine(row, function, value);
+	WRITE_ONCE(row->reserved, row->reserved + 1);
+	smp_wmb();
+	WRITE_ONCE(row->count, count + 1);
+	WRITE_ONCE(row->low, (u64)value);
+	WRITE_ONCE(row->high, (s64)(value >> 64));
+	smp_store_release(&row->reserved, row->reserved + 1);
+}
 
 /* Returns the row, or NULL if there is no room for it. For STDDEV, it changes the key meanwhile. */
 struct fbtrace_row *fbt_table_update(struct fbt_tables *tables, struct fbt_table *table, u64 *key,

@@ -75,8 +75,7 @@ struct fbt_frame *fbt_frame_push(struct fbt_threads *threads, struct fbt_stock *
 	if (!frame)
 		return NULL;
 	fbt_frame_link(thread, frame, call);
-	frame->nr_args = frame->nr_counters = 0;
-	frame->held = (struct fbt_held){};
+	frame->facts = (struct fbt_frame_facts){};
 	return frame;
 }
 

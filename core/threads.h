@@ -15,23 +15,13 @@
 /* More than any stack can hold, so only calls whose returns are not probed come to this. */
 #define FBT_MAX_OPEN_CALLS 4096
 
-/* A call in progress, whose return wants to know of its entry. */
-struct fbt_frame {
-	struct fbt_cell cell; /* its chain has what is held back: the output, and then a sample */
-	struct fbt_frame *outer;
-	u64 call; /* see fbt_call_id */
+/* What is the same in most frames of one probe, and so is copied as a whole. */
+struct fbt_frame_facts {
 	u32 site; /* of the entry */
-	u16 cpu;
 	u8 nr_args; /* that were saved */
-	u8 nr_counters : 7;
-	u8 is_new_call : 1;
-	u64 time;
-	u64 passed;
-	u64 args[FBTRACE_MAX_ARG_WORDS];
-	u64 counters[FBTRACE_MAX_COUNTERS];
+	u8 nr_counters;
+	bool is_new_call;
 
-	/* Of a call that is held back. */
-	struct fbtrace_task task;
 	struct fbt_held {
 		u16 output_words;
 		u16 sample_words;
@@ -42,6 +32,22 @@ struct fbt_frame {
 		u8 snapshot : 1;
 		u8 exits : 1;
 	} held;
+};
+
+/* A call in progress, whose return wants to know of its entry. */
+struct fbt_frame {
+	struct fbt_cell cell; /* its chain has what is held back: the output, and then a sample */
+	struct fbt_frame *outer;
+	u64 call; /* see fbt_call_id */
+	u64 time;
+	struct fbt_frame_facts facts;
+	struct fbt_where {
+		u32 cpu;
+		u32 context; /* enum fbtrace_context */
+	} where;
+	u64 args[FBTRACE_MAX_ARG_WORDS];
+	u64 counters[FBTRACE_MAX_COUNTERS];
+	const struct fbt_thread *thread;
 };
 
 /* Unique within a thread. A chain of tail calls has one stack pointer. */
@@ -68,6 +74,7 @@ struct fbt_thread {
 	unsigned int nr_frames;
 	struct fbt_frame *frames; /* these two start with the innermost */
 	struct fbt_mark *marks;
+	struct fbtrace_task task; /* as of its last frame that stays open, or later */
 };
 
 struct fbt_threads {
@@ -79,6 +86,7 @@ static inline void fbt_frame_link(struct fbt_thread *thread, struct fbt_frame *f
 {
 	frame->outer = thread->frames;
 	frame->call = call;
+	frame->thread = thread;
 	thread->frames = frame;
 	thread->nr_frames++;
 }

@@ -64,11 +64,8 @@ static struct fbt_variable *take_spare(struct fbt_variables *variables, unsigned
 static __always_inline struct fbt_variable **bucket_of(struct fbt_variables *variables,
 						       const u64 *key, unsigned int words)
 {
-	u64 hash = variables->seed;
+	u64 hash = fbt_hash(variables->seed, key, words);
 
-	while (words--)
-		hash = (hash + *key++ + (hash >> 32)) * FBT_HASH_FACTOR;
-	hash = (hash ^ hash >> 32) * FBT_HASH_FACTOR;
 	return &variables->buckets[hash >> (64 - FBT_VARIABLE_BUCKET_BITS)];
 }
 

@@ -8,6 +8,8 @@
 #include "fire/process.h"
 #include "fire/stream.h"
 
+static_assert(TASK_COMM_LEN == FBT_TASK_NAME_SIZE);
+
 struct fbt_machines __percpu *fbt_machines __ro_after_init;
 
 void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
@@ -15,13 +17,19 @@ void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)
 	fbt_count_fault(firing->cpu, fault);
 }
 
-/* Those that are seldom wanted, or that only some kinds of event have. */
+/* Those that are seldom wanted, or that native code mostly has at hand. */
 static noinline enum fbtrace_fault event_variable(struct fbt_firing *firing,
 						  enum fbtrace_variable variable, u64 *value)
 {
 	const struct fbt_event *event = firing->event;
 
-	if (variable == FBTRACE_VARIABLE_OFFSET)
+	if (variable <= FBTRACE_VARIABLE_TID)
+		*value = fbt_visible_id(firing->enabling->clauses->script->pid_ns,
+					variable == FBTRACE_VARIABLE_PID ? PIDTYPE_TGID :
+									   PIDTYPE_PID);
+	else if (variable == FBTRACE_VARIABLE_CALLER)
+		*value = fbt_capture_caller(event);
+	else if (variable == FBTRACE_VARIABLE_OFFSET)
 		*value = event->ip - event->function;
 	else if (variable == FBTRACE_VARIABLE_IP)
 		*value = event->ip;
@@ -39,24 +47,32 @@ static noinline enum fbtrace_fault event_variable(struct fbt_firing *firing,
 	return FBTRACE_FAULT_NONE;
 }
 
+static noinline enum fbtrace_fault get_duration(struct fbt_firing *firing, u64 *value)
+{
+	if (!firing->frame)
+		return FBTRACE_FAULT_NO_ENTRY;
+	*value = fbt_frame_age(firing->frame, &firing->cpu->sink->clock, fbt_firing_time(firing));
+	return FBTRACE_FAULT_NONE;
+}
+
+static noinline enum fbtrace_fault get_timestamp(struct fbt_firing *firing, u64 *value)
+{
+	*value = fbt_clock_timestamp(&firing->cpu->sink->clock, fbt_firing_time(firing));
+	return FBTRACE_FAULT_NONE;
+}
+
+/* It needs no stack frame of its own, which would be most of the cost of these. */
 enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
 				       u64 *value)
 {
-	if (variable == FBTRACE_VARIABLE_DURATION && firing->frame)
-		*value = fbt_frame_age(firing->frame, &firing->cpu->sink->clock,
-				       fbt_firing_time(firing));
-	else if (variable <= FBTRACE_VARIABLE_TID)
-		*value = fbt_visible_id(firing->enabling->clauses->script->pid_ns,
-					variable == FBTRACE_VARIABLE_PID ? PIDTYPE_TGID :
-									   PIDTYPE_PID);
-	else if (variable == FBTRACE_VARIABLE_UID)
+	if (variable == FBTRACE_VARIABLE_DURATION)
+		return get_duration(firing, value);
+	if (variable == FBTRACE_VARIABLE_TIMESTAMP)
+		return get_timestamp(firing, value);
+	if (variable == FBTRACE_VARIABLE_UID)
 		*value = __kuid_val(current_uid());
 	else if (variable == FBTRACE_VARIABLE_CPU)
 		*value = raw_smp_processor_id();
-	else if (variable == FBTRACE_VARIABLE_TIMESTAMP)
-		*value = fbt_clock_timestamp(&firing->cpu->sink->clock, fbt_firing_time(firing));
-	else if (variable == FBTRACE_VARIABLE_CALLER)
-		*value = fbt_capture_caller(firing->event);
 	else if (variable == FBTRACE_VARIABLE_IS_NEW_CALL)
 		*value = firing->is_new_call;
 	else
@@ -70,7 +86,7 @@ enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int w
 	const struct fbt_event *event = firing->event;
 
 	if (event->kind == FBTRACE_KIND_RETURN) {
-		if (!frame || word >= frame->nr_args)
+		if (!frame || word >= frame->facts.nr_args)
 			return FBTRACE_FAULT_NO_ENTRY;
 		*value = frame->args[word];
 	} else if (word < event->nr_values) {
@@ -205,6 +221,16 @@ static noinline bool leave_to_recorder(struct fbt_firing *firing, u64 *key, unsi
 		stack->flags = FBTRACE_FIELD_CUT;
 	fbt_firing_fault(firing, FBTRACE_FAULT_NO_SAMPLE);
 	return false;
+}
+
+struct fbtrace_row *fbt_firing_row(struct fbt_firing *firing, const u64 *key, size_t words)
+{
+	const struct fbt_tables *tables = smp_load_acquire(&firing->cpu->sink->stores->tables);
+
+	if (unlikely(!tables || firing->sample))
+		return NULL;
+	return fbt_table_find(tables, &firing->cpu->tables[fbt_lane_of(firing->event->context)],
+			      key, words);
 }
 
 enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,

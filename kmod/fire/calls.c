@@ -48,7 +48,7 @@ void fbt_call_add_frame(struct fbt_firing *firing)
 		firing->frame = fbt_frame_push(threads_of(firing), stock_of(firing), firing->thread,
 					       fbt_call_id(event->function, event->sp));
 	if (firing->frame)
-		firing->frame->is_new_call = firing->is_new_call;
+		firing->frame->facts.is_new_call = firing->is_new_call;
 	else
 		fbt_count_fault(firing->cpu, FBTRACE_FAULT_NO_CELL);
 }
@@ -148,7 +148,7 @@ static void find_frame(struct fbt_firing *firing)
 	if (firing->thread)
 		firing->frame = fbt_frame_find(threads_of(firing), stock_of(firing), firing->thread,
 					       fbt_call_id(event->function, event->sp));
-	firing->is_new_call = !firing->frame || firing->frame->is_new_call;
+	firing->is_new_call = !firing->frame || firing->frame->facts.is_new_call;
 }
 
 /* Only the ends of a function are ever a head or a part. */

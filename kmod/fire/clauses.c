@@ -58,10 +58,11 @@ static bool put_frame(struct fbt_machine *machine, const struct fbt_frame *frame
 	field->index = entry_words;
 	shown = (struct fbtrace_frame *)field->data;
 	shown->time = frame->time;
-	shown->cpu = frame->cpu;
+	shown->cpu = frame->where.cpu;
 	fbt_copy_words(shown->args, frame->args, nr_args);
 	fbt_field_finish(machine, field, size);
-	return put_words(machine, FBTRACE_FIELD_COUNTERS, frame->counters, frame->nr_counters);
+	return put_words(machine, FBTRACE_FIELD_COUNTERS, frame->counters,
+			 frame->facts.nr_counters);
 }
 
 /* One that cannot be read is left out, and so is shown as the pointer that it is. Returns those. */
@@ -106,13 +107,13 @@ static void save_frame(struct fbt_firing *firing)
 	frame = firing->frame;
 	if (!frame)
 		return;
-	frame->cpu = raw_smp_processor_id();
+	frame->where = fbt_where(firing->event->context);
 	frame->time = firing->time;
-	frame->passed = fbt_clock_passed(&sink->clock, firing->time);
-	frame->nr_args = firing->enabling->clauses->saved_words;
-	fbt_copy_words(frame->args, gather_arguments(firing, frame->args, frame->nr_args),
-		       frame->nr_args);
-	frame->nr_counters = sink->counters ? fbt_read_counters(firing->cpu, frame->counters) : 0;
+	frame->facts.nr_args = firing->enabling->clauses->saved_words;
+	fbt_copy_words(frame->args, gather_arguments(firing, frame->args, frame->facts.nr_args),
+		       frame->facts.nr_args);
+	frame->facts.nr_counters =
+		sink->counters ? fbt_read_counters(firing->cpu, frame->counters) : 0;
 }
 
 static bool keep_output(struct fbt_firing *firing, struct fbt_frame *frame)
@@ -127,8 +128,8 @@ static bool keep_output(struct fbt_firing *firing, struct fbt_frame *frame)
 	    !fbt_chain_write(&threads->cells, stock, &frame->cell, (const u64 *)firing->sample,
 			     sample_words))
 		return false;
-	frame->held.output_words = machine->length;
-	frame->held.sample_words = sample_words;
+	frame->facts.held.output_words = machine->length;
+	frame->facts.held.sample_words = sample_words;
 	return true;
 }
 
@@ -137,12 +138,12 @@ static void hold_entry(struct fbt_firing *firing, const struct fbt_program *prog
 {
 	struct fbt_machine *machine = firing->machine;
 	struct fbt_frame *frame = firing->frame;
-	struct fbt_held *held = &frame->held;
+	struct fbt_held *held = &frame->facts.held;
 
 	machine->holds = true;
 	run(firing, program);
 	held->unread_strings = put_strings(firing, firing->enabling->clauses->strings, frame->args,
-					   frame->nr_args);
+					   frame->facts.nr_args);
 	if (machine->length && !keep_output(firing, frame))
 		fbt_firing_fault(firing, FBTRACE_FAULT_NO_CELL);
 	held->shown_args = firing->enabling->clauses->arg_words;
@@ -152,8 +153,10 @@ static void hold_entry(struct fbt_firing *firing, const struct fbt_program *prog
 	held->exits = machine->exits;
 
 	if (machine->record || (program->flags & FBTRACE_PROGRAM_WANTS_OPEN)) {
-		frame->site = FBTRACE_TAG_ID(firing->enabling->tag);
-		fbt_describe_current(firing->cpu->sink, &frame->task, firing->event->context);
+		frame->facts.site = FBTRACE_TAG_ID(firing->enabling->tag);
+		/* __switch_to leaves its frame with the next task, and has soon returned. */
+		if (firing->thread->key == fbt_thread_key(current, firing->event->context))
+			fbt_describe_current(firing->cpu->sink, &firing->thread->task, 0);
 		smp_store_release(&frame->cell.stamp, frame->cell.stamp | 1);
 	}
 	fbt_machine_reset(machine);
@@ -186,13 +189,14 @@ static bool release_entry(struct fbt_firing *firing)
 	}
 	if (fbt_frame_age(frame, &sink->clock, firing->time) < sink->stores->slower_than)
 		return false;
-	firing->sample = fetch_output(frame, frame->held, machine, fbt_firing_sample_room(firing));
+	firing->sample =
+		fetch_output(frame, frame->facts.held, machine, fbt_firing_sample_room(firing));
 	fbt_machine_release(firing, machine);
 	firing->entry_words = machine->length;
-	machine->record = frame->held.records;
-	machine->snapshot = frame->held.snapshot;
-	machine->exits = frame->held.exits;
-	machine->exit_status = frame->held.exit_status;
+	machine->record = frame->facts.held.records;
+	machine->snapshot = frame->facts.held.snapshot;
+	machine->exits = frame->facts.held.exits;
+	machine->exit_status = frame->facts.held.exit_status;
 	return true;
 }
 
@@ -226,14 +230,15 @@ static noinline void complete_return(struct fbt_firing *firing)
 
 	if (!frame || !(flags & FBTRACE_PROGRAM_FRAME))
 		return;
-	nr_args = min(frame->nr_args, clauses->arg_words);
+	nr_args = min(frame->facts.nr_args, clauses->arg_words);
 	if (!put_frame(firing->machine, frame,
 		       flags & FBTRACE_PROGRAM_WHOLE_CALL ? FBTRACE_FIELD_WHOLE_CALL : 0, nr_args,
-		       firing->entry_words))
+		       flags & FBTRACE_PROGRAM_HOLDS ? firing->entry_words : 0))
 		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
 	/* A page that was not resident at the entry usually is by now. */
 	put_strings(firing,
-		    flags & FBTRACE_PROGRAM_HOLDS ? frame->held.unread_strings : clauses->strings,
+		    flags & FBTRACE_PROGRAM_HOLDS ? frame->facts.held.unread_strings :
+						    clauses->strings,
 		    frame->args, nr_args);
 }
 
@@ -260,7 +265,8 @@ static bool is_unchanged(const struct fbt_frame *frame, u64 stamp)
 	return READ_ONCE(frame->cell.stamp) == stamp;
 }
 
-bool fbt_copy_open_call(const struct fbt_frame *frame, struct fbt_frame *copy)
+bool fbt_copy_open_call(const struct fbt_frame *frame, struct fbt_frame *copy,
+			struct fbtrace_task *task)
 {
 	u64 stamp = smp_load_acquire(&frame->cell.stamp);
 
@@ -268,19 +274,24 @@ bool fbt_copy_open_call(const struct fbt_frame *frame, struct fbt_frame *copy)
 		return false;
 	*copy = *frame;
 	copy->cell.stamp = stamp;
+	/* Only then is it a pointer; a thread's cell is never given up. */
+	if (!is_unchanged(frame, stamp))
+		return false;
+	*task = copy->thread->task;
+	task->context = copy->where.context;
 	return is_unchanged(frame, stamp);
 }
 
 bool fbt_describe_open_call(const struct fbt_frame *frame, const struct fbt_frame *copy,
 			    struct fbt_machine *machine, struct fbtrace_field **sample)
 {
-	*sample = fetch_output(frame, copy->held, machine, *sample);
+	*sample = fetch_output(frame, copy->facts.held, machine, *sample);
 	if (!is_unchanged(frame, copy->cell.stamp))
 		return false;
 	fbt_machine_release(NULL, machine);
-	if (put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->held.shown_args,
+	if (put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->facts.held.shown_args,
 		      machine->length))
 		return true;
 	machine->length = 0;
-	return put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->held.shown_args, 0);
+	return put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->facts.held.shown_args, 0);
 }

@@ -18,7 +18,8 @@ bool fbt_clauses_pass_root(struct fbt_firing *firing);
  * open call into the machine, and any sample into the room that @sample points to,
  * or else clears that. Both are false if the call has returned meanwhile.
  */
-bool fbt_copy_open_call(const struct fbt_frame *frame, struct fbt_frame *copy);
+bool fbt_copy_open_call(const struct fbt_frame *frame, struct fbt_frame *copy,
+			struct fbtrace_task *task);
 bool fbt_describe_open_call(const struct fbt_frame *frame, const struct fbt_frame *copy,
 			    struct fbt_machine *machine, struct fbtrace_field **sample);
 

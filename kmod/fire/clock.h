@@ -12,16 +12,19 @@
 
 #define FBT_SLOPE_SHIFT 32
 
+/* From a change of source to the next. */
+struct fbt_span {
+	u64 start;
+	u64 slope; /* the nanoseconds in a tick */
+	struct fbt_span *earlier; /* NULL in the first, which starts at 0 */
+};
+
 /* It changes only while the machine is stopped, which does not keep NMIs from reading it. */
 struct fbt_clock {
 	bool by_tsc;
 	u64 offsets[2]; /* of the ticks from their source, by @by_tsc */
 	u64 namespace_offset; /* of the recorder's CLOCK_MONOTONIC from the kernel's */
-
-	/* The last change, the nanoseconds that had passed by then, and those in a tick since. */
-	u64 changed;
-	u64 passed;
-	u64 slope;
+	struct fbt_span span;
 };
 
 static inline u64 fbt_clock_read(const struct fbt_clock *clock)
@@ -31,11 +34,19 @@ static inline u64 fbt_clock_read(const struct fbt_clock *clock)
 	return (by_tsc ? rdtsc() : ktime_get_mono_fast_ns()) + clock->offsets[by_tsc];
 }
 
-/* In nanoseconds from no particular start, for durations. */
-static inline u64 fbt_clock_passed(const struct fbt_clock *clock, u64 ticks)
+/* In nanoseconds, and 0 if @to is the earlier. */
+static inline u64 fbt_clock_between(const struct fbt_clock *clock, u64 from, u64 to)
 {
-	return clock->passed + mul_u64_u64_shr(max_t(s64, ticks - clock->changed, 0), clock->slope,
-					       FBT_SLOPE_SHIFT);
+	const struct fbt_span *span;
+	u64 passed = 0;
+
+	for (span = &clock->span; span && from < to; span = READ_ONCE(span->earlier)) {
+		u64 start = clamp(span->start, from, to);
+
+		passed += mul_u64_u64_shr(to - start, span->slope, FBT_SLOPE_SHIFT);
+		to = start;
+	}
+	return passed;
 }
 
 /* What a trace will say of @ticks. Of the TSC's, that is known only to its reader. */

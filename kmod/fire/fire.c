@@ -145,7 +145,7 @@ static __always_inline bool take_way(const struct fbt_enabling *enabling,
 	if (unlikely(event->fault || event->ignores_scope))
 		return false;
 	if (way == FBT_WAY_PLAIN ? take_plain_way(enabling, event) :
-				   fbt_take_way(way, enabling, event))
+				   fbt_take_way(way, enabling, event, false))
 		return true;
 	return way != FBT_WAY_SLOW && fbt_verdict_says(cpu, ignore_in, event->context);
 }

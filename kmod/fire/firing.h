@@ -22,13 +22,13 @@ struct fbt_firing {
 
 	/* From fbt_firing_begin to fbt_firing_end. */
 	struct fbt_machine *machine;
-	u32 entry_words; /* of its output, that a call's entry had held */
+	u32 entry_words; /* of the output, at the return of a call that was held back */
 	struct fbtrace_field *sample; /* of the user stack, once that is wanted */
 };
 
 struct fbt_machines {
-	bool busy[FBTRACE_LANES];
 	struct fbt_machine lanes[FBTRACE_LANES];
+	bool busy[FBTRACE_LANES];
 };
 
 extern struct fbt_machines __percpu *fbt_machines;
@@ -40,25 +40,25 @@ static inline u64 fbt_firing_time(struct fbt_firing *firing)
 	return firing->time;
 }
 
-static __always_inline void fbt_firing_use(struct fbt_firing *firing, struct fbt_machine *machine)
+static __always_inline void fbt_firing_use(struct fbt_firing *firing, struct fbt_machine *machine,
+					   bool returns, unsigned int nr_values)
 {
 	const struct fbt_event *event = firing->event;
 	const struct fbt_frame *frame = firing->frame;
 
 	firing->machine = machine;
-	firing->entry_words = 0;
 	firing->sample = NULL;
 	fbt_machine_reset(machine);
 	machine->firing = firing;
 	machine->task = current;
-	if (event->kind == FBTRACE_KIND_RETURN) {
+	if (returns) {
 		machine->results = event->values;
 		machine->arguments = frame ? frame->args : NULL;
-		machine->nr_arguments = frame ? frame->nr_args : 0;
+		machine->nr_arguments = frame ? frame->facts.nr_args : 0;
 	} else {
 		machine->results = NULL;
 		machine->arguments = event->values;
-		machine->nr_arguments = event->nr_values;
+		machine->nr_arguments = nr_values;
 	}
 }
 
@@ -84,7 +84,8 @@ static inline bool fbt_firing_begin(struct fbt_firing *firing)
 		return false;
 	WRITE_ONCE(own->busy[lane], true);
 	barrier();
-	fbt_firing_use(firing, &own->lanes[lane]);
+	fbt_firing_use(firing, &own->lanes[lane], firing->event->kind == FBTRACE_KIND_RETURN,
+		       firing->event->nr_values);
 	return true;
 }
 

@@ -55,7 +55,7 @@ static noinline void return_any(const struct fbt_site *site, struct fbt_return_f
 static __always_inline bool finish(enum fbt_way way, const struct fbt_enabling *sole,
 				   const struct fbt_event *event, unsigned long flags)
 {
-	if (!fbt_take_way(way, sole, event))
+	if (!fbt_take_way(way, sole, event, true))
 		return false;
 	this_cpu_inc(*sole->hits);
 	fbt_interrupts_restore(flags);

@@ -5,15 +5,20 @@
 struct fbt_enabling fbt_no_enabling __ro_after_init;
 
 /* Returns false unless its frame is all that the entry leaves, and can be known beforehand. */
-static bool foresee_frame(struct fbt_clauses *clauses)
+static bool foresee_frame(const struct fbt_enabling *enabling)
 {
+	struct fbt_clauses *clauses = enabling->clauses;
 	const struct fbt_program *program = clauses->program;
 	bool holds = program->flags & FBTRACE_PROGRAM_HOLDS;
 	bool records = holds && program->start->op == FBTRACE_OP_RECORD;
 
-	clauses->stays_open = records || (holds && program->flags & FBTRACE_PROGRAM_WANTS_OPEN);
-	clauses->held = (struct fbt_held){ .shown_args = holds ? clauses->arg_words : 0,
-					   .records = records };
+	clauses->stamp = records || (holds && program->flags & FBTRACE_PROGRAM_WANTS_OPEN);
+	clauses->facts = (struct fbt_frame_facts){
+		.site = FBTRACE_TAG_ID(enabling->tag),
+		.nr_args = clauses->saved_words,
+		.is_new_call = true,
+		.held = { .shown_args = holds ? clauses->arg_words : 0, .records = records },
+	};
 	return program->start[records].op == FBTRACE_OP_END && !(holds && clauses->strings);
 }
 
@@ -27,7 +32,7 @@ static enum fbt_way way_with_frame(const struct fbt_enabling *enabling, enum fbt
 	if (kind != FBTRACE_KIND_ENTRY || clauses->saved_words > FBTRACE_MAX_ARGS ||
 	    clauses->addr == (unsigned long)fbt_kernel.task_switch)
 		return FBT_WAY_SLOW;
-	if (foresee_frame(clauses) && (holds || !enabling->records_all))
+	if (foresee_frame(enabling) && (holds || !enabling->records_all))
 		return FBT_WAY_FRAME;
 	return holds ? FBT_WAY_SLOW : FBT_WAY_FRAME_AND_PROGRAM;
 }

@@ -43,9 +43,9 @@ struct fbt_clauses {
 	u8 flags; /* of the request */
 	u8 saved_words; /* in a frame */
 
-	/* What the program of an entry would leave in that, if it does nothing else. */
-	bool stays_open;
-	struct fbt_held held;
+	/* What an entry leaves in that, unless its program holds back more than a record. */
+	struct fbt_frame_facts facts;
+	u64 stamp; /* is added to the frame's */
 };
 
 /* All that is left to do for an enabling's event, once a verdict has admitted the task. */

@@ -105,7 +105,7 @@ struct fbt_cpu {
 	struct fbt_stock stocks[FBTRACE_LANES];
 	struct fbt_sink *sink;
 	struct fbt_thread *thread; /* these two come with the verdict; this may be NULL */
-	struct fbtrace_task described;
+	struct fbt_where where;
 	struct irq_work wake;
 	const struct task_struct *gated; /* who runs, or is about to */
 	u64 switched_in; /* CLOCK_MONOTONIC, if the stores time tasks */
@@ -148,11 +148,16 @@ static inline struct fbt_thread *fbt_thread_of(const struct fbt_sink *sink,
 	return threads && key ? fbt_thread_find(threads, key) : NULL;
 }
 
+static inline struct fbt_where fbt_where(u32 context)
+{
+	return (struct fbt_where){ raw_smp_processor_id(), fbt_context_kind(context) };
+}
+
 /* In nanoseconds. */
 static inline u64 fbt_frame_age(const struct fbt_frame *frame, const struct fbt_clock *clock,
 				u64 ticks)
 {
-	return max_t(s64, fbt_clock_passed(clock, ticks) - frame->passed, 0);
+	return fbt_clock_between(clock, frame->time, ticks);
 }
 
 #endif

@@ -20,7 +20,7 @@ void fbt_syscalls_reset(void)
 	memset(execs, 0, sizeof(execs));
 }
 
-static void note_exec(const struct fbt_syscall *syscall)
+static noinline void note_exec(const struct fbt_syscall *syscall)
 {
 	struct exec *exec;
 
@@ -32,7 +32,7 @@ static void note_exec(const struct fbt_syscall *syscall)
 	}
 }
 
-static const struct fbt_syscall *recall_exec(const struct fbt_syscall *syscall)
+static noinline const struct fbt_syscall *recall_exec(const struct fbt_syscall *syscall)
 {
 	struct exec *exec;
 
@@ -47,16 +47,21 @@ static const struct fbt_syscall *recall_exec(const struct fbt_syscall *syscall)
 }
 
 /* The kernel looks only at the low half of the number. */
-static const struct fbt_syscall *syscall_of(u32 number)
+static __always_inline const struct fbt_syscall *syscall_of(u32 number)
 {
-	return number < FBT_SYSCALLS ?
-		       &fbt_syscalls[in_ia32_syscall() ? FBT_ABI_IA32 : FBT_ABI_NATIVE]
-				    [array_index_nospec(number, FBT_SYSCALLS)] :
-		       NULL;
+	const struct fbt_syscall *syscall;
+
+	if (unlikely(number >= FBT_SYSCALLS))
+		return NULL;
+	syscall = &fbt_syscalls[FBT_ABI_NATIVE][array_index_nospec(number, FBT_SYSCALLS)];
+	if (unlikely(in_ia32_syscall()))
+		syscall = &fbt_syscalls[FBT_ABI_IA32][array_index_nospec(number, FBT_SYSCALLS)];
+	OPTIMIZER_HIDE_VAR(syscall); /* or it is worked out anew for each member */
+	return syscall;
 }
 
-static void fire(const struct fbt_syscall *syscall, enum fbtrace_point point, struct pt_regs *regs,
-		 const u64 *values)
+static __always_inline void fire(const struct fbt_syscall *syscall, enum fbtrace_point point,
+				 struct pt_regs *regs, const u64 *values)
 {
 	const struct fbt_event event = {
 		.kind = syscall->probes[point].kind,
@@ -73,36 +78,45 @@ static void fire(const struct fbt_syscall *syscall, enum fbtrace_point point, st
 	fbt_interrupts_restore(flags);
 }
 
-static void fire_return(const struct fbt_syscall *syscall, struct pt_regs *regs, long result)
+static noinline void fire_return(const struct fbt_syscall *syscall, struct pt_regs *regs,
+				 long result)
 {
 	if (READ_ONCE(syscall->probes[FBTRACE_RETURN].first))
 		fire(syscall, FBTRACE_RETURN, regs, (const u64[FBTRACE_MAX_RESULTS]){ result });
 }
 
-void fbt_on_sys_enter(void *unused, struct pt_regs *regs, long number)
+static noinline void enter(const struct fbt_syscall *syscall, struct pt_regs *regs)
 {
-	const struct fbt_syscall *syscall = syscall_of(number);
+	u64 values[] = { regs->di, regs->si, regs->dx, regs->r10, regs->r8, regs->r9 };
 
-	if (!syscall)
-		return;
-	if (READ_ONCE(syscall->probes[FBTRACE_ENTRY].first) && in_ia32_syscall())
-		fire(syscall, FBTRACE_ENTRY, regs,
-		     (const u64[]){ (u32)regs->bx, (u32)regs->cx, (u32)regs->dx, (u32)regs->si,
-				    (u32)regs->di, (u32)regs->bp });
-	else if (READ_ONCE(syscall->probes[FBTRACE_ENTRY].first))
-		fire(syscall, FBTRACE_ENTRY, regs,
-		     (const u64[]){ regs->di, regs->si, regs->dx, regs->r10, regs->r8, regs->r9 });
+	if (unlikely(in_ia32_syscall()))
+		fbt_copy_words(values,
+			       (const u64[]){ (u32)regs->bx, (u32)regs->cx, (u32)regs->dx,
+					      (u32)regs->si, (u32)regs->di, (u32)regs->bp },
+			       ARRAY_SIZE(values));
+	fire(syscall, FBTRACE_ENTRY, regs, values);
 	if (unlikely(syscall->is_exec))
 		note_exec(syscall);
 	else if (unlikely(syscall->is_sigreturn))
 		fire_return(syscall, regs, 0);
 }
 
+/* Every system call of every task comes here, and most have no probe. */
+void fbt_on_sys_enter(void *unused, struct pt_regs *regs, long number)
+{
+	const struct fbt_syscall *syscall = syscall_of(number);
+
+	if (syscall && (READ_ONCE(syscall->probes[FBTRACE_ENTRY].first) || syscall->is_exec ||
+			syscall->is_sigreturn))
+		enter(syscall, regs);
+}
+
 void fbt_on_sys_exit(void *unused, struct pt_regs *regs, long result)
 {
 	const struct fbt_syscall *syscall = syscall_of(regs->orig_ax);
 
-	if (!syscall || syscall->is_sigreturn)
+	if (!syscall || !(READ_ONCE(syscall->probes[FBTRACE_RETURN].first) || syscall->is_exec) ||
+	    syscall->is_sigreturn)
 		return;
 	/* All of an address is its value, even from 2G on. */
 	if (in_ia32_syscall())

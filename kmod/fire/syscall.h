@@ -21,7 +21,7 @@ struct fbt_syscall {
 	struct fbt_probe probes[FBTRACE_POINTS];
 	bool is_exec; /* it may come back as another, of either ABI */
 	bool is_sigreturn; /* it comes back as none */
-};
+} __aligned(64); /* so that finding one takes no multiplying */
 
 extern struct fbt_syscall fbt_syscalls[FBT_ABIS][FBT_SYSCALLS];
 

@@ -54,7 +54,7 @@ static enum fbtrace_task_state state_of(const struct task_struct *task, bool pre
 static void record_if_slow(struct fbt_firing *firing, const struct fbt_frame *frame)
 {
 	struct fbtrace_field *sample = fbt_firing_sample_room(firing);
-	struct fbt_record record = { .tag = FBTRACE_TAG(frame->site, 1), .is_open = true };
+	struct fbt_record record = { .tag = FBTRACE_TAG(frame->facts.site, 1), .is_open = true };
 	const struct fbt_sink *sink = firing->cpu->sink;
 
 	if (!(frame->cell.stamp & 1) ||

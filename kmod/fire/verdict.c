@@ -37,7 +37,8 @@ static void admit(struct fbt_cpu *cpu, u32 context)
 		cpu->record_in = cpu->said_in;
 	cpu->thread = fbt_thread_of(sink, current, context);
 	if (is_simple && cpu->thread) {
-		fbt_describe_current(sink, &cpu->described, context);
+		fbt_describe_current(sink, &cpu->thread->task, 0);
+		cpu->where = fbt_where(context);
 		cpu->frame_in = context;
 	}
 }

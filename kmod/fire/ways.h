@@ -62,10 +62,17 @@ static __always_inline bool fbt_write_plainly(const struct fbt_enabling *enablin
 	return true;
 }
 
+/* Of an event whose address is passed on, the compiler forgets even what is constant. */
+struct fbt_known {
+	bool returns;
+	bool in_no_trap;
+	u8 nr_values;
+};
+
 /* The verdict admits the task, so nothing else can be using the main lane's machine. */
 static __always_inline void fbt_run_program(const struct fbt_enabling *enabling,
 					    const struct fbt_event *event, struct fbt_cpu *cpu,
-					    struct fbt_frame *frame)
+					    struct fbt_frame *frame, struct fbt_known known)
 {
 	const struct fbt_program *program = enabling->clauses->program;
 	struct fbt_machine *machine = &raw_cpu_ptr(fbt_machines)->lanes[FBTRACE_LANE_MAIN];
@@ -74,14 +81,14 @@ static __always_inline void fbt_run_program(const struct fbt_enabling *enabling,
 	firing.cpu = cpu;
 	firing.enabling = enabling;
 	firing.event = event;
-	firing.time = frame && event->kind != FBTRACE_KIND_RETURN ? frame->time : 0;
+	firing.time = frame && !known.returns ? frame->time : 0;
 	firing.frame = frame;
 	firing.is_new_call = true;
-	fbt_firing_use(&firing, machine);
+	fbt_firing_use(&firing, machine, known.returns, known.nr_values);
 
-	raw_cpu_write(fbt_busy, fbt_depth_bit(fbt_context()));
+	raw_cpu_write(fbt_busy, known.in_no_trap ? fbt_depth_bit(0) : fbt_depth_bit(fbt_context()));
 	barrier();
-	if (program)
+	if (frame || program)
 		fbt_firing_run(&firing, program);
 	if (machine->effects || fbt_always_records(enabling))
 		fbt_outcome_of_clauses(&firing);
@@ -109,19 +116,11 @@ static __always_inline struct fbt_frame *fbt_leave_frame(const struct fbt_enabli
 
 	frame = (struct fbt_frame *)fbt_stock_pop(stock);
 	fbt_frame_link(thread, frame, call);
-	frame->site = FBTRACE_TAG_ID(enabling->tag);
-	frame->cpu = raw_smp_processor_id();
-	frame->nr_args = clauses->saved_words;
-	frame->nr_counters = 0;
-	frame->is_new_call = true;
 	frame->time = now;
-	frame->passed = fbt_clock_passed(&cpu->sink->clock, now);
+	frame->facts = clauses->facts;
+	frame->where = cpu->where;
 	fbt_copy_words(frame->args, args, FBTRACE_MAX_ARGS);
-	frame->held = clauses->held;
-	if (clauses->stays_open) {
-		frame->task = cpu->described;
-		smp_store_release(&frame->cell.stamp, frame->cell.stamp | 1);
-	}
+	smp_store_release(&frame->cell.stamp, frame->cell.stamp + clauses->stamp);
 	return frame;
 }
 
@@ -157,10 +156,11 @@ static __always_inline bool fbt_drop_short_call(struct fbt_cpu *cpu, u64 call, u
 
 /* For an enabling that has clauses, and an event with no fault that minds the scope. */
 static __always_inline bool fbt_take_way(enum fbt_way way, const struct fbt_enabling *enabling,
-					 const struct fbt_event *event)
+					 const struct fbt_event *event, bool in_no_trap)
 {
 	u64 call = fbt_call_id(event->function, event->sp);
 	bool returns = event->kind == FBTRACE_KIND_RETURN;
+	const struct fbt_known known = { returns, in_no_trap, event->nr_values };
 	struct fbt_cpu *cpu = raw_cpu_ptr(enabling->cpus);
 	struct fbt_frame *frame = NULL;
 
@@ -180,7 +180,7 @@ static __always_inline bool fbt_take_way(enum fbt_way way, const struct fbt_enab
 	} else {
 		return false;
 	}
-	fbt_run_program(enabling, event, cpu, frame);
+	fbt_run_program(enabling, event, cpu, frame, known);
 	if (frame && returns)
 		fbt_drop_frame(cpu);
 	return true;

@@ -4,6 +4,7 @@
  * a suspend resets it or lets it run on while that stands still. So ticks follow
  * CLOCK_MONOTONIC itself for a script that shows times, and around a suspend.
  */
+#include <linux/slab.h>
 #include <linux/stop_machine.h>
 #include <linux/suspend.h>
 #include <linux/time_namespace.h>
@@ -79,16 +80,27 @@ u64 fbt_clock_surely_within(u64 ns)
 	return min(ns, mul_u64_u32_div(ns, tsc_khz, NSEC_PER_MSEC)) / 8 * 7;
 }
 
+void fbt_clock_free(struct fbt_clock *clock)
+{
+	struct fbt_span *span;
+
+	while ((span = clock->span.earlier)) {
+		clock->span.earlier = span->earlier;
+		kfree(span);
+	}
+}
+
 void fbt_clock_start(struct fbt_recording *recording)
 {
 	struct fbt_clock *clock = &recording->sink.clock;
 	struct timespec64 offset = {};
 
+	fbt_clock_free(clock);
 	timens_add_monotonic(&offset);
 	*clock = (struct fbt_clock){ .by_tsc = should_use_tsc(recording),
 				     .namespace_offset = timespec64_to_ns(&offset) };
 	clock->offsets[false] = clock->namespace_offset;
-	clock->slope = slope_of(clock->by_tsc);
+	clock->span.slope = slope_of(clock->by_tsc);
 }
 
 static struct fbtrace_clock_note *add_note(struct fbt_recording *recording)
@@ -113,6 +125,7 @@ int fbt_clock_note(struct fbt_recording *recording)
 struct change {
 	struct fbt_sink *sink;
 	struct fbtrace_clock_note *note;
+	struct fbt_span *ended;
 };
 
 static int change_source(void *data)
@@ -123,10 +136,11 @@ static int change_source(void *data)
 	bool by_tsc = !clock->by_tsc;
 	int cpu;
 
-	clock->passed = fbt_clock_passed(clock, now.ticks);
-	clock->changed = now.ticks;
+	*change->ended = clock->span;
+	smp_store_release(&clock->span.earlier, change->ended);
+	smp_store_release(&clock->span.start, now.ticks);
+	smp_store_release(&clock->span.slope, slope_of(by_tsc));
 	clock->offsets[by_tsc] = now.ticks - (by_tsc ? both.ticks : both.ns);
-	clock->slope = slope_of(by_tsc);
 	smp_store_release(&clock->by_tsc, by_tsc);
 	change->note->time = now;
 
@@ -146,9 +160,12 @@ int fbt_clock_review(struct fbt_recording *recording)
 
 	if (!recording->running || recording->sink.clock.by_tsc == should_use_tsc(recording))
 		return 0;
-	change.note = add_note(recording);
-	if (!change.note)
+	change.ended = kmalloc(sizeof(*change.ended), GFP_KERNEL);
+	change.note = change.ended ? add_note(recording) : NULL;
+	if (!change.note) {
+		kfree(change.ended);
 		return -ENOMEM;
+	}
 	recording->tsc_failed |= !suspending && fbt_clock_has_failed(&recording->sink.clock);
 	stop_machine(change_source, &change, NULL);
 	return 0;

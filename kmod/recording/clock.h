@@ -14,6 +14,7 @@ bool fbt_clock_has_failed(const struct fbt_clock *clock);
 
 /* The rest need fbt_lock. The first comes before the recording is live. */
 u64 fbt_clock_surely_within(u64 ns);
+void fbt_clock_free(struct fbt_clock *clock);
 void fbt_clock_start(struct fbt_recording *recording);
 int fbt_clock_note(struct fbt_recording *recording);
 /* Changes the source of a running recording, if it is no longer the right one. */

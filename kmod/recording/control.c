@@ -287,5 +287,6 @@ void fbt_recording_destroy(struct fbt_recording *recording)
 	stop_hearing_typed(recording);
 	fbt_requests_clear(recording);
 	fbt_scripts_clear(recording);
+	fbt_clock_free(&recording->sink.clock);
 	fbt_recording_free(recording);
 }

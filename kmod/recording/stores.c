@@ -206,6 +206,7 @@ struct open_search {
 	const struct fbt_clock *clock;
 	u64 now, slower_than;
 	struct fbt_frame frame;
+	struct fbtrace_task task;
 	struct fbt_machine machine;
 	u64 sample[FBTRACE_MAX_SAMPLE / sizeof(u64)];
 };
@@ -217,7 +218,7 @@ static int add_if_open(struct open_search *search, const void *cell, struct fbt_
 	struct fbtrace_open_call *item;
 	size_t sample_words;
 
-	if (!fbt_copy_open_call(cell, &search->frame) ||
+	if (!fbt_copy_open_call(cell, &search->frame, &search->task) ||
 	    fbt_frame_age(&search->frame, search->clock, search->now) < search->slower_than ||
 	    !fbt_describe_open_call(cell, &search->frame, &search->machine, &sample))
 		return 0;
@@ -226,9 +227,9 @@ static int add_if_open(struct open_search *search, const void *cell, struct fbt_
 				   struct_size(item, fields, machine->length + sample_words));
 	if (!item)
 		return -ENOMEM;
-	item->site = search->frame.site;
+	item->site = search->frame.facts.site;
 	item->time = search->now;
-	item->task = search->frame.task;
+	item->task = search->task;
 	memcpy(item->fields, machine->output, machine->length * sizeof(u64));
 	memcpy(item->fields + machine->length, search->sample, sample_words * sizeof(u64));
 	return 0;

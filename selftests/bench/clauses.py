@@ -25,7 +25,7 @@ Row = namedtuple("Row", "keys value count")
 
 
 def nothing(result, pid):
-    return not result.lines and not result.rows
+    return not result.lines and not any(row.count for row in result.rows)
 
 
 def counted_under(key):

@@ -85,7 +85,7 @@ enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int w
 }
 
 /* In the kernel, these are memory like any other. */
-static const char names[FBTRACE_NAMES][8] = { "cat", "f", "vmlinux" };
+static const char names[FBTRACE_NAMES][FBT_TASK_NAME_SIZE] = { "cat", "f", "vmlinux" };
 static const char *literals_start, *literals_end;
 
 /* Apart, so that the sanitizer sees a write past any of them. */
@@ -225,6 +225,11 @@ enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_ma
 		text_add_wide(&firing->log, value);
 	}
 	return FBTRACE_FAULT_NONE;
+}
+
+struct fbtrace_row *fbt_firing_row(struct fbt_firing *firing, const u64 *key, size_t words)
+{
+	return NULL;
 }
 
 void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)

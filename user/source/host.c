@@ -185,6 +185,11 @@ enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *host, struct fbt_mach
 		       FBTRACE_FAULT_TABLE_FULL;
 }
 
+struct fbtrace_row *fbt_firing_row(struct fbt_firing *host, const u64 *key, size_t words)
+{
+	return NULL;
+}
+
 void fbt_firing_lend_memory(struct fbt_firing *host, struct fbt_memory *memory)
 {
 	u8 *zeroes = host->memory + FBTRACE_GLOBALS_SIZE;
