@@ -63,14 +63,20 @@ typedef __s64 s64;
 /* 2^64 over the golden ratio. The high bits of a product with it depend on all the others. */
 #define FBT_HASH_FACTOR 0x9e3779b97f4a7c15ULL
 
+/* Returns the low half. An __int128 would have the kernel's compiler realign the stack. */
+static __always_inline u64 fbt_multiply(u64 a, u64 b, u64 *high)
+{
+	asm("mulq %2" : "+a"(a), "=d"(*high) : "rm"(b) : "cc");
+	return a;
+}
+
 /* Both halves of each product go on, so every bit of the result depends on all the words. */
 static __always_inline u64 fbt_hash(u64 seed, const u64 *words, size_t count)
 {
-	for (; count; count--) {
-		u64 high;
+	u64 high;
 
-		seed ^= words[count - 1];
-		asm("mulq %2" : "+a"(seed), "=d"(high) : "r"(FBT_HASH_FACTOR) : "cc");
+	for (; count; count--) {
+		seed = fbt_multiply(seed ^ words[count - 1], FBT_HASH_FACTOR, &high);
 		seed ^= high;
 	}
 	return seed;

@@ -23,7 +23,7 @@ struct fbt_area {
 	u32 size;
 };
 
-/* What a program may write. The host sets the first part, and leaves out what it does not have. */
+/* What a program may write. The host sets the first part, with zeroes for what it does not have. */
 struct fbt_memory {
 	struct fbt_area areas[FBTRACE_AREA_POINTER];
 	struct fbt_variables *variables;
@@ -108,8 +108,15 @@ static inline struct fbt_memory *fbt_memory_of(struct fbt_firing *firing,
 					       struct fbt_machine *machine)
 {
 	if (!machine->has_memory) {
-		machine->memory = (struct fbt_memory){};
-		fbt_firing_lend_memory(firing, &machine->memory);
+		struct fbt_memory *memory = &machine->memory;
+
+		/* One by one, since a compiler would make a slow string instruction of the whole. */
+		memory->areas[FBTRACE_AREA_FOUND] = (struct fbt_area){};
+		memory->own = NULL;
+		memory->scratch_used = memory->work = 0;
+		memory->rest_of_tokens = NULL;
+		memory->times[0] = memory->times[1] = 0;
+		fbt_firing_lend_memory(firing, memory);
 		machine->has_memory = true;
 	}
 	return &machine->memory;

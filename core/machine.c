@@ -159,6 +159,7 @@ static enum fbtrace_fault update(struct fbt_firing *firing, struct fbt_machine *
 				 const struct fbtrace_insn *insn)
 {
 	struct fbtrace_row *row;
+	u64 value;
 
 	if (unlikely(machine->holds))
 		return update_slowly(firing, machine, insn);
@@ -167,7 +168,8 @@ static enum fbtrace_fault update(struct fbt_firing *firing, struct fbt_machine *
 	if (unlikely(!row))
 		return update_slowly(firing, machine, insn);
 	machine->length = machine->key;
-	fbt_row_update(row, insn->b, fbtrace_widen(machine->registers[insn->a], insn->imm));
+	value = machine->registers[insn->a];
+	fbt_row_update(row, insn->b, value, insn->imm ? (s64)value >> 63 : 0);
 	return FBTRACE_FAULT_NONE;
 }
 

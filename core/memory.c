@@ -191,22 +191,32 @@ static inline void set_found(struct fbt_firing *firing, struct fbt_memory *memor
 		fbt_firing_fault(firing, FBTRACE_FAULT_NO_VARIABLE);
 }
 
-/* Most clauses that use it do so several times. */
-enum fbtrace_fault fbt_memory_find_own(struct fbt_firing *firing, struct fbt_machine *machine,
-				       const struct fbtrace_insn *insn)
+static noinline enum fbtrace_fault look_up_own(struct fbt_firing *firing,
+					       struct fbt_machine *machine,
+					       const struct fbtrace_insn *insn)
 {
 	struct fbt_memory *memory = fbt_memory_of(firing, machine);
 	bool creates = insn->b & FBTRACE_FIND_CREATES;
 
 	if (!memory->variables)
 		return FBTRACE_FAULT_NO_SCRATCH;
-	if (!memory->own || creates > memory->has_claimed_own) {
-		memory->own = fbt_task_variable(memory->variables, FBTRACE_DYNAMIC_TASK,
-						memory->task,
-						creates ? FBTRACE_DYNAMIC_WORDS(insn->imm) : 0);
-		memory->has_claimed_own = creates;
-	}
+	memory->own = fbt_task_variable(memory->variables, FBTRACE_DYNAMIC_TASK, memory->task,
+					creates ? FBTRACE_DYNAMIC_WORDS(insn->imm) : 0);
+	memory->has_claimed_own = creates;
 	set_found(firing, memory, memory->own, creates);
+	return FBTRACE_FAULT_NONE;
+}
+
+/* Most clauses that use it do so several times. */
+enum fbtrace_fault fbt_memory_find_own(struct fbt_firing *firing, struct fbt_machine *machine,
+				       const struct fbtrace_insn *insn)
+{
+	struct fbt_memory *memory = &machine->memory;
+
+	if (!machine->has_memory || !memory->own ||
+	    (insn->b & FBTRACE_FIND_CREATES && !memory->has_claimed_own))
+		return look_up_own(firing, machine, insn);
+	set_found(firing, memory, memory->own, false);
 	return FBTRACE_FAULT_NONE;
 }
 

@@ -59,7 +59,7 @@ static inline struct fbtrace_row *update(struct fbt_tables *tables, struct fbt_t
 	if (!link)
 		return NULL;
 	if (*link) {
-		fbt_row_update(&(*link)->data, function, value);
+		fbt_row_update(&(*link)->data, function, (u64)value, (s64)(value >> 64));
 		return &(*link)->data;
 	}
 	*link = add_row(tables, table, key, words, function, value);

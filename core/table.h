@@ -40,10 +40,12 @@ struct fbt_tables {
 static __always_inline bool fbt_row_has_key(const struct fbtrace_row *row, const u64 *key,
 					    size_t words)
 {
+	long at;
+
 	if (row->size != sizeof(*row) + words * sizeof(u64))
 		return false;
-	for (; words; words--) {
-		if (row->key[words - 1] != key[words - 1])
+	for (at = -(long)words; at; at++) {
+		if ((row->key + words)[at] != (key + words)[at])
 			return false;
 	}
 	return true;
@@ -71,29 +73,38 @@ static __always_inline struct fbtrace_row *fbt_table_find(const struct fbt_table
 							  const struct fbt_table *table,
 							  const u64 *key, size_t words)
 {
-	struct fbt_row **link =
-		likely(table->seed == tables->seed) ? fbt_table_link(table, key, words) : NULL;
+	struct fbt_row **link;
 
-	return link && *link ? &(*link)->data : NULL;
+	if (unlikely(table->seed != tables->seed || !words))
+		return NULL;
+	link = fbt_table_link(table, key, words);
+	return likely(link && *link) ? &(*link)->data : NULL;
 }
 
-/* Not for STDDEV. */
+/* This is fbtrace_row_add, for a row that others read. Not for STDDEV. */
 static __always_inline void fbt_row_update(struct fbtrace_row *row,
-					   enum fbtrace_aggregation function, __int128 value)
+					   enum fbtrace_aggregation function, u64 low, s64 high)
 {
-	u64 count = row->count;
+	u32 sequence = row->reserved;
 
+	if (function == FBTRACE_AGGREGATE_MIN || function == FBTRACE_AGGREGATE_MAX) {
+		bool is_less = high < row->high || (high == row->high && low < row->low);
+
+		if (is_less != (function == FBTRACE_AGGREGATE_MIN))
+			function = FBTRACE_AGGREGATE_COUNT;
+	} else if (function != FBTRACE_AGGREGATE_COUNT) {
+		high = (u64)high + row->high + __builtin_add_overflow(low, row->low, &low);
+	}
 	if (function == FBTRACE_AGGREGATE_COUNT) {
-		WRITE_ONCE(row->count, count + 1);
+		WRITE_ONCE(row->count, row->count + 1);
 		return;
 	}
-	value = fbtrace_row_combine(row, function, value);
-	WRITE_ONCE(row->reserved, row->reserved + 1);
+	WRITE_ONCE(row->reserved, sequence + 1);
 	smp_wmb();
-	WRITE_ONCE(row->count, count + 1);
-	WRITE_ONCE(row->low, (u64)value);
-	WRITE_ONCE(row->high, (s64)(value >> 64));
-	smp_store_release(&row->reserved, row->reserved + 1);
+	WRITE_ONCE(row->count, row->count + 1);
+	WRITE_ONCE(row->low, low);
+	WRITE_ONCE(row->high, high);
+	smp_store_release(&row->reserved, sequence + 2);
 }
 
 /* Returns the row, or NULL if there is no room for it. For STDDEV, it changes the key meanwhile. */

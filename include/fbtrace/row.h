@@ -28,22 +28,16 @@ static inline __int128 fbtrace_row_value(const struct fbtrace_row *row)
 	return (__int128)((unsigned __int128)row->high << 64 | row->low);
 }
 
-/* Returns what the row's value becomes. */
-static inline __int128 fbtrace_row_combine(const struct fbtrace_row *row,
-					   enum fbtrace_aggregation function, __int128 value)
-{
-	__int128 old = fbtrace_row_value(row);
-
-	if (function != FBTRACE_AGGREGATE_MIN && function != FBTRACE_AGGREGATE_MAX)
-		return (__int128)((unsigned __int128)old + (unsigned __int128)value);
-	return row->count && (old < value) == (function == FBTRACE_AGGREGATE_MIN) ? old : value;
-}
-
 /* @value stands for @count updates. */
 static inline void fbtrace_row_add(struct fbtrace_row *row, enum fbtrace_aggregation function,
 				   __u64 count, __int128 value)
 {
-	value = fbtrace_row_combine(row, function, value);
+	__int128 old = fbtrace_row_value(row);
+
+	if (function != FBTRACE_AGGREGATE_MIN && function != FBTRACE_AGGREGATE_MAX)
+		value = (__int128)((unsigned __int128)old + (unsigned __int128)value);
+	else if (row->count && (old < value) == (function == FBTRACE_AGGREGATE_MIN))
+		value = old;
 	row->low = (__u64)value;
 	row->high = (__s64)(value >> 64);
 	row->count += count;

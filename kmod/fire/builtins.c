@@ -47,14 +47,6 @@ static noinline enum fbtrace_fault event_variable(struct fbt_firing *firing,
 	return FBTRACE_FAULT_NONE;
 }
 
-static noinline enum fbtrace_fault get_duration(struct fbt_firing *firing, u64 *value)
-{
-	if (!firing->frame)
-		return FBTRACE_FAULT_NO_ENTRY;
-	*value = fbt_frame_age(firing->frame, &firing->cpu->sink->clock, fbt_firing_time(firing));
-	return FBTRACE_FAULT_NONE;
-}
-
 static noinline enum fbtrace_fault get_timestamp(struct fbt_firing *firing, u64 *value)
 {
 	*value = fbt_clock_timestamp(&firing->cpu->sink->clock, fbt_firing_time(firing));
@@ -65,11 +57,12 @@ static noinline enum fbtrace_fault get_timestamp(struct fbt_firing *firing, u64 
 enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
 				       u64 *value)
 {
-	if (variable == FBTRACE_VARIABLE_DURATION)
-		return get_duration(firing, value);
 	if (variable == FBTRACE_VARIABLE_TIMESTAMP)
 		return get_timestamp(firing, value);
-	if (variable == FBTRACE_VARIABLE_UID)
+	/* A firing that has a frame has its time too. */
+	if (variable == FBTRACE_VARIABLE_DURATION && firing->frame)
+		*value = fbt_frame_age(firing->frame, &firing->cpu->sink->clock, firing->time);
+	else if (variable == FBTRACE_VARIABLE_UID)
 		*value = __kuid_val(current_uid());
 	else if (variable == FBTRACE_VARIABLE_CPU)
 		*value = raw_smp_processor_id();
@@ -111,16 +104,15 @@ void fbt_firing_lend_memory(struct fbt_firing *firing, struct fbt_memory *memory
 	const struct fbt_stores *stores = firing->cpu->sink->stores;
 	void *scratch = smp_load_acquire(&stores->scratch);
 
-	if (scratch)
-		memory->areas[FBTRACE_AREA_SCRATCH] =
-			(struct fbt_area){ scratch + index * FBTRACE_SCRATCH_SIZE,
-					   FBTRACE_SCRATCH_SIZE };
+	memory->areas[FBTRACE_AREA_SCRATCH] =
+		scratch ? (struct fbt_area){ scratch + index * FBTRACE_SCRATCH_SIZE,
+					     FBTRACE_SCRATCH_SIZE } :
+			  (struct fbt_area){};
 	memory->variables = smp_load_acquire(&stores->variables);
-	if (!memory->variables)
-		return;
 	memory->areas[FBTRACE_AREA_GLOBALS] =
-		(struct fbt_area){ stores->globals, FBTRACE_GLOBALS_SIZE };
-	memory->zeroes = stores->globals + FBTRACE_GLOBALS_SIZE;
+		memory->variables ? (struct fbt_area){ stores->globals, FBTRACE_GLOBALS_SIZE } :
+				    (struct fbt_area){};
+	memory->zeroes = memory->variables ? stores->globals + FBTRACE_GLOBALS_SIZE : NULL;
 	memory->task = (unsigned long)current;
 }
 
@@ -227,10 +219,10 @@ struct fbtrace_row *fbt_firing_row(struct fbt_firing *firing, const u64 *key, si
 {
 	const struct fbt_tables *tables = smp_load_acquire(&firing->cpu->sink->stores->tables);
 
-	if (unlikely(!tables || firing->sample))
+	if (unlikely(!tables || firing->sample ||
+		     fbt_lane_of(firing->event->context) != FBTRACE_LANE_MAIN))
 		return NULL;
-	return fbt_table_find(tables, &firing->cpu->tables[fbt_lane_of(firing->event->context)],
-			      key, words);
+	return fbt_table_find(tables, &firing->cpu->tables[FBTRACE_LANE_MAIN], key, words);
 }
 
 enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,

@@ -90,11 +90,11 @@ static void unwind_to_caller(struct unwind_state *state, const struct fbt_event 
 	} else if (regs) {
 		*scratch = *regs;
 		scratch->ip = event->ip;
-	} else if (event->has_bp) {
+	} else if (event->bp) {
 		/* The start of any function will do: the return address is on top. */
 		*scratch = (struct pt_regs){ .ip = (unsigned long)fbt_kernel.task_switch,
 					     .sp = (unsigned long)sp,
-					     .bp = event->bp,
+					     .bp = READ_ONCE_NOCHECK(*event->bp),
 					     .cs = __KERNEL_CS };
 	} else {
 		scratch = NULL;

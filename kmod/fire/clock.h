@@ -6,9 +6,10 @@
 #ifndef FBT_FIRE_CLOCK_H
 #define FBT_FIRE_CLOCK_H
 
-#include <linux/math64.h>
 #include <linux/timekeeping.h>
 #include <asm/msr.h>
+
+#include "core/base.h"
 
 #define FBT_SLOPE_SHIFT 32
 
@@ -34,19 +35,26 @@ static inline u64 fbt_clock_read(const struct fbt_clock *clock)
 	return (by_tsc ? rdtsc() : ktime_get_mono_fast_ns()) + clock->offsets[by_tsc];
 }
 
+static __always_inline u64 fbt_span_ns(const struct fbt_span *span, u64 ticks)
+{
+	u64 high, low = fbt_multiply(ticks, span->slope, &high);
+
+	return high << (64 - FBT_SLOPE_SHIFT) | low >> FBT_SLOPE_SHIFT;
+}
+
 /* In nanoseconds, and 0 if @to is the earlier. */
 static inline u64 fbt_clock_between(const struct fbt_clock *clock, u64 from, u64 to)
 {
-	const struct fbt_span *span;
+	const struct fbt_span *span = &clock->span;
 	u64 passed = 0;
 
-	for (span = &clock->span; span && from < to; span = READ_ONCE(span->earlier)) {
-		u64 start = clamp(span->start, from, to);
-
-		passed += mul_u64_u64_shr(to - start, span->slope, FBT_SLOPE_SHIFT);
-		to = start;
+	for (; unlikely(from < span->start); span = READ_ONCE(span->earlier)) {
+		if (to > span->start) {
+			passed += fbt_span_ns(span, to - span->start);
+			to = span->start;
+		}
 	}
-	return passed;
+	return to > from ? passed + fbt_span_ns(span, to - from) : passed;
 }
 
 /* What a trace will say of @ticks. Of the TSC's, that is known only to its reader. */

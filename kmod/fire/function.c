@@ -18,7 +18,7 @@ void fbt_fire_entry_from(const struct fbt_boundary *boundary, const struct fbt_e
 void fbt_fire_return_from(const struct fbt_site *site, const struct fbt_enabling *rest,
 			  const u64 *results, struct fbt_stand stand, u32 context)
 {
-	const struct fbt_event event = fbt_exit_event(site, results, stand, context);
+	const struct fbt_event event = fbt_return_event(site, results, stand, context);
 
 	if (READ_ONCE(site->boundary->blind_exit))
 		fbt_hook_rename(site, stand.sp, context);

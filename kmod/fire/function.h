@@ -10,41 +10,6 @@
 #define FBT_ARGS(regs) \
 	((const u64[]){ (regs)->di, (regs)->si, (regs)->dx, (regs)->cx, (regs)->r8, (regs)->r9 })
 
-/* Where a call stands at one of its ends. @sp points at its return address. */
-struct fbt_stand {
-	unsigned long *sp;
-	unsigned long bp;
-};
-
-#define FBT_STAND(regs) ((struct fbt_stand){ (unsigned long *)(regs)->sp, (regs)->bp })
-
-static __always_inline struct fbt_event fbt_entry_event(unsigned long function, const u64 *args,
-							struct fbt_stand stand, u32 context)
-{
-	return (struct fbt_event){
-		.kind = FBTRACE_KIND_ENTRY,
-		.values = args,
-		.nr_values = FBTRACE_MAX_ARGS,
-		.function = function,
-		.ip = function,
-		.sp = stand.sp,
-		.bp = stand.bp,
-		.has_bp = true,
-		.context = context,
-	};
-}
-
-static __always_inline struct fbt_event fbt_exit_event(const struct fbt_site *site,
-						       const u64 *results, struct fbt_stand stand,
-						       u32 context)
-{
-	struct fbt_event event = fbt_return_event(site, results, stand.sp, context);
-
-	event.bp = stand.bp;
-	event.has_bp = true;
-	return event;
-}
-
 /* The enablings before @rest have had the event. */
 void fbt_fire_entry_from(const struct fbt_boundary *boundary, const struct fbt_enabling *rest,
 			 const u64 *args, struct fbt_stand stand, u32 context);

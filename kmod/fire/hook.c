@@ -11,12 +11,13 @@
 
 struct rethook *fbt_hook_pools[FBTRACE_LANES];
 
-/* The hit was counted when the hook was set. */
+/* The hit was counted when the hook was set. @results is NULL if the return will not be seen. */
 static noinline void fire_return(const struct fbt_site *exit, const u64 *results, unsigned long *sp,
 				 u32 context)
 {
-	struct fbt_event event = fbt_return_event(exit, results, sp, context);
+	struct fbt_event event = fbt_return_event(exit, results, (struct fbt_stand){ sp }, context);
 
+	event.fault = results ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_NOT_RUN;
 	event.is_counted = true;
 	fbt_fire(&exit->boundary->probes[FBTRACE_RETURN], &event);
 }

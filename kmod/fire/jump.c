@@ -28,98 +28,108 @@ CHECK_OFFSET(0, fbtrace_lane_control, head);
 
 static DEFINE_PER_CPU(u64, stray_calls);
 
-#define STAND(return_address, bp) ((struct fbt_stand){ &(return_address), bp })
+static __always_inline struct fbt_stand stand_at_entry(struct fbt_entry_frame *frame)
+{
+	return (struct fbt_stand){ &frame->call.return_address, &frame->bp };
+}
 
-static noinline void enter_any(struct fbt_entry_frame *frame, const struct fbt_enabling *sole,
-			       unsigned long flags, unsigned long bp)
+static __always_inline struct fbt_stand stand_at_return(struct fbt_return_frame *frame)
+{
+	return (struct fbt_stand){ &frame->return_address, &frame->bp };
+}
+
+static noinline void enter_any(struct fbt_entry_frame *frame)
 {
 	const struct fbt_site *site = fbt_entry_find(frame->call.ip - FBT_JUMP_SIZE);
 
 	/* Under a livepatch, ftrace has us return to the replacement instead. */
 	if (likely(site))
-		fbt_fire_entry(site->boundary, frame->args, STAND(frame->call.return_address, bp),
-			       fbt_context());
+		fbt_fire_entry(site->boundary, frame->args, stand_at_entry(frame), fbt_context());
 	else
 		this_cpu_inc(stray_calls);
-	fbt_interrupts_restore(flags);
+	fbt_interrupts_restore(frame->flags);
 }
 
-static noinline void return_any(const struct fbt_site *site, struct fbt_return_frame *frame,
-				const struct fbt_enabling *sole, unsigned long flags,
-				unsigned long bp)
+static noinline void return_any(const struct fbt_site *site, struct fbt_return_frame *frame)
 {
-	fbt_fire_return(site, frame->results, STAND(frame->return_address, bp), fbt_context());
-	fbt_interrupts_restore(flags);
+	fbt_fire_return(site, frame->results, stand_at_return(frame), fbt_context());
+	fbt_interrupts_restore(frame->flags);
 }
 
-static __always_inline bool finish(enum fbt_way way, const struct fbt_enabling *sole,
-				   const struct fbt_event *event, unsigned long flags)
+static __always_inline void enter_by(enum fbt_way way, struct fbt_entry_frame *frame,
+				     const struct fbt_enabling *sole)
 {
-	if (!fbt_take_way(way, sole, event, true))
-		return false;
+	const struct fbt_event event = fbt_entry_event(sole->clauses->addr, frame->args,
+						       stand_at_entry(frame), fbt_context());
+
+	if (unlikely(!fbt_take_way(way, sole, &event, true))) {
+		enter_any(frame);
+		return;
+	}
 	this_cpu_inc(*sole->hits);
-	fbt_interrupts_restore(flags);
-	return true;
+	fbt_interrupts_restore(frame->flags);
+}
+
+static __always_inline void return_by(enum fbt_way way, const struct fbt_site *site,
+				      struct fbt_return_frame *frame,
+				      const struct fbt_enabling *sole)
+{
+	const struct fbt_event event =
+		fbt_return_event(site, frame->results, stand_at_return(frame), fbt_context());
+
+	if (unlikely(!fbt_take_way(way, sole, &event, true))) {
+		return_any(site, frame);
+		return;
+	}
+	this_cpu_inc(*sole->hits);
+	fbt_interrupts_restore(frame->flags);
 }
 
 /* A function for each way and end, so that none saves the registers that another needs. */
-#define DEFINE_WAY(name, way)                                                                    \
-	static noinline void enter_##name(struct fbt_entry_frame *frame,                         \
-					  const struct fbt_enabling *sole, unsigned long flags,  \
-					  unsigned long bp)                                      \
-	{                                                                                        \
-		const struct fbt_event event =                                                   \
-			fbt_entry_event(sole->clauses->addr, frame->args,                        \
-					STAND(frame->call.return_address, bp), fbt_context());   \
-                                                                                                 \
-		if (!finish(way, sole, &event, flags))                                           \
-			enter_any(frame, sole, flags, bp);                                       \
-	}                                                                                        \
-                                                                                                 \
-	static noinline void return_##name(const struct fbt_site *site,                          \
-					   struct fbt_return_frame *frame,                       \
-					   const struct fbt_enabling *sole, unsigned long flags, \
-					   unsigned long bp)                                     \
-	{                                                                                        \
-		const struct fbt_event event = fbt_exit_event(                                   \
-			site, frame->results, STAND(frame->return_address, bp), fbt_context());  \
-                                                                                                 \
-		if (!finish(way, sole, &event, flags))                                           \
-			return_any(site, frame, sole, flags, bp);                                \
+#define DEFINE_WAY(name, way)                                               \
+	static noinline void enter_##name(struct fbt_entry_frame *frame,    \
+					  const struct fbt_enabling *sole)  \
+	{                                                                   \
+		enter_by(way, frame, sole);                                 \
+	}                                                                   \
+                                                                            \
+	static noinline void return_##name(const struct fbt_site *site,     \
+					   struct fbt_return_frame *frame,  \
+					   const struct fbt_enabling *sole) \
+	{                                                                   \
+		return_by(way, site, frame, sole);                          \
 	}
 
 DEFINE_WAY(program, FBT_WAY_PROGRAM)
-DEFINE_WAY(frame, FBT_WAY_FRAME)
 DEFINE_WAY(both, FBT_WAY_FRAME_AND_PROGRAM)
 
-void fbt_jump_entry(struct fbt_entry_frame *frame, const struct fbt_enabling *sole,
-		    unsigned long flags, unsigned long bp)
+void fbt_jump_entry(struct fbt_entry_frame *frame, const struct fbt_enabling *sole)
 {
 	enum fbt_way way = READ_ONCE(sole->way);
 
-	if (way == FBT_WAY_FRAME)
-		enter_frame(frame, sole, flags, bp);
-	else if (way == FBT_WAY_PROGRAM)
-		enter_program(frame, sole, flags, bp);
+	if (way == FBT_WAY_PROGRAM)
+		enter_program(frame, sole);
+	else if (way == FBT_WAY_FRAME)
+		enter_by(FBT_WAY_FRAME, frame, sole);
 	else if (way == FBT_WAY_FRAME_AND_PROGRAM)
-		enter_both(frame, sole, flags, bp);
+		enter_both(frame, sole);
 	else
-		enter_any(frame, sole, flags, bp);
+		enter_any(frame);
 }
 
 void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame,
-		     const struct fbt_enabling *sole, unsigned long flags, unsigned long bp)
+		     const struct fbt_enabling *sole)
 {
 	enum fbt_way way = READ_ONCE(sole->way);
 
-	if (way == FBT_WAY_FRAME)
-		return_frame(site, frame, sole, flags, bp);
-	else if (way == FBT_WAY_PROGRAM)
-		return_program(site, frame, sole, flags, bp);
+	if (way == FBT_WAY_PROGRAM)
+		return_program(site, frame, sole);
+	else if (way == FBT_WAY_FRAME)
+		return_by(FBT_WAY_FRAME, site, frame, sole);
 	else if (way == FBT_WAY_FRAME_AND_PROGRAM)
-		return_both(site, frame, sole, flags, bp);
+		return_both(site, frame, sole);
 	else
-		return_any(site, frame, sole, flags, bp);
+		return_any(site, frame);
 }
 
 FBT_FTRACE_CALLBACK(fbt_jump_ftrace_entry, ip, fregs)

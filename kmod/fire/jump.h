@@ -35,11 +35,15 @@ struct fbt_call_frame {
 
 struct fbt_entry_frame {
 	u64 args[6];
+	unsigned long bp;
+	unsigned long flags;
 	struct fbt_call_frame call;
 };
 
 struct fbt_return_frame {
 	u64 results[2];
+	unsigned long bp;
+	unsigned long flags;
 	FBT_SAVED_BP(callers_frame)
 	unsigned long return_address;
 };
@@ -53,11 +57,10 @@ void fbt_tail_trampoline(void);
 void fbt_any_tail_trampoline(void);
 void fbt_plain_return(void);
 
-/* These two go on from fast.h, and turn interrupts back to how @flags had them. */
-void fbt_jump_entry(struct fbt_entry_frame *frame, const struct fbt_enabling *sole,
-		    unsigned long flags, unsigned long bp);
+/* These two go on from fast.h, and turn interrupts back to how the frame's flags had them. */
+void fbt_jump_entry(struct fbt_entry_frame *frame, const struct fbt_enabling *sole);
 void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame,
-		     const struct fbt_enabling *sole, unsigned long flags, unsigned long bp);
+		     const struct fbt_enabling *sole);
 void fbt_jump_tail(struct fbt_call_frame *frame);
 
 /* Entries that come through ftrace's trampoline and not ours. */

@@ -16,8 +16,7 @@ void fbt_on_tracepoint(void *probe, u64 first, u64 second, u64 third, u64 fourth
 		.nr_values = IN_REGISTERS,
 		.ip = _RET_IP_,
 		.sp = sp,
-		.bp = READ_ONCE_NOCHECK(sp[-1]),
-		.has_bp = true,
+		.bp = sp - 1,
 		.context = fbt_context(),
 	};
 	unsigned long flags = fbt_interrupts_off();

@@ -91,8 +91,7 @@ struct fbt_event {
 	unsigned long function; /* that it happens in; 0 if it is no part of a call */
 	unsigned long ip; /* 0 if it has no place in the kernel's code, and so no stack */
 	unsigned long *sp; /* at either end of a call, this points at the return address */
-	unsigned long
-		bp; /* there, if @has_bp; it saves the unwinder a walk through our own frames */
+	const unsigned long *bp; /* as it was there, which saves the unwinder our frames; or NULL */
 	union {
 		const struct fbt_probe *return_probe; /* of an entry */
 		const struct pt_regs *regs; /* of an instruction; of a point, or else NULL */
@@ -104,7 +103,6 @@ struct fbt_event {
 	u8 nr_values; /* an entry has more on the stack */
 	u8 frameless_words; /* of an instruction: see fbt_frameless_words */
 	u8 fault; /* why the provider has no values after all */
-	bool has_bp;
 	bool is_counted; /* among the hits, already */
 	bool from_handler; /* so it counts, though it comes from inside the guard */
 	bool ignores_scope; /* every recording takes it, whichever tasks it traces */

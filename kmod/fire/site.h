@@ -99,19 +99,41 @@ static __always_inline struct fbt_site *fbt_entry_find(unsigned long addr)
 	return fbt_chain_find(READ_ONCE(*fbt_bucket(fbt_entry_table, addr + FBT_JUMP_SIZE)), addr);
 }
 
-/* @results is NULL for a return that will not be seen. */
+/* Where a call stands at one of its ends. @sp points at its return address. */
+struct fbt_stand {
+	unsigned long *sp;
+	const unsigned long *bp;
+};
+
+#define FBT_STAND(regs) ((struct fbt_stand){ (unsigned long *)(regs)->sp, &(regs)->bp })
+
+static __always_inline struct fbt_event fbt_entry_event(unsigned long function, const u64 *args,
+							struct fbt_stand stand, u32 context)
+{
+	return (struct fbt_event){
+		.kind = FBTRACE_KIND_ENTRY,
+		.values = args,
+		.nr_values = FBTRACE_MAX_ARGS,
+		.function = function,
+		.ip = function,
+		.sp = stand.sp,
+		.bp = stand.bp,
+		.context = context,
+	};
+}
+
 static __always_inline struct fbt_event fbt_return_event(const struct fbt_site *exit,
-							 const u64 *results, unsigned long *sp,
+							 const u64 *results, struct fbt_stand stand,
 							 u32 context)
 {
 	return (struct fbt_event){
 		.kind = FBTRACE_KIND_RETURN,
 		.values = results,
 		.nr_values = FBTRACE_MAX_RESULTS,
-		.fault = results ? FBTRACE_FAULT_NONE : FBTRACE_FAULT_NOT_RUN,
 		.function = exit->boundary->addr,
 		.ip = exit->addr,
-		.sp = sp,
+		.sp = stand.sp,
+		.bp = stand.bp,
 		.tag_step = exit->tag_step,
 		.context = context,
 	};

@@ -65,13 +65,11 @@ TRAMPOLINE fbt_entry_trampoline
 	CALL_DEPTH_ACCOUNT
 	FAST_ENTRY
 	BEGIN_FRAMES fbt_entry_trampoline
-	PUSH_ALL r9, r8, rcx, rdx, rsi, rdi
+	PUSH_ALL r11, rbp, r9, r8, rcx, rdx, rsi, rdi
 	movq	%rsp, %rdi
 	movq	%r10, %rsi
-	movq	%r11, %rdx
-	movq	%rbp, %rcx
 	call	fbt_jump_entry
-	POP_ALL	rdi, rsi, rdx, rcx, r8, r9
+	POP_ALL	rdi, rsi, rdx, rcx, r8, r9, rbp, r11
 	END_FRAMES
 	RET
 SYM_FUNC_END(fbt_entry_trampoline_function)
@@ -80,12 +78,11 @@ SYM_FUNC_END(fbt_entry_trampoline_function)
 TRAMPOLINE fbt_return_trampoline
 	FAST_RETURN
 	FRAME_BEGIN
-	PUSH_ALL rdx, rax
+	PUSH_ALL rcx, rbp, rdx, rax
 	movq	%rsp, %rsi
 	movq	%r10, %rdx
-	movq	%rbp, %r8
 	call	fbt_jump_return
-	POP_ALL	rax, rdx
+	POP_ALL	rax, rdx, rbp, rcx
 	FRAME_END
 	RET
 SYM_FUNC_END(fbt_return_trampoline_function)

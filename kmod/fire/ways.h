@@ -23,6 +23,12 @@ static __always_inline u64 fbt_read_tsc(void)
 	return now;
 }
 
+/* The main lane's bias is the clock's offset, and is nearer. */
+static __always_inline u64 fbt_ticks_by_tsc(const struct fbt_cpu *cpu)
+{
+	return fbt_read_tsc() + cpu->streams[FBTRACE_LANE_MAIN].lane.bias;
+}
+
 /* Is the verdict to record, with nothing to write first? If so, sets both. */
 static __always_inline bool fbt_verdict_records(struct fbt_cpu *cpu, u32 context,
 						struct fbt_lane **lane, u64 *now)
@@ -81,7 +87,7 @@ static __always_inline void fbt_run_program(const struct fbt_enabling *enabling,
 	firing.cpu = cpu;
 	firing.enabling = enabling;
 	firing.event = event;
-	firing.time = frame && !known.returns ? frame->time : 0;
+	firing.time = !frame ? 0 : known.returns ? fbt_ticks_by_tsc(cpu) : frame->time;
 	firing.frame = frame;
 	firing.is_new_call = true;
 	fbt_firing_use(&firing, machine, known.returns, known.nr_values);
@@ -107,7 +113,7 @@ static __always_inline struct fbt_frame *fbt_leave_frame(const struct fbt_enabli
 
 	if (!fbt_verdict_says(cpu, frame_in, context))
 		return NULL;
-	now = fbt_read_tsc() + cpu->sink->clock.offsets[true];
+	now = fbt_ticks_by_tsc(cpu);
 	thread = cpu->thread;
 	if (unlikely(!stock->given ||
 		     (thread->frames &&
@@ -145,10 +151,9 @@ static __always_inline void fbt_drop_frame(struct fbt_cpu *cpu)
 
 static __always_inline bool fbt_drop_short_call(struct fbt_cpu *cpu, u64 call, u32 context)
 {
-	u64 now = fbt_read_tsc() + cpu->sink->clock.offsets[true];
 	const struct fbt_frame *frame = fbt_find_frame(cpu, call, context);
 
-	if (!frame || now - frame->time >= cpu->sink->short_ticks)
+	if (!frame || fbt_ticks_by_tsc(cpu) - frame->time >= cpu->sink->short_ticks)
 		return false;
 	fbt_drop_frame(cpu);
 	return true;

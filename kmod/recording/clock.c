@@ -4,6 +4,7 @@
  * a suspend resets it or lets it run on while that stands still. So ticks follow
  * CLOCK_MONOTONIC itself for a script that shows times, and around a suspend.
  */
+#include <linux/math64.h>
 #include <linux/slab.h>
 #include <linux/stop_machine.h>
 #include <linux/suspend.h>
