@@ -7,6 +7,8 @@ struct fbt_row_chunk {
 };
 
 #define CHUNK_ROOM (FBT_CHUNK_SIZE - sizeof(struct fbt_row_chunk))
+/* Only keys that were chosen to collide go deeper, and they must not make a probe slow. */
+#define MAX_LEVELS 64
 
 static noinline bool add_roots(struct fbt_tables *tables, struct fbt_table *table)
 {
@@ -47,6 +49,22 @@ static noinline struct fbt_row *add_row(struct fbt_tables *tables, struct fbt_ta
 	return row;
 }
 
+/* Returns where the key's row hangs or would hang, or NULL. The table has its roots. */
+static struct fbt_row **link_of(const struct fbt_table *table, const u64 *key, size_t words)
+{
+	u64 hash = fbt_hash(table->seed, key, words);
+	struct fbt_row **link = &table->roots[hash >> (64 - FBT_ROOT_BITS)];
+	unsigned int level = 0;
+
+	for (; *link && !fbt_row_has_key(&(*link)->data, key, words); level++) {
+		if (unlikely(level == MAX_LEVELS))
+			return NULL;
+		link = &(*link)->children[hash % (1 << FBT_CHILD_BITS)];
+		hash >>= FBT_CHILD_BITS;
+	}
+	return link;
+}
+
 static inline struct fbtrace_row *update(struct fbt_tables *tables, struct fbt_table *table,
 					 const u64 *key, unsigned int words,
 					 enum fbtrace_aggregation function, __int128 value)
@@ -55,7 +73,7 @@ static inline struct fbtrace_row *update(struct fbt_tables *tables, struct fbt_t
 
 	if (unlikely(table->seed != tables->seed) && !add_roots(tables, table))
 		return NULL;
-	link = fbt_table_link(table, key, words);
+	link = link_of(table, key, words);
 	if (!link)
 		return NULL;
 	if (*link) {

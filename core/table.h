@@ -14,8 +14,6 @@
 
 #define FBT_ROOT_BITS 10
 #define FBT_CHILD_BITS 2
-/* Only keys that were chosen to collide go deeper, and they must not make a probe slow. */
-#define FBT_MAX_LEVELS 64
 
 struct fbt_row {
 	struct fbt_row *children[1 << FBT_CHILD_BITS];
@@ -40,45 +38,32 @@ struct fbt_tables {
 static __always_inline bool fbt_row_has_key(const struct fbtrace_row *row, const u64 *key,
 					    size_t words)
 {
-	long at;
-
 	if (row->size != sizeof(*row) + words * sizeof(u64))
 		return false;
-	for (at = -(long)words; at; at++) {
-		if ((row->key + words)[at] != (key + words)[at])
-			return false;
-	}
-	return true;
+	while (words && row->key[words - 1] == key[words - 1])
+		words--;
+	return !words;
 }
 
-/* Returns where the key's row hangs or would hang, or NULL. The table has its roots. */
-static __always_inline struct fbt_row **fbt_table_link(const struct fbt_table *table,
-						       const u64 *key, size_t words)
-{
-	u64 hash = fbt_hash(table->seed, key, words);
-	struct fbt_row **link = &table->roots[hash >> (64 - FBT_ROOT_BITS)];
-	unsigned int level = 0;
-
-	for (; *link && unlikely(!fbt_row_has_key(&(*link)->data, key, words)); level++) {
-		if (unlikely(level == FBT_MAX_LEVELS))
-			return NULL;
-		link = &(*link)->children[hash % (1 << FBT_CHILD_BITS)];
-		hash >>= FBT_CHILD_BITS;
-	}
-	return link;
-}
-
-/* This and the next are the usual case of fbt_table_update. Returns NULL if there is no row yet. */
+/* This and the next are the usual case of fbt_table_update. Returns NULL if it finds no row. */
 static __always_inline struct fbtrace_row *fbt_table_find(const struct fbt_tables *tables,
 							  const struct fbt_table *table,
 							  const u64 *key, size_t words)
 {
-	struct fbt_row **link;
+	struct fbt_row *row;
+	u64 hash;
 
 	if (unlikely(table->seed != tables->seed || !words))
 		return NULL;
-	link = fbt_table_link(table, key, words);
-	return likely(link && *link) ? &(*link)->data : NULL;
+	hash = fbt_hash(table->seed, key, words);
+	row = table->roots[hash >> (64 - FBT_ROOT_BITS)];
+	/* Past the end of the hash, only keys that were chosen to collide are left. */
+	for (; row && hash; hash >>= FBT_CHILD_BITS) {
+		if (likely(fbt_row_has_key(&row->data, key, words)))
+			return &row->data;
+		row = row->children[hash % (1 << FBT_CHILD_BITS)];
+	}
+	return NULL;
 }
 
 /* This is fbtrace_row_add, for a row that others read. Not for STDDEV. */

@@ -18,8 +18,10 @@ static bool admit_task(struct fbt_firing *firing)
 	const struct fbt_event *event = firing->event;
 	const struct fbt_sink *sink = firing->cpu->sink;
 
-	if (!fbt_sink_is_on(sink))
+	if (!fbt_sink_is_on(sink)) {
+		fbt_keep_idle_verdict(firing->cpu, event->context);
 		return event->is_bookend;
+	}
 	if (event->ignores_scope)
 		return true;
 	if (fbt_in_scope(sink, current, event->context) &&

@@ -68,6 +68,16 @@ void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool is_said)
 	}
 }
 
+void fbt_keep_idle_verdict(struct fbt_cpu *cpu, u32 context)
+{
+	if (!fbt_fast || READ_ONCE(cpu->sink->is_in_use) ||
+	    fbt_lane_of(context) != FBTRACE_LANE_MAIN)
+		return;
+	cpu->record_in = cpu->admit_in = cpu->said_in = cpu->frame_in = FBT_NO_CONTEXT;
+	cpu->ignore_in = context;
+	WRITE_ONCE(cpu->task, current);
+}
+
 void fbt_end_recording(struct fbt_cpu *own, u8 status, u64 time)
 {
 	struct fbt_sink *sink = own->sink;

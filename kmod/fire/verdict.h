@@ -25,6 +25,8 @@ DECLARE_PER_CPU(u64, fbt_uncounted);
 void fbt_set_gate(const struct fbt_sink *sink, const struct task_struct *task);
 /* Lets the fast path deal with the task's next events in this context. */
 void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool is_said);
+/* Standing probes stay armed between recordings. The next start takes this away. */
+void fbt_keep_idle_verdict(struct fbt_cpu *cpu, u32 context);
 /* For a program's exit(). Takes away every CPU's verdict and gate. */
 void fbt_end_recording(struct fbt_cpu *own, u8 status, u64 time);
 

@@ -181,6 +181,17 @@ static void tell_providers(const struct fbt_recording *recording, enum fbt_stage
 	}
 }
 
+/* The fast paths ask nothing but the last verdict, so those have to go too. */
+static void drop_verdicts(struct fbt_sink *sink)
+{
+	int cpu;
+
+	fbt_fire_sync();
+	for_each_possible_cpu(cpu)
+		fbt_drop_verdict(per_cpu_ptr(sink->cpus, cpu));
+	fbt_fire_sync();
+}
+
 int fbt_recording_start(struct fbt_recording *recording, struct fbtrace_start *start,
 			const u32 *pids, struct fbt_outfit *outfit)
 {
@@ -210,6 +221,8 @@ int fbt_recording_start(struct fbt_recording *recording, struct fbtrace_start *s
 	recording->stray_calls_before = fbt_stray_calls();
 	fbt_counts_reset(recording);
 	recording->running = true;
+	WRITE_ONCE(sink->is_in_use, true);
+	drop_verdicts(sink);
 	tell_providers(recording, FBT_STAGE_BEGINS);
 	smp_store_release(&sink->live, true);
 	tell_providers(recording, FBT_STAGE_RUNS);
@@ -222,19 +235,6 @@ fail:
 	unprepare(recording);
 	fbt_stores_free(&outfit->stores);
 	return err;
-}
-
-/* The fast path asks nothing but the last verdict, so those have to go too. */
-static void silence(struct fbt_sink *sink)
-{
-	int cpu;
-
-	cmpxchg(&sink->end, 0, fbt_clock_sample(&sink->clock).ticks);
-	WRITE_ONCE(sink->live, false);
-	fbt_fire_sync();
-	for_each_possible_cpu(cpu)
-		fbt_drop_verdict(per_cpu_ptr(sink->cpus, cpu));
-	fbt_fire_sync();
 }
 
 /* Needs no fbt_lock, only that the recording does not stop meanwhile. */
@@ -264,7 +264,10 @@ void fbt_recording_stop(struct fbt_recording *recording, struct fbtrace_status *
 	struct fbt_sink *sink = &recording->sink;
 	int cpu, lane;
 
-	silence(sink);
+	cmpxchg(&sink->end, 0, fbt_clock_sample(&sink->clock).ticks);
+	WRITE_ONCE(sink->live, false);
+	drop_verdicts(sink);
+	WRITE_ONCE(sink->is_in_use, false);
 	tell_providers(recording, FBT_STAGE_ENDS);
 	fbt_gate_update(sink);
 	fbt_tasks_unfollow(sink);

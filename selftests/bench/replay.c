@@ -68,7 +68,7 @@ static struct chunk_head read_head(struct trace *sample, off_t offset)
 static void replay_chunk(struct writer *writer, struct trace *sample, off_t offset,
 			 struct round round)
 {
-	static u64 words[2 + CHUNK_MAX_EVENTS_RAW / sizeof(u64)];
+	static u64 words[2 + CHUNK_MAX_RAW / sizeof(u64)];
 	static struct load load;
 	const struct events_summary *summary = (const void *)load.head.summary;
 	struct lane_state state = {};

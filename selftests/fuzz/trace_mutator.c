@@ -156,6 +156,7 @@ static void pack(struct text *file, struct piece piece, struct chunk_head *head,
 
 	head->header.magic = CHUNK_MAGIC;
 	head->header.raw_size = raw->length;
+	head->header.stored_crc = 0;
 	head->header.stored_size =
 		ZSTD_compress(chunk + head_size, capacity, raw->data, raw->length, 1);
 	head->header.checksum = chunk_checksum(head);

@@ -92,7 +92,7 @@ TEST(chunks_past_the_limits_are_skipped)
 		{ .header = { .type = CHUNK_TYPES, .raw_size = ~0U } },
 		{ .header = { .type = CHUNK_INFO, .stored_size = ~0U } },
 		{ .header = { .type = CHUNK_PROBES, .raw_size = CHUNK_MAX_RAW + 1 } },
-		{ .header = { .type = CHUNK_EVENTS, .raw_size = CHUNK_MAX_EVENTS_RAW + 8 } },
+		{ .header = { .type = CHUNK_EVENTS, .raw_size = CHUNK_MAX_RAW + 8 } },
 		{ .header = { .type = CHUNK_EVENTS, .raw_size = 12 } },
 		{ { .type = CHUNK_EVENTS }, { .cpu = TRACE_MAX_CPUS } },
 		{ { .type = CHUNK_EVENTS }, { .lane = FBTRACE_LANES } },

@@ -70,13 +70,13 @@ static void add_bulk(void)
 /* Gives each lane of these CPUs one chunk of the largest size. */
 static void fill_lanes(u32 cpus, u32 lanes, const u64 *words)
 {
-	static u8 stored[ZSTD_COMPRESSBOUND(CHUNK_MAX_EVENTS_RAW)];
+	static u8 stored[ZSTD_COMPRESSBOUND(LEAST_EVENTS_LIMIT)];
 	struct chunk_head head = { .header = { .type = CHUNK_EVENTS,
 					       .summary_size = sizeof(struct events_summary),
-					       .raw_size = CHUNK_MAX_EVENTS_RAW } };
+					       .raw_size = LEAST_EVENTS_LIMIT } };
 
 	head.header.stored_size =
-		ZSTD_compress(stored, sizeof(stored), words, CHUNK_MAX_EVENTS_RAW, 1);
+		ZSTD_compress(stored, sizeof(stored), words, LEAST_EVENTS_LIMIT, 1);
 	synth_flush();
 	for (u32 i = 0; i < cpus * lanes; i++) {
 		*(struct events_summary *)head.summary =
@@ -88,7 +88,7 @@ static void fill_lanes(u32 cpus, u32 lanes, const u64 *words)
 
 TEST(a_machine_with_1280_busy_cpus_is_read_whole)
 {
-	static u64 words[CHUNK_MAX_EVENTS_RAW / sizeof(u64)];
+	static u64 words[LEAST_EVENTS_LIMIT / sizeof(u64)];
 
 	synth_begin();
 	for (size_t at = 0; at < ARRAY_SIZE(words); at += 64)
@@ -101,7 +101,7 @@ TEST(a_machine_with_1280_busy_cpus_is_read_whole)
 /* Each starts with the longest record, which must be held whole, and goes on with rubbish. */
 TEST(every_lane_full)
 {
-	static u64 words[CHUNK_MAX_EVENTS_RAW / sizeof(u64)];
+	static u64 words[LEAST_EVENTS_LIMIT / sizeof(u64)];
 
 	synth_begin();
 	words[0] = FBTRACE_TAG(FBTRACE_REC_RICH, 2);

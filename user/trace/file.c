@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/temporary.h"
 #include "trace/file.h"
@@ -102,6 +103,8 @@ bool trace_unpack(const struct trace *trace, struct unpacker *unpacker, off_t of
 		text_grow(&unpacker->stored, size);
 	return pread(trace->fd, unpacker->stored.data, size, offset + (off_t)head_size(head)) ==
 		       (ssize_t)size &&
+	       (!head->header.stored_crc ||
+		head->header.stored_crc == crc32(0, (u8 *)unpacker->stored.data, size)) &&
 	       ZSTD_decompressDCtx(unpacker->zstd, raw, head->header.raw_size,
 				   unpacker->stored.data, size) == head->header.raw_size;
 }
@@ -334,7 +337,8 @@ static void index_events(struct trace *trace, off_t offset, const struct chunk_h
 	size_t number;
 
 	if (summary->cpu >= TRACE_MAX_CPUS || summary->lane >= FBTRACE_LANES ||
-	    head->header.raw_size > CHUNK_MAX_EVENTS_RAW || head->header.raw_size % sizeof(u64)) {
+	    head->header.raw_size > events_limit(summary->cpu + 1) ||
+	    head->header.raw_size % sizeof(u64)) {
 		trace_damaged(trace, offset, "a chunk of events is past the limits of the format");
 		return;
 	}
@@ -346,6 +350,8 @@ static void index_events(struct trace *trace, off_t offset, const struct chunk_h
 		map_set(&trace->lane_numbers, key, (void *)number);
 	}
 	*vec_add(&trace->lanes.items[number - 1].chunks) = offset;
+	if (trace->longest_events < head->header.raw_size)
+		trace->longest_events = head->header.raw_size;
 }
 
 static int take_chunk(struct trace *trace, off_t offset, const struct chunk_head *head)

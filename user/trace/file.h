@@ -45,6 +45,7 @@ struct trace {
 	struct catalog catalog;
 	struct clock clock;
 	VEC(struct trace_lane) lanes;
+	u32 longest_events; /* the raw size of a chunk */
 	struct map lane_numbers;
 	struct map outputs; /* by number */
 	struct map event_types; /* by id */

@@ -40,8 +40,24 @@ enum chunk_type {
 
 #define CHUNK_MAX_SUMMARY 256
 #define CHUNK_MAX_RAW (4U << 20)
-#define CHUNK_MAX_EVENTS_RAW (256U << 10)
 #define TRACE_MAX_CPUS 8192
+
+/*
+ * zstd learns a workload anew in each chunk, so the longer the better. But a reader
+ * holds one of each CPU, and they share this much.
+ */
+#define EVENT_CHUNKS_SIZE (32U << 20)
+#define LEAST_EVENTS_LIMIT (256U << 10)
+
+/* The most raw bytes in a chunk of events, among so many CPUs. */
+static inline u32 events_limit(u32 nr_cpus)
+{
+	u32 share = EVENT_CHUNKS_SIZE / nr_cpus / sizeof(u64) * sizeof(u64);
+
+	return share > CHUNK_MAX_RAW	  ? CHUNK_MAX_RAW :
+	       share < LEAST_EVENTS_LIMIT ? LEAST_EVENTS_LIMIT :
+					    share;
+}
 
 /* The summary follows as it is, and then the payload as one zstd frame. */
 struct chunk_header {
@@ -51,7 +67,7 @@ struct chunk_header {
 	u16 summary_size;
 	u32 stored_size;
 	u32 raw_size;
-	u32 reserved;
+	u32 stored_crc; /* or 0, if the frame has a checksum of its own */
 };
 
 struct chunk_head {

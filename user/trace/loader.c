@@ -5,9 +5,9 @@
 #include "trace/loader.h"
 
 /* Loading ahead takes a second buffer, and a wake-up that a small chunk does not repay. */
-#define MAX_LANES_AHEAD 64
+#define AHEAD_SIZE (16U << 20)
 #define MIN_SIZE_AHEAD (16U << 10)
-/* For the windows of all lanes. Up to 256 lanes, each holds a whole chunk. */
+/* For the windows of all lanes. Up to 128 CPUs, each holds a whole chunk. */
 #define WINDOWS_SIZE (64U << 20)
 
 struct loader {
@@ -45,7 +45,7 @@ bool load_restore_deltas(struct load *load)
 void load_chunk(const struct trace *trace, struct unpacker *unpacker, struct load *load)
 {
 	load->has_head = trace_read_head(trace, load->offset, &load->head) &&
-			 load->head.header.raw_size <= CHUNK_MAX_EVENTS_RAW;
+			 load->head.header.raw_size <= trace->longest_events;
 	if (!load->has_head)
 		return;
 	load->words = xrealloc(load->words, load->head.header.raw_size, 1);
@@ -143,7 +143,8 @@ void window_fetch(struct window *window, struct trace *trace, size_t index, stru
 		load_chunk(trace, &trace->unpacker, &window->load);
 	}
 	if (++window->next_chunk == lane->chunks.count || trace->fd < 0 ||
-	    index >= MAX_LANES_AHEAD || window->load.head.header.raw_size < MIN_SIZE_AHEAD)
+	    index * trace->longest_events >= AHEAD_SIZE ||
+	    window->load.head.header.raw_size < MIN_SIZE_AHEAD)
 		return;
 	*loader = *loader ?: loader_start(trace);
 	if (!*loader)

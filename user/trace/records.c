@@ -9,7 +9,8 @@
 #include "trace/writer.h"
 
 /* Each record is at least a word, and puts two bytes into the planes. */
-#define MAX_WORDS (CHUNK_MAX_EVENTS_RAW / (sizeof(u64) + 2) - 1)
+#define WORDS_WITHIN(size) ((size) / (sizeof(u64) + 2) - 1)
+#define MAX_WORDS WORDS_WITHIN(CHUNK_MAX_RAW)
 
 struct written_lane {
 	struct lane_state state;
@@ -17,7 +18,7 @@ struct written_lane {
 };
 
 struct packing {
-	u64 words[CHUNK_MAX_EVENTS_RAW / sizeof(u64)];
+	u64 words[CHUNK_MAX_RAW / sizeof(u64)];
 	u8 low[MAX_WORDS], high[MAX_WORDS];
 };
 
@@ -153,13 +154,13 @@ static void write_packed(struct writer *writer, struct events_summary summary, s
 }
 
 /* Copies whole records, without their samples. Returns how many words that takes of @words. */
-static size_t copy_unwound(struct scan *scan, const u64 *words, size_t count)
+static size_t copy_unwound(struct scan *scan, const u64 *words, size_t count, size_t room)
 {
 	struct writer *writer = scan->writer;
 	struct lane_state unread = {};
 	size_t taken = 0, length;
 
-	for (scan->end = 0; taken < count && scan->end + 2 + MAX_RICH_WORDS <= MAX_WORDS;
+	for (scan->end = 0; taken < count && scan->end + 2 + MAX_RICH_WORDS <= room;
 	     taken += length) {
 		const struct fbtrace_record *record = (const void *)&words[taken];
 		u64 *to = &writer->packing->words[scan->end];
@@ -184,8 +185,9 @@ size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane index, c
 		      size_t count)
 {
 	struct written_lane *lane = lane_of(writer, cpu, index);
+	size_t room = WORDS_WITHIN(events_limit(cpu < writer->nr_cpus ? writer->nr_cpus : cpu + 1));
 	struct scan scan = { writer, &lane->state, writer->totals,
-			     .end = count < MAX_WORDS ? count : MAX_WORDS };
+			     .end = count < room ? count : room };
 	struct events_summary summary = {
 		.cpu = cpu,
 		.lane = index,
@@ -197,7 +199,7 @@ size_t writer_records(struct writer *writer, u32 cpu, enum fbtrace_lane index, c
 
 	writer->packing = writer->packing ?: xzalloc(sizeof(*writer->packing));
 	if (writer->unwind)
-		taken = copy_unwound(&scan, words, count);
+		taken = copy_unwound(&scan, words, count, room);
 	else
 		memcpy(writer->packing->words, words, scan.end * sizeof(u64));
 	do

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/patience.h"
 #include "trace/writer.h"
@@ -10,6 +12,9 @@
 #define EVENTS_LEVEL (-1)
 /* The longest that zstd's fast strategy takes. Short matches cost more time than they save room. */
 #define EVENTS_MIN_MATCH 7
+/* At its fast levels zstd would forget most of a long chunk. */
+#define WINDOW_LOG 22
+#define EVENTS_HASH_LOG 16
 #define METADATA_CHUNK_SIZE (1U << 20)
 #define STORED_CAPACITY (sizeof(struct chunk_head) + ZSTD_COMPRESSBOUND(CHUNK_MAX_RAW))
 
@@ -44,6 +49,12 @@ static bool is_description(enum chunk_type type)
 	       type != CHUNK_COUNTS && type != CHUNK_END && type != CHUNK_PRINT;
 }
 
+/* Packed events are a tenth of their size, so their checksum is quicker to take afterwards. */
+static bool takes_crc(const struct writer *writer, enum chunk_type type)
+{
+	return type == CHUNK_EVENTS && !writer->hurries;
+}
+
 static void set_effort(const struct writer *writer, enum chunk_type type)
 {
 	int level = DESCRIPTION_LEVEL;
@@ -53,6 +64,10 @@ static void set_effort(const struct writer *writer, enum chunk_type type)
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, level);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_minMatch,
 			       type == CHUNK_EVENTS ? EVENTS_MIN_MATCH : 0);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_windowLog, WINDOW_LOG);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_hashLog,
+			       takes_crc(writer, type) ? EVENTS_HASH_LOG : 0);
+	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, !takes_crc(writer, type));
 }
 
 void writer_chunk(struct writer *writer, enum chunk_type type, const void *summary,
@@ -79,6 +94,8 @@ void writer_chunk(struct writer *writer, enum chunk_type type, const void *summa
 		.summary_size = summary_size,
 		.stored_size = stored_size,
 		.raw_size = raw_size,
+		.stored_crc =
+			takes_crc(writer, type) ? crc32(0, (u8 *)head + head_size, stored_size) : 0,
 	};
 	if (summary_size)
 		memcpy(head->summary, summary, summary_size);
@@ -113,14 +130,15 @@ void writer_begin_file(struct writer *writer, int fd, const char *name)
 
 void writer_begin(struct writer *writer, int fd, const char *name, const struct types *types)
 {
-	*writer = (struct writer){ .fd = fd, .name = name, .types = types };
+	*writer = (struct writer){
+		.fd = fd, .name = name, .types = types, .nr_cpus = get_nprocs_conf()
+	};
 	writer->stored = xzalloc(STORED_CAPACITY);
 	writer->zstd = ZSTD_createCCtx();
 	if (!writer->zstd) {
 		writer->failed = fail("out of memory");
 		return;
 	}
-	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
 	writer_begin_file(writer, fd, name);
 }
 

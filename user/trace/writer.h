@@ -36,6 +36,7 @@ struct writer {
 	/* These may be set after writer_begin. */
 	struct trace *live; /* is handed the descriptions as they are written */
 	bool live_events; /* and the events */
+	u32 nr_cpus;
 	bool hurries; /* over events, which zstd then only frames and checksums */
 	bool keeps; /* the descriptions, for the start of each later file */
 	void (*on_fields)(void *data, struct fields fields, u64 ticks);
