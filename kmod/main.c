@@ -13,6 +13,7 @@
 #include "provider/table.h"
 #include "recording/clock.h"
 #include "recording/stores.h"
+#include "text/arena.h"
 #include "text/text.h"
 
 DEFINE_MUTEX(fbt_lock);
@@ -32,6 +33,13 @@ static int refuse_to_set(const char *text, const struct kernel_param *parameter)
 	return -EPERM;
 }
 
+static int get_native_bytes(char *text, const struct kernel_param *parameter)
+{
+	return sysfs_emit(text, "%zu\n", fbt_arena_used());
+}
+
+module_param_call(native_bytes, refuse_to_set, get_native_bytes, NULL, 0400);
+MODULE_PARM_DESC(native_bytes, "How much of the room for compiled clauses is in use");
 module_param_call(slow_events, refuse_to_set, get_slow_events, NULL, 0400);
 MODULE_PARM_DESC(slow_events, "How many events of traced tasks have taken the slow path");
 

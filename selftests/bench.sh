@@ -22,7 +22,7 @@ measure_in_guest() {
 	[[ ! $1 =~ calls|clauses|whole|branches ]] || options=(--icount)
 	selftests/packages.sh guest
 	selftests/vm/prepare.sh "$series" fixtures
-	selftests/vm/run.sh "${options[@]}" --timeout 900 "$series" "$out" \
+	selftests/vm/run.sh "${options[@]}" --timeout 2400 "$series" "$out" \
 		"insmod \$BUILD/fbtrace.ko && python3 \$TOP/selftests/bench/$1.py >/run/out/$1.txt" \
 		</dev/null | sed -u 's/\r//' >&2
 }

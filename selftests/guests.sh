@@ -57,7 +57,7 @@ SMOKE="entries:int3 entries:jump entries:contexts returns:auto returns:lock retu
 SMOKE+=" sharing:kretprobe sharing:left sharing:slipped modules:next_load recording:losses"
 SMOKE+=" recording:come_and_go values:convention clauses:slower clauses:pointers stacks:as_keys"
 SMOKE+=" sleeps:count typed:from_a_module branches:flow instructions:each_kind flight:fast_wrap"
-SMOKE+=" shortcuts:renames doctor:with_the_module providers:at_once variables:no_update"
+SMOKE+=" shortcuts:renames paths:backtraces doctor:with_the_module providers:at_once variables:no_update"
 SMOKE_GUESTS=(
 	"7.3-smoke $SMOKE"
 	"6.1-smoke $SMOKE"

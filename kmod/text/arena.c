@@ -94,3 +94,8 @@ void fbt_arena_remove(struct fbt_script *script)
 	fbt_poke_flush();
 	mutex_unlock(fbt_kernel.text_mutex);
 }
+
+size_t fbt_arena_used(void)
+{
+	return (bitmap_weight(taken, BLOCKS) - 1) * ARENA_BLOCK;
+}

@@ -8,5 +8,6 @@
 /* Nothing can run the script during either. A program that finds no room stays interpreted. */
 void fbt_arena_add(struct fbt_script *script);
 void fbt_arena_remove(struct fbt_script *script);
+size_t fbt_arena_used(void);
 
 #endif

@@ -5,6 +5,7 @@ A verdict also ends at any event of another task, which would hide a fault. So t
 what only they call, at its entry alone, and stay on one CPU.
 """
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -13,9 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from device import Device
 from harness import (ENGINES, background, call, fbtrace, fixture_module, of, on_cpu, read,
                      recording, report, rows, same, write)
-from kernel import address, peek
 
-TALLY = "fx_push:entry { @[execname] = count(); }"
+COUNT = "fx_push:entry { @[execname] = count(); }"
 
 
 @contextlib.contextmanager
@@ -50,7 +50,7 @@ def check_names(push, comm):
         return report()
 
     same([e["comm"] for e in events_of("fx_push:entry")], [name for name in names for _ in name])
-    same(rows(events_of(TALLY)), {("", name): len(name) for name in names})
+    same(rows(events_of(COUNT)), {("", name): len(name) for name in names})
 
 
 def test_a_switch_shows_a_name_that_another_thread_gave():
@@ -102,14 +102,14 @@ def test_an_event_from_an_interrupt_does_not_claim_the_tasks_calls():
          [("entry", "task"), ("entry", "task"), ("event", "irq")] * 5)
 
 
-def test_a_screen_passes_just_its_range():
+def test_a_predicate_passes_just_its_range():
     for predicate, wanted in (("arg0 == 3", [3]), ("arg0 < 3", [0, 1, 2]), ("arg0 >= 6", [6, 7])):
         with recording("-p", f"fx_push:entry /{predicate}/ {{ @[arg0] = count(); }}"):
             call("push", 8)
         same(rows(report()), {("", value): 1 for value in wanted}, predicate)
 
 
-def test_a_screen_tells_a_process_from_its_threads():
+def test_a_predicate_tells_a_process_from_its_threads():
     with other_thread() as (tid, push):
         for predicate, wanted in ((f"pid == {os.getpid()}", 5), (f"tid == {tid}", 3)):
             with recording("-p", f"fx_push:entry /{predicate}/"):
@@ -119,14 +119,15 @@ def test_a_screen_tells_a_process_from_its_threads():
 
 
 def test_what_a_clause_has_the_kernel_do_is_no_event():
-    """A clause reads memory with this function, and so does /proc/kcore."""
-    reader, text = "copy_from_kernel_nofault", address("vfs_read")
-    clause = f"fx_push:entry {{ trace(*(unsigned char *){text:#x}); }}"
+    """The handler of a clause's fault calls this function, and so does that of a system call's."""
+    handler = "fixup_exception"
+    clause = "fx_push:entry { trace(arg0); } fx_push:entry { trace(*(int *)0xffffe00000000000); }"
     for engine in ENGINES:
         with recording("--engine", engine, "--pid", os.getpid(), "-p", clause,
-                       "-p", f"{reader}:entry"), on_cpu(1):
+                       "-p", f"{handler}:entry"), on_cpu(1):
             call("push", 10)
-            byte, = peek(text, 1)
+            same(ctypes.CDLL(None).uname(ctypes.c_void_p(8)), -1)
         events = report()
-        same([(e["func"], e.get("trace")) for e in events[:10]], [("fx_push", [byte])] * 10, engine)
-        assert of(events[10:], "entry", reader), f"{engine} does not see {reader}"
+        same([(e["func"], e.get("trace")) for e in events[:10]],
+             [("fx_push", [number]) for number in range(10)], engine)
+        assert of(events[10:], "entry", handler), f"{engine} does not see {handler}"

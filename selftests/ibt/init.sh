@@ -104,6 +104,22 @@ test_clauses() {
 	has 1 '"name":"q".*"count":10[,}]'
 }
 
+# Native code is called through a pointer, and its loads may fault.
+test_native_code() {
+	record "$(calls 10 push)" -p 'fx_push:entry { self->n += arg0; @n = max(self->n); }' \
+		-p 'fx_push:entry { trace(*(long *)0xffffe00000000000); } ERROR { @faults = count(); }'
+	same "$(field value '"name":"(n|faults)"')" "45 10" "the sum and the faults"
+}
+
+# The kernel calls each of these through a pointer.
+test_points() {
+	record 'workload getppid 20; sleep 0.1' -p 'syscall:getppid { @calls = count(); }' \
+		-p 'tracepoint:sched:sched_process_exec /execname == "workload"/ { @execs = count(); }' \
+		-p 'tick-10ms, profile-97 { @timers = max(1); }'
+	same "$(field value '"name":"(execs|timers)"')" "1 1" "the tracepoint and the timers"
+	[ "$(field value '"name":"calls"')" -ge 40 ] || fail "too few system calls"
+}
+
 test_stack() {
 	record 'workload read 5' -p 'read_zero:entry, read_zero:return { stack(); }'
 	has 10 '"stack":\["read_zero[^"]*","vfs_read[^"]*","ksys_read.*"do_syscall_64'
@@ -256,6 +272,8 @@ check engine int3
 check engine lock
 check engine auto jump
 check clauses
+check native_code
+check points
 check stack
 check graph
 check branches jump
