@@ -115,10 +115,12 @@ class Ours(Fbtrace):
 
 
 class Theirs:
-    READY = ' interval:s:1 /!@ready/ { @ready = 1; printf("ready\\n"); }'
+    # It can miss a SIGINT, so it is told to end by a call that nothing else makes.
+    CONTROL = """ interval:s:1 /!@ready/ { @ready = 1; printf("ready\\n"); }
+                  kfunc:ksys_sync { exit(); }"""
 
     def __init__(self, script):
-        self.tracer = spawn(["bpftrace", "-B", "none", "-f", "json", "-e", script + self.READY],
+        self.tracer = spawn(["bpftrace", "-B", "none", "-f", "json", "-e", script + self.CONTROL],
                             stdout=subprocess.PIPE,
                             env={**os.environ, "BPFTRACE_PERF_RB_PAGES": "256"})
         require(any('"ready' in line for line in iter(self.tracer.stdout.readline, "")),
@@ -135,7 +137,7 @@ class Theirs:
 
     def result(self):
         self.tracer.send_signal(signal.SIGCONT)
-        self.tracer.send_signal(signal.SIGINT)
+        os.sync()
         items = [json.loads(line, strict=False) for line in self.tracer.stdout if line.strip()]
         self.tracer.wait()
         rows = []

@@ -12,12 +12,8 @@ static u64 thread_key(u32 task, u32 cpu, enum fbtrace_lane lane)
 	return (u64)lane << 48 | (task ? task : (u64)(cpu + 1) << 32);
 }
 
-static struct stack *stack_of(struct walk *walk, const struct event *event)
+static NOINLINE struct stack *find_stack(struct walk *walk, const struct event *event, u64 key)
 {
-	u64 key = thread_key(event->task->key, event->cpu, event->lane);
-
-	if (walk->recent && walk->recent_key == key)
-		return walk->recent;
 	walk->recent_key = key;
 	walk->recent = map_get(&walk->stacks, key);
 	if (!walk->recent) {
@@ -31,6 +27,14 @@ static struct stack *stack_of(struct walk *walk, const struct event *event)
 	return walk->recent;
 }
 
+static inline struct stack *stack_of(struct walk *walk, const struct event *event)
+{
+	u64 key = thread_key(event->task->key, event->cpu, event->lane);
+
+	return walk->recent && walk->recent_key == key ? walk->recent :
+							 find_stack(walk, event, key);
+}
+
 /*
  * If events were lost on any CPU while the task was out of sight, some may be
  * its own. Its next return could then belong to a later call of the same
@@ -41,7 +45,7 @@ static bool may_have_lost(const struct walk *walk, const struct thread *thread)
 	return walk->lost_until[thread->lane] >= thread->last_time;
 }
 
-static void resume(struct walk *walk, struct stack *stack, const struct event *event)
+static NOINLINE void resume(struct walk *walk, struct stack *stack, const struct event *event)
 {
 	struct thread *thread = &stack->thread;
 	struct fbtrace_task before = thread->task;
@@ -68,6 +72,8 @@ static void take_own_event(struct walk *walk, const struct event *event)
 		resume(walk, stack, event);
 	stack->thread.cpu = event->cpu;
 	stack->thread.last_time = event->time;
+	if (event->kind == EVENT_OPEN || event->nr_counters)
+		stack_itemise(stack);
 	if (event->kind == EVENT_OPEN && meter_end_pause(&stack->meter, event->time, true))
 		stack_pause(walk, stack);
 	meter_run(&stack->meter, event);
@@ -93,7 +99,10 @@ static void take_scheduling(struct walk *walk, const struct event *event)
 		stack->thread.last_time = event->time;
 		resume(walk, stack, event);
 	}
-	if (!stack || !meter_schedule(&stack->meter, event))
+	if (!stack)
+		return;
+	stack_itemise(stack);
+	if (!meter_schedule(&stack->meter, event))
 		return;
 	if (!may_have_lost(walk, &stack->thread))
 		stack_pause(walk, stack);
@@ -104,6 +113,7 @@ static void end_thread(struct walk *walk, struct stack *stack)
 {
 	bool after_gap = may_have_lost(walk, &stack->thread);
 
+	stack_itemise(stack);
 	if (!after_gap && meter_end_pause(&stack->meter, walk->now, true))
 		stack_pause(walk, stack);
 	stack_abandon(walk, stack, 0, after_gap ? ABANDON_LOST : ABANDON_OPEN);
@@ -174,6 +184,7 @@ static struct walk *new_walk(struct trace *trace, visit_fn *visit, void *data)
 	struct walk *walk = xzalloc(sizeof(*walk));
 
 	walk->visit = visit;
+	walk->mere_time.is_mere_time = true;
 	walk->data = data;
 	walk->trace = trace;
 	walk->room = trace_room(trace);

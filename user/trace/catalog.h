@@ -9,21 +9,23 @@
 #include "trace/types.h"
 
 struct function {
+	/* Every event needs these, so they share a cache line. */
+	const struct function *original; /* the first with its label, which clones share */
+	u32 index; /* among the catalog's functions */
+	u8 points; /* at which every event was recorded */
+	bool is_part; /* the compiler split it from the function of its name */
+	bool enters_irq; /* is called in one context and returns in an interrupt */
+
+	u8 provider; /* of the function, unless it is a system call, a tracepoint or a timer */
 	char *module;
 	char *symbol;
 	char *name; /* what the user called it */
 	char *label; /* the name for a terminal, told apart from its namesakes */
 	u64 addr;
-	u32 index; /* among the catalog's functions */
 	u16 nth;
-	u8 provider; /* of the function, unless it is a system call, a tracepoint or a timer */
-	u8 points; /* at which every event was recorded */
 	const struct site *entry;
-	const struct function *original; /* the first with its label, which clones share */
 	VEC(u64) tail_targets; /* FBTRACE_SOMEWHERE for a jump through a pointer */
 	bool has_returns;
-	bool is_part; /* the compiler split it from the function of its name */
-	bool enters_irq; /* is called in one context and returns in an interrupt */
 	const struct type *prototype; /* NULL unless it is certain */
 	char *key; /* in the catalog */
 };

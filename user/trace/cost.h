@@ -8,11 +8,10 @@
 #include "base/base.h"
 
 struct cost {
+	u64 time;
 	u64 asleep; /* the part of the time between blocking and being woken */
 	u64 waiting; /* the part of it runnable, but off the CPU */
 	u64 counters[FBTRACE_MAX_COUNTERS]; /* named by the trace */
-	/* Every event sets this. The others are moved in pairs, which would wait for that store. */
-	u64 time;
 };
 
 static inline void cost_add(struct cost *cost, const struct cost *more)

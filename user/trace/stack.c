@@ -35,11 +35,24 @@ static bool wants_call(const struct walk *walk, const struct stack *stack, const
 			   (!filter->slower_than || bits_test(&walk->slow_calls, step->call)));
 }
 
-static u32 *open_calls(struct walk *walk, const struct function *function)
+static inline u32 *open_calls(struct walk *walk, const struct function *function)
 {
 	while (walk->open.count <= function->original->index)
 		*vec_add(&walk->open) = 0;
 	return &walk->open.items[function->original->index];
+}
+
+void stack_itemise(struct stack *stack)
+{
+	for (size_t i = stack->frames.count; i-- && !stack->frames.items[i].is_itemised;) {
+		struct frame *frame = &stack->frames.items[i];
+		u64 start = frame->start.time;
+
+		frame->start = stack->meter.cost;
+		frame->start.time = start;
+		frame->children = (struct cost){ .time = frame->children.time };
+		frame->is_itemised = true;
+	}
 }
 
 /* Tells the next call of the function further out that this much of it has been counted. */
@@ -78,6 +91,7 @@ static ALWAYS_INLINE void settle_costs(struct walk *walk, struct stack *stack,
 static void work_out_costs(struct costs *costs, const struct frame *frame, const struct cost *whole)
 {
 	costs->total = costs->self = *whole;
+	costs->is_mere_time = false;
 	cost_subtract(&costs->self, &frame->children);
 	if (frame->recurses)
 		cost_subtract(&costs->total, &frame->inner);
@@ -110,11 +124,17 @@ static void filter_end(struct walk *walk, struct stack *stack, const struct fram
 static void end_unseen(struct walk *walk, struct stack *stack, const struct frame *frame,
 		       const struct event *event);
 
+static const struct frame *pop_frame(struct stack *stack)
+{
+	stack_itemise(stack);
+	return &stack->frames.items[--stack->frames.count];
+}
+
 /* Closes the top frame. It is timed only if @event is its return. */
 static void close_frame(struct walk *walk, struct stack *stack, const struct event *event,
 			enum abandon_reason reason)
 {
-	const struct frame *frame = &stack->frames.items[--stack->frames.count];
+	const struct frame *frame = pop_frame(stack);
 	bool returned = event && event->kind == EVENT_RETURN;
 	struct step step = {
 		.kind = returned ? STEP_RETURN : STEP_ABANDON,
@@ -216,14 +236,13 @@ static inline struct frame *push_frame(struct stack *stack, const struct functio
 		*stack->thread.walk_size += (stack->frames.capacity - capacity) * sizeof(*frame);
 	frame->function = function;
 	frame->context = context;
-	frame->folded = frame->unseen = frame->recurses = false;
-	frame->shown_children = 0;
-	frame->start = stack->meter.cost;
-	frame->children = (struct cost){};
+	frame->folded = frame->unseen = frame->recurses = frame->is_itemised = false;
+	frame->shown_children = frame->children.time = 0;
+	frame->start.time = stack->meter.cost.time;
 	return frame;
 }
 
-void stack_enter(struct walk *walk, struct stack *stack, const struct event *event)
+static NOINLINE void enter_any(struct walk *walk, struct stack *stack, const struct event *event)
 {
 	const struct function *function = event->site->function;
 	bool paired = is_paired(event), wanted;
@@ -255,6 +274,28 @@ void stack_enter(struct walk *walk, struct stack *stack, const struct event *eve
 		stack->roots += is_root(walk, function);
 		++*open_calls(walk, function);
 	}
+	walk_emit(walk, &step);
+}
+
+/* Nearly all entries are of a whole function whose returns are probed, and meet no filter. */
+void stack_enter(struct walk *walk, struct stack *stack, const struct event *event)
+{
+	const struct function *function = event->site->function;
+	struct step step = { .kind = STEP_ENTER, .function = function };
+	struct frame *frame;
+
+	if (walk->filter || function->points != FBTRACE_BOTH_POINTS || function->is_part ||
+	    stack->frames.count >= stack->frames.capacity ||
+	    stack->frames.count == CALLS_MAX_DEPTH) {
+		enter_any(walk, stack, event);
+		return;
+	}
+	place_step(&step, stack, event);
+	frame = push_frame(stack, function, step.context);
+	frame->call = step.call = ++walk->nr_calls;
+	frame->wanted = frame->shown = true;
+	stack->thread.depths[step.context]++;
+	++*open_calls(walk, function);
 	walk_emit(walk, &step);
 }
 
@@ -320,7 +361,7 @@ static bool ends_frame(const struct event *event, const struct frame *frame)
 	return frame->function == event->site->function && frame->unseen != is_paired(event);
 }
 
-/* The event is no return of the innermost call. */
+/* The event need not be a return of the innermost call. */
 static NOINLINE void unwind(struct walk *walk, struct stack *stack, const struct event *event)
 {
 	size_t count = is_paired(event) || event->entry_time ? stack->frames.count : 0;
@@ -335,11 +376,44 @@ static NOINLINE void unwind(struct walk *walk, struct stack *stack, const struct
 	close_frame(walk, stack, event, event->kind == EVENT_OPEN ? ABANDON_OPEN : ABANDON_MISSED);
 }
 
+/* What close_frame comes to for nearly all calls. */
+static inline void close_plain_frame(struct walk *walk, struct stack *stack,
+				     const struct event *event)
+{
+	struct frame *frame = &stack->frames.items[--stack->frames.count];
+	u64 time = stack->meter.cost.time - frame->start.time;
+	struct costs *costs = &walk->mere_time;
+
+	costs->total.time = time;
+	costs->self.time = time - frame->children.time;
+	costs->shown_self = time - frame->shown_children;
+	if (stack->frames.count) {
+		frame[-1].children.time += time;
+		frame[-1].shown_children += time;
+	}
+	if (--walk->open.items[frame->function->original->index])
+		note_recursion(stack, frame->function, &costs->total);
+	walk_emit(walk, &(struct step){ .kind = STEP_RETURN,
+					.depth = --stack->thread.depths[frame->context],
+					.context = frame->context,
+					.reason = ABANDON_MISSED,
+					.event = event,
+					.thread = &stack->thread,
+					.function = frame->function,
+					.call = frame->call,
+					.timed = true,
+					.duration = time,
+					.costs = costs });
+}
+
 void stack_leave(struct walk *walk, struct stack *stack, const struct event *event)
 {
-	if (event->kind == EVENT_RETURN && stack->frames.count && is_paired(event) &&
-	    ends_frame(event, top_frame(stack)))
-		close_frame(walk, stack, event, ABANDON_MISSED);
+	const struct frame *frame = top_frame(stack);
+
+	if (event->kind == EVENT_RETURN && frame && frame->function == event->site->function &&
+	    !(frame->folded | frame->unseen | frame->recurses | frame->is_itemised) &&
+	    is_paired(event) && !walk->filter)
+		close_plain_frame(walk, stack, event);
 	else
 		unwind(walk, stack, event);
 }

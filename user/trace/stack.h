@@ -10,11 +10,12 @@ struct frame {
 	const struct function *function;
 	u64 call;
 	u8 context;
-	bool folded; /* into its caller, of which it is only a part */
-	bool unseen; /* its entry was not recorded, so it is here only for its costs */
 	bool wanted; /* by the filters that choose whole calls */
 	bool shown; /* its entry was a step */
+	bool folded; /* into its caller, of which it is only a part */
+	bool unseen; /* its entry was not recorded, so it is here only for its costs */
 	bool recurses; /* so @inner is set */
+	bool is_itemised; /* until then, all of @start and @children but their times is left out */
 	u64 shown_children;
 	struct cost start, children, inner;
 };
@@ -47,6 +48,7 @@ struct walk {
 	u64 nr_threads, nr_calls;
 	VEC(u32) open; /* calls in all threads, by the index of the function's original */
 	u64 lost_until[FBTRACE_LANES];
+	struct costs mere_time; /* lent to the step of a call that cost nothing else */
 };
 
 static inline void walk_emit(struct walk *walk, const struct step *step)
@@ -57,6 +59,8 @@ static inline void walk_emit(struct walk *walk, const struct step *step)
 		walk->stopped |= !walk->visit(walk->data, step);
 }
 
+/* Comes before anything but the time changes on the meter. Most calls see no such change. */
+void stack_itemise(struct stack *stack);
 void stack_enter(struct walk *walk, struct stack *stack, const struct event *event);
 void stack_enter_unseen(struct walk *walk, struct stack *stack, const struct event *event);
 void stack_leave(struct walk *walk, struct stack *stack, const struct event *event);

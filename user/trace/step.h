@@ -51,6 +51,7 @@ struct costs {
 	struct cost total; /* less the calls of the same function within it that had steps */
 	struct cost self; /* less every call and interrupt within it, filtered out or not */
 	u64 shown_self; /* the time, less only the calls within it that had steps */
+	bool is_mere_time; /* if set, the rest of each cost is 0 */
 	u64 asleep, waiting; /* in the whole duration, which under recursion does not add up */
 };
 
@@ -68,8 +69,10 @@ struct step {
 	bool entry_filtered; /* is why this return is a lone one */
 	u64 duration; /* if it is timed */
 	u64 so_far; /* if it is open */
-	const struct costs *costs; /* if it is timed */
-	const struct pause *pause;
+	union { /* any larger, and a compiler clears the whole with a slow string instruction */
+		const struct costs *costs; /* if it is timed */
+		const struct pause *pause;
+	};
 };
 
 /* The call had not returned when the trace or its task ended. */

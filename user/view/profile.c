@@ -102,6 +102,12 @@ static bool visit(void *data, const struct step *step)
 
 	if (step->kind == STEP_ENTER) {
 		prefetch_tally(gathering->tallies[step->function->index]);
+	} else if (step->kind == STEP_RETURN && step->costs->is_mere_time) {
+		struct tally *tally = gathering->tallies[step->function->index];
+
+		tally->total.time += step->costs->total.time;
+		tally->self.time += step->costs->self.time;
+		distribution_add(&tally->durations, step->duration);
 	} else if (step->kind == STEP_INSTANT) {
 		count_instant(gathering, step->event);
 	} else if (step->kind == STEP_LOST) {
