@@ -73,12 +73,12 @@ static __always_inline u64 fbt_multiply(u64 a, u64 b, u64 *high)
 /* Both halves of each product go on, so every bit of the result depends on all the words. */
 static __always_inline u64 fbt_hash(u64 seed, const u64 *words, size_t count)
 {
-	u64 high;
-
-	for (; count; count--) {
-		seed = fbt_multiply(seed ^ words[count - 1], FBT_HASH_FACTOR, &high);
-		seed ^= high;
-	}
+	/* In one statement, or the compiler spends as much again on moving the halves. */
+	for (; count; count--)
+		asm("xorq %1, %0; mulq %2; xorq %%rdx, %0"
+		    : "+&a"(seed)
+		    : "rm"(words[count - 1]), "r"(FBT_HASH_FACTOR)
+		    : "rdx", "cc");
 	return seed;
 }
 

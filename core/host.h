@@ -11,8 +11,6 @@
 
 #include "core/base.h"
 
-#define FBT_TASK_NAME_SIZE 16
-
 struct fbt_firing; /* the host's own */
 
 struct fbt_variable;
@@ -80,7 +78,7 @@ enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_v
 				       u64 *value);
 enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int word, u64 *value);
 bool fbt_firing_read(void *to, u64 addr, unsigned int size);
-/* These give a string that is safe to read up to its NUL or its bound, and a task's name whole. */
+/* These give a string that is safe to read up to its NUL or its bound. */
 const char *fbt_firing_literal(struct fbt_firing *firing, u32 offset);
 const char *fbt_firing_name(struct fbt_firing *firing, enum fbtrace_name name, u64 *bound);
 /* Runs PUT_OUTPUT and the two that put stacks. */
@@ -90,8 +88,9 @@ enum fbtrace_fault fbt_firing_put(struct fbt_firing *firing, struct fbt_machine 
 enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
 					unsigned int words, enum fbtrace_aggregation function,
 					__int128 value);
-/* Spares most updates that call, if it knows the key's row. It may always return NULL. */
-struct fbtrace_row *fbt_firing_row(struct fbt_firing *firing, const u64 *key, size_t words);
+/* Runs an AGGREGATE whose key is complete: by fbt_machine_update, or quicker if it can. */
+enum fbtrace_fault fbt_firing_update(struct fbt_firing *firing, struct fbt_machine *machine,
+				     const struct fbtrace_insn *insn);
 void fbt_firing_lend_memory(struct fbt_firing *firing, struct fbt_memory *memory);
 /* Is the process that one, or a descendant of it? */
 bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid);

@@ -4,7 +4,6 @@
 #include "core/memory.h"
 #include "core/strings.h"
 #include "core/subroutines.h"
-#include "core/table.h"
 
 /* No fault, but an instruction that changes the flow and is too rare to test for first. */
 #define DETOUR FBTRACE_FAULTS
@@ -12,15 +11,13 @@
 static inline enum fbtrace_fault put_integer(struct fbt_machine *machine, u64 value, u8 flags,
 					     u16 size)
 {
-	struct fbtrace_field *field =
-		fbt_field_start(machine, FBTRACE_FIELD_INTEGER, sizeof(value));
+	struct fbtrace_field *field = (struct fbtrace_field *)&machine->output[machine->length];
 
-	if (!field)
+	if (machine->length > FBTRACE_MAX_OUTPUT_WORDS - FBTRACE_FIELD_WORDS(sizeof(value)))
 		return FBTRACE_FAULT_OUTPUT_FULL;
-	field->flags = flags;
-	field->index = size;
+	machine->length += FBTRACE_FIELD_WORDS(sizeof(value));
+	*field = (struct fbtrace_field){ FBTRACE_FIELD_INTEGER, flags, size, sizeof(value) };
 	field->data[0] = value;
-	fbt_field_finish(machine, field, sizeof(value));
 	return FBTRACE_FAULT_NONE;
 }
 
@@ -84,29 +81,17 @@ static enum fbtrace_fault put_name(struct fbt_firing *firing, struct fbt_machine
 	return put_text(machine, name, bound, 0);
 }
 
-/* The commonest key of all, a word at a time. */
-static enum fbtrace_fault put_task_name(struct fbt_firing *firing, struct fbt_machine *machine,
-					const struct fbtrace_insn *insn)
+/* The commonest key of all, so it goes a word at a time. */
+enum fbtrace_fault fbt_put_task_name(struct fbt_machine *machine, const char *name)
 {
-	u64 bound;
-	const char *name = fbt_firing_name(firing, FBTRACE_NAME_TASK, &bound);
 	struct fbtrace_field *field =
-		fbt_field_start(machine, FBTRACE_FIELD_STRING, FBT_TASK_NAME_SIZE);
+		fbt_field_start(machine, FBTRACE_FIELD_STRING, FBTRACE_TASK_NAME_SIZE);
 
 	if (unlikely(!field))
-		return put_text(machine, name, FBT_TASK_NAME_SIZE, 0);
-	__builtin_memcpy(field->data, name, FBT_TASK_NAME_SIZE);
+		return put_text(machine, name, FBTRACE_TASK_NAME_SIZE, 0);
+	__builtin_memcpy(field->data, name, FBTRACE_TASK_NAME_SIZE);
 	fbt_field_finish(machine, field,
-			 fbt_string_length((char *)field->data, FBT_TASK_NAME_SIZE));
-	return FBTRACE_FAULT_NONE;
-}
-
-static enum fbtrace_fault get_name(struct fbt_firing *firing, struct fbt_machine *machine,
-				   const struct fbtrace_insn *insn)
-{
-	u64 *dst = &machine->registers[insn->dst];
-
-	dst[0] = (unsigned long)fbt_firing_name(firing, insn->imm, &dst[1]);
+			 fbt_string_length((char *)field->data, FBTRACE_TASK_NAME_SIZE));
 	return FBTRACE_FAULT_NONE;
 }
 
@@ -131,9 +116,8 @@ enum fbtrace_fault fbt_put_update(struct fbt_machine *machine, unsigned int word
 	return FBTRACE_FAULT_NONE;
 }
 
-static noinline enum fbtrace_fault update_slowly(struct fbt_firing *firing,
-						 struct fbt_machine *machine,
-						 const struct fbtrace_insn *insn)
+enum fbtrace_fault fbt_machine_update(struct fbt_firing *firing, struct fbt_machine *machine,
+				      const struct fbtrace_insn *insn)
 {
 	__int128 value = fbtrace_widen(machine->registers[insn->a], insn->imm);
 	enum fbtrace_aggregation function = insn->b;
@@ -155,24 +139,6 @@ static noinline enum fbtrace_fault update_slowly(struct fbt_firing *firing,
 	return fault;
 }
 
-static enum fbtrace_fault update(struct fbt_firing *firing, struct fbt_machine *machine,
-				 const struct fbtrace_insn *insn)
-{
-	struct fbtrace_row *row;
-	u64 value;
-
-	if (unlikely(machine->holds))
-		return update_slowly(firing, machine, insn);
-	row = fbt_firing_row(firing, &machine->output[machine->key],
-			     machine->length - machine->key);
-	if (unlikely(!row))
-		return update_slowly(firing, machine, insn);
-	machine->length = machine->key;
-	value = machine->registers[insn->a];
-	fbt_row_update(row, insn->b, value, insn->imm ? (s64)value >> 63 : 0);
-	return FBTRACE_FAULT_NONE;
-}
-
 static enum fbtrace_fault quantize(struct fbt_firing *firing, struct fbt_machine *machine,
 				   const struct fbtrace_insn *insn)
 {
@@ -183,7 +149,7 @@ static enum fbtrace_fault quantize(struct fbt_firing *firing, struct fbt_machine
 	if (put_integer(machine, is_negative ? -power : power,
 			is_negative ? FBTRACE_FIELD_SIGNED : 0, sizeof(u64)))
 		return FBTRACE_FAULT_OUTPUT_FULL;
-	return update(firing, machine, insn);
+	return fbt_firing_update(firing, machine, insn);
 }
 
 static enum fbtrace_fault aggregate(struct fbt_firing *firing, struct fbt_machine *machine,
@@ -193,8 +159,8 @@ static enum fbtrace_fault aggregate(struct fbt_firing *firing, struct fbt_machin
 		return quantize(firing, machine, insn);
 	if (insn->b == FBTRACE_AGGREGATE_STDDEV)
 		return put_integer(machine, 0, 0, sizeof(u64)) ?:
-								 update_slowly(firing, machine, insn);
-	return update(firing, machine, insn);
+			       fbt_machine_update(firing, machine, insn);
+	return fbt_firing_update(firing, machine, insn);
 }
 
 void fbt_machine_release(struct fbt_firing *firing, struct fbt_machine *machine)
@@ -352,7 +318,8 @@ static enum fbtrace_fault step(struct fbt_firing *firing, struct fbt_machine *ma
 		dst[1] = FBTRACE_MAX_STRING;
 		break;
 	case FBTRACE_OP_NAME:
-		return get_name(firing, machine, insn);
+		dst[0] = (unsigned long)fbt_firing_name(firing, insn->imm, &dst[1]);
+		break;
 	case FBTRACE_OP_SAME_STRINGS:
 		return compare(firing, machine, insn);
 	case FBTRACE_OP_PUT_STRING:
@@ -398,13 +365,11 @@ fbt_step_fn *fbt_machine_step_for(const struct fbtrace_insn *insn)
 	case FBTRACE_OP_PUT_STRING:
 		return put_operand;
 	case FBTRACE_OP_PUT_NAME:
-		return insn->imm == FBTRACE_NAME_TASK ? put_task_name : put_name;
-	case FBTRACE_OP_NAME:
-		return get_name;
+		return put_name;
 	case FBTRACE_OP_SAME_STRINGS:
 		return compare;
 	case FBTRACE_OP_AGGREGATE:
-		return insn->b < FBTRACE_AGGREGATE_QUANTIZE  ? update :
+		return insn->b < FBTRACE_AGGREGATE_QUANTIZE  ? fbt_firing_update :
 		       insn->b == FBTRACE_AGGREGATE_QUANTIZE ? quantize :
 							       aggregate;
 	case FBTRACE_OP_ADDRESS ... FBTRACE_OP_LOCALS:

@@ -124,13 +124,19 @@ static void put_rare_case(struct compiler *c)
 	hand_over(c);
 }
 
-static void interpret(struct compiler *c)
+/* The zero flag is as call_step leaves it. */
+static void check_for_fault(struct compiler *c)
 {
-	call_step(c, &c->hot);
 	x86_branch(&c->hot, X86_JUMP_IF + X86_NOT_EQUAL, x86_here(&c->cold));
 	x86_registers(&c->cold, X86_LOAD_U32, X86_DX, X86_AX);
 	hand_over(c);
 	c->copy = NO_COPY;
+}
+
+static void interpret(struct compiler *c)
+{
+	call_step(c, &c->hot);
+	check_for_fault(c);
 }
 
 static void begin_action(struct compiler *c)
@@ -239,6 +245,22 @@ static void get_literal(struct compiler *c)
 	x86_constant(&c->hot, X86_AX, (unsigned long)c->native->host->literals + c->insn->imm);
 	store_result(c);
 	overwrite(c, c->insn->dst + 1, X86_STORE_IMM, 0, FBTRACE_MAX_STRING);
+}
+
+static void use_task_name(struct compiler *c)
+{
+	x86_memory(&c->hot, X86_LOAD, X86_AX, AT(task));
+	if (c->insn->op == FBTRACE_OP_NAME) {
+		x86_memory(&c->hot, X86_LEA, X86_AX, X86_AX, c->native->host->name_in_task);
+		store_result(c);
+		overwrite(c, c->insn->dst + 1, X86_STORE_IMM, 0, FBTRACE_TASK_NAME_SIZE);
+		return;
+	}
+	x86_registers(&c->hot, X86_LOAD, X86_DI, MACHINE);
+	x86_memory(&c->hot, X86_LEA, X86_SI, X86_AX, c->native->host->name_in_task);
+	x86_branch(&c->hot, X86_CALL, (unsigned long)fbt_put_task_name);
+	x86_registers(&c->hot, X86_TEST_32, X86_AX, X86_AX);
+	check_for_fault(c);
 }
 
 static void calculate(struct compiler *c, u64 opcode)
@@ -436,6 +458,13 @@ static void compile_insn(struct compiler *c, const struct fbtrace_insn *insn)
 		break;
 	case FBTRACE_OP_LITERAL:
 		get_literal(c);
+		break;
+	case FBTRACE_OP_NAME:
+	case FBTRACE_OP_PUT_NAME:
+		if (insn->imm == FBTRACE_NAME_TASK)
+			use_task_name(c);
+		else
+			interpret(c);
 		break;
 	case FBTRACE_OP_ADD ... FBTRACE_OP_LESS_EQUAL_SIGNED:
 		compile_arithmetic(c, insn->op);

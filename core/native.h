@@ -24,6 +24,7 @@ struct fbt_native_host {
 	unsigned long loads[FBT_LOAD_SIZES];
 	u32 in_task
 		[FBTRACE_VARIABLES]; /* the offset of a u32 in machine->task; or 0, to be asked */
+	u32 name_in_task; /* where all FBTRACE_TASK_NAME_SIZE bytes of that are */
 	const char *literals;
 	u32 first_output;
 };

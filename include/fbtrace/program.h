@@ -27,6 +27,7 @@
 #define FBTRACE_MAX_RUN 32768 /* instructions from one END to the next */
 #define FBTRACE_MAX_CODE (1U << 20) /* instructions in a script */
 #define FBTRACE_MAX_STRING 4096
+#define FBTRACE_TASK_NAME_SIZE 16 /* all of which can be read, whatever follows the NUL */
 #define FBTRACE_MAX_FRAMES 128
 #define FBTRACE_MAX_OUTPUT_WORDS 1024
 #define FBTRACE_GLOBALS_SIZE (1U << 20)

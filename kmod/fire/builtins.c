@@ -8,7 +8,7 @@
 #include "fire/process.h"
 #include "fire/stream.h"
 
-static_assert(TASK_COMM_LEN == FBT_TASK_NAME_SIZE);
+static_assert(TASK_COMM_LEN == FBTRACE_TASK_NAME_SIZE);
 
 struct fbt_machines __percpu *fbt_machines __ro_after_init;
 
@@ -215,14 +215,25 @@ static noinline bool leave_to_recorder(struct fbt_firing *firing, u64 *key, unsi
 	return false;
 }
 
-struct fbtrace_row *fbt_firing_row(struct fbt_firing *firing, const u64 *key, size_t words)
+/* Nearly every update is of a row that is there. */
+enum fbtrace_fault fbt_firing_update(struct fbt_firing *firing, struct fbt_machine *machine,
+				     const struct fbtrace_insn *insn)
 {
 	const struct fbt_tables *tables = smp_load_acquire(&firing->cpu->sink->stores->tables);
+	struct fbtrace_row *row = NULL;
+	u64 value;
 
-	if (unlikely(!tables || firing->sample ||
-		     fbt_lane_of(firing->event->context) != FBTRACE_LANE_MAIN))
-		return NULL;
-	return fbt_table_find(tables, &firing->cpu->tables[FBTRACE_LANE_MAIN], key, words);
+	if (likely(tables && !firing->sample && !machine->holds &&
+		   fbt_lane_of(firing->event->context) == FBTRACE_LANE_MAIN))
+		row = fbt_table_find(tables, &firing->cpu->tables[FBTRACE_LANE_MAIN],
+				     &machine->output[machine->key],
+				     machine->length - machine->key);
+	if (unlikely(!row))
+		return fbt_machine_update(firing, machine, insn);
+	machine->length = machine->key;
+	value = machine->registers[insn->a];
+	fbt_row_update(row, insn->b, value, insn->imm ? (s64)value >> 63 : 0);
+	return FBTRACE_FAULT_NONE;
 }
 
 enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_machine *machine,

@@ -122,12 +122,12 @@ void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame
 {
 	enum fbt_way way = READ_ONCE(sole->way);
 
-	if (way == FBT_WAY_PROGRAM)
-		return_program(site, frame, sole);
+	if (way == FBT_WAY_FRAME_AND_PROGRAM)
+		return_both(site, frame, sole);
 	else if (way == FBT_WAY_FRAME)
 		return_by(FBT_WAY_FRAME, site, frame, sole);
-	else if (way == FBT_WAY_FRAME_AND_PROGRAM)
-		return_both(site, frame, sole);
+	else if (way == FBT_WAY_PROGRAM)
+		return_program(site, frame, sole);
 	else
 		return_any(site, frame);
 }

@@ -51,6 +51,7 @@ void fbt_arena_add(struct fbt_script *script)
 		.leave = (unsigned long)fbt_plain_return,
 		.loads = { (unsigned long)fbt_load_1, (unsigned long)fbt_load_2,
 			   (unsigned long)fbt_load_4, (unsigned long)fbt_load_8 },
+		.name_in_task = offsetof(struct task_struct, comm),
 		.literals = script->literals,
 		.first_output = script->first_output,
 	};

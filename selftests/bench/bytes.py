@@ -36,10 +36,11 @@ def main():
     prepare_busy()
     void = bytes_per_call(VOID, "--no-args")
     bare = bytes_per_call(BROAD, "--no-args")
+    full = bytes_per_call(BROAD)
     rows = [("No arguments, no return value", void, verdict("ring 16", round(void[0]) <= 16)),
             ("The same, in tasks and softirqs", bytes_per_call(VOID_MIXED, "--no-args"), ""),
             ("No arguments", bare, verdict("disk <= 6", bare[1] <= 6)),
-            ("Default", bytes_per_call(BROAD), ""),
+            ("Default", full, verdict("disk < 7.1", full[1] < 7.1)),
             ("--no-compress", bytes_per_call(BROAD, "--no-compress"), "")]
     print("Bytes for each call (emulated times)\n")
     print_table("<>><", [("", "Ring", "Disk", "Target"),

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from collections import namedtuple
 
 from calls import CALLS, PLAIN, ROUNDS, Loop, Workload
@@ -161,22 +160,22 @@ def added_by(start, case, loop, unprobed):
     return added
 
 
-def measure(case, with_peer):
+def measure(case):
     progress(case.label)
     ours, theirs = (script and script.replace("F", case.workload.function)
-                    for script in (case.ours, case.theirs if with_peer else None))
+                    for script in (case.ours, case.theirs))
     with Loop(case.workload) as loop:
         unprobed = loop.instructions_per_call()
         added = added_by(lambda: Ours(ours, case.options), case, loop, unprobed)
         peer = theirs and added_by(lambda: Theirs(theirs), case, loop, unprobed)
-    limit = case.limit if isinstance(case.limit, int) else int(case.limit * (peer or 0))
+    limit = case.limit if isinstance(case.limit, int) else int(case.limit * peer)
     return (f"  {case.label}", f"{added:,}", f"{peer:,}" if peer else "",
-            verdict(f"<= {limit:,}", added <= limit) if limit else "")
+            verdict(f"<= {limit:,}", added <= limit))
 
 
 def main():
     os.makedirs(PATH)
-    lines = [measure(case, "--alone" not in sys.argv) for case in CASES]
+    lines = [measure(case) for case in CASES]
     print(f"Instructions that a clause adds to one call (emulated, Linux {os.uname().release})\n")
     print_table("<>><", [("", "fbtrace", "bpftrace", "Target"), *lines])
     print_note(f"""A loop calls {PLAIN.syscall} with {PLAIN.function} probed, or for the tracepoint

@@ -12,7 +12,8 @@ from tracers import Fbtrace, sites
 TRACE = "whole.trace"
 # The last leaves the recorder idle, and so shows the kernel's part.
 OPTIONS = ("", "--no-compress", "--flight")
-TARGET_SHARE = 20
+TARGET_SHARE = 25
+TARGET_EVENT = 70
 TARGET_GROWTH = 10
 
 
@@ -27,9 +28,10 @@ def instructions(*tracer):
 def recorded(*options):
     progress(" ".join(["fbtrace record", *options]))
     count = instructions("fbtrace", "record", "-o", TRACE, "-b", "64M", *options, "--")
-    require(not json.loads(run("fbtrace", "info", "--json", TRACE))["lost"], "fbtrace lost events")
+    info = json.loads(run("fbtrace", "info", "--json", TRACE))
+    require(not info["lost"], "fbtrace lost events")
     os.remove(TRACE)
-    return count
+    return count, info["events"]
 
 
 def time_loops(loops):
@@ -68,7 +70,9 @@ def main():
         unprobed = sum(loop.instructions_per_call() for loop in loops)
         progress("Arming")
         run("fbtrace", "probe", "add", "*")
-        ours = {label: recorded(*label.split()) - plain for label in OPTIONS}
+        runs = {label: recorded(*label.split()) for label in OPTIONS}
+        ours = {label: count - plain for label, (count, _) in runs.items()}
+        in_kernel = ours["--flight"] / runs["--flight"][1]
 
         progress("All armed, against a few")
         run("fbtrace", "probe", "del", *with_tail_calls(time_loops(loops)[1]))
@@ -87,14 +91,16 @@ def main():
           for label, added in ours.items()],
         (),
         ("One event", "Added", "", ""),
+        ("  In that workload, in the kernel", f"{in_kernel:.1f}", "",
+         verdict(f"<= {TARGET_EVENT}", in_kernel <= TARGET_EVENT)),
         (f"  {len(functions)} functions armed", f"{alone:.1f}", "", ""),
         ("  All armed", f"{crowded:.1f}", f"{growth:+.0f}%",
          verdict(f"<= +{TARGET_GROWTH}%", growth <= TARGET_GROWTH)),
     ])
     print_note(f"""Instructions in QEMU. The workload takes {plain / 1e6:.0f} M untraced. The
         figures cover it and the recorder, from its start until the recorder has caught up; they
-        leave out arming, and trace-cmd's joining of its files. No event was lost. The events are
-        those of two system call loops, less the functions that have tail calls.""")
+        leave out arming, and trace-cmd's joining of its files. No event was lost. The events of
+        the last two rows are those of two system call loops, less the functions that have tail calls.""")
 
 
 if __name__ == "__main__":

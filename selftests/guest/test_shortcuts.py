@@ -67,6 +67,18 @@ def test_a_task_that_renames_itself_needs_no_switch():
         write("/proc/self/comm", old)
 
 
+def test_a_name_equals_just_itself_at_any_length():
+    names = ["abcdefghijklmno"[:length] for length in (15, 9, 8, 7, 1)] + ["abcdefghijklmnX"]
+    old = read("/proc/self/comm").strip()
+    with recording("-p", "".join(f'fx_push:entry /execname == "{name}"/ {{ trace("{name}"); }}'
+                                 for name in [*names, "", "abcdefghijklmnop"])):
+        for name in names:
+            write("/proc/self/comm", name)
+            call("push", 1)
+        write("/proc/self/comm", old)
+    same([e["trace"] for e in report()], [[name] for name in names])
+
+
 def test_a_stop_ends_the_writing():
     fbtrace("probe", "add", "fx_push:entry")
     with other_process() as (_, push):

@@ -72,7 +72,7 @@ static bool is_readable(u64 addr, size_t size)
 enum fbtrace_fault fbt_firing_variable(struct fbt_firing *firing, enum fbtrace_variable variable,
 				       __u64 *value)
 {
-	*value = variable == FBTRACE_VARIABLE_TASK ? (uintptr_t)firing :
+	*value = variable == FBTRACE_VARIABLE_TASK ? (uintptr_t)&mock_task :
 		 variable == FBTRACE_VARIABLE_TID  ? (u32)firing->variables[variable] :
 						     firing->variables[variable];
 	return FBTRACE_FAULT_NONE;
@@ -85,7 +85,7 @@ enum fbtrace_fault fbt_firing_argument(struct fbt_firing *firing, unsigned int w
 }
 
 /* In the kernel, these are memory like any other. */
-static const char names[FBTRACE_NAMES][FBT_TASK_NAME_SIZE] = { "cat", "f", "vmlinux" };
+struct mock_task mock_task = { { "cat\0old name", "f", "vmlinux" } };
 static const char *literals_start, *literals_end;
 
 /* Apart, so that the sanitizer sees a write past any of them. */
@@ -145,7 +145,7 @@ bool fbt_firing_read(void *to, __u64 addr, unsigned int size)
 		memcpy(to, (void *)(uintptr_t)addr, size)) ||
 	       copy_within(to, addr, size, globals, globals + ARRAY_SIZE(globals)) ||
 	       copy_within(to, addr, size, scratch, scratch + ARRAY_SIZE(scratch)) ||
-	       copy_within(to, addr, size, names, names + FBTRACE_NAMES) ||
+	       copy_within(to, addr, size, mock_task.names, mock_task.names + FBTRACE_NAMES) ||
 	       copy_within(to, addr, size, literals_start, literals_end);
 }
 
@@ -158,8 +158,8 @@ const char *fbt_firing_literal(struct fbt_firing *firing, __u32 offset)
 
 const char *fbt_firing_name(struct fbt_firing *firing, enum fbtrace_name name, __u64 *bound)
 {
-	*bound = strlen(names[name]);
-	return names[name];
+	*bound = name == FBTRACE_NAME_TASK ? FBTRACE_TASK_NAME_SIZE : strlen(mock_task.names[name]);
+	return mock_task.names[name];
 }
 
 /* A stack has no frames here, and shows the depth that was asked for. */
@@ -227,9 +227,10 @@ enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *firing, struct fbt_ma
 	return FBTRACE_FAULT_NONE;
 }
 
-struct fbtrace_row *fbt_firing_row(struct fbt_firing *firing, const u64 *key, size_t words)
+enum fbtrace_fault fbt_firing_update(struct fbt_firing *firing, struct fbt_machine *machine,
+				     const struct fbtrace_insn *insn)
 {
-	return NULL;
+	return fbt_machine_update(firing, machine, insn);
 }
 
 void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault)

@@ -14,10 +14,15 @@ struct fbt_firing {
 	const char *literals;
 	size_t literals_size;
 	unsigned int faults;
-	u32 tid; /* for native code */
 	bool is_native; /* chooses how run does it */
 	struct text log; /* of aggregations and exits */
 };
+
+/* Native code reads this, and the interpreter asks the firing. */
+extern struct mock_task {
+	char names[FBTRACE_NAMES][FBTRACE_TASK_NAME_SIZE];
+	u32 tid;
+} mock_task;
 
 /* The only memory that a program can read. */
 extern u64 memory[64];

@@ -32,7 +32,8 @@ void run_natively(struct fbt_firing *firing, struct fbt_machine *machine,
 		.leave = (uintptr_t)leave_native,
 		.loads = { (uintptr_t)load_1, (uintptr_t)load_2, (uintptr_t)load_4,
 			   (uintptr_t)load_8 },
-		.in_task[FBTRACE_VARIABLE_TID] = offsetof(struct fbt_firing, tid),
+		.in_task[FBTRACE_VARIABLE_TID] = offsetof(struct mock_task, tid),
+		.name_in_task = offsetof(struct mock_task, names[FBTRACE_NAME_TASK]),
 		.literals = fbt_firing_literal(firing, 0),
 	};
 	struct fbt_native native = { &host, start, places };
@@ -42,9 +43,9 @@ void run_natively(struct fbt_firing *firing, struct fbt_machine *machine,
 	check(is_executable && fbt_native_measure(&native) <= sizeof(arena));
 	fbt_native_assemble(&native, arena, (uintptr_t)arena);
 
-	firing->tid = firing->variables[FBTRACE_VARIABLE_TID];
+	mock_task.tid = firing->variables[FBTRACE_VARIABLE_TID];
 	machine->firing = firing;
-	machine->task = firing;
+	machine->task = &mock_task;
 	machine->arguments = firing->arguments;
 	machine->nr_arguments = FBTRACE_MAX_ARGS;
 	machine->results = random_below(2) ? &firing->variables[FBTRACE_VARIABLE_RESULT] : NULL;

@@ -148,6 +148,41 @@ static void load_string_at(struct generator *gen, const struct expr *string, uns
 	cut_string(gen, string, reg);
 }
 
+/* Compares up to a word of the task's name with that many bytes. */
+static void match_name(struct generator *gen, const char *bytes, u32 at, u32 size, unsigned int reg)
+{
+	u64 word = 0;
+
+	memcpy(&word, bytes + at, size);
+	emit(gen, FBTRACE_OP_NAME, reg, 0, 0, FBTRACE_NAME_TASK);
+	emit(gen, FBTRACE_OP_LOAD, reg, reg, sizeof(word), (s32)at);
+	extract(gen, reg, 0, 8 * size, false);
+	load_constant(gen, reg + 1, word);
+	emit(gen, FBTRACE_OP_EQUAL, reg, reg, reg + 1, 0);
+}
+
+static void load_same(struct generator *gen, const struct expr *expr, unsigned int reg)
+{
+	bool swaps = expr->operands[0]->kind == EXPR_LITERAL;
+	const struct expr *name = expr->operands[swaps], *literal = expr->operands[!swaps];
+	size_t size = literal->kind == EXPR_LITERAL ? strlen(literal->text) + 1 : SIZE_MAX, differs;
+
+	if (name->kind != EXPR_NAME || name->op != FBTRACE_NAME_TASK || name->number ||
+	    literal->number || size > FBTRACE_TASK_NAME_SIZE) {
+		load(gen, expr->operands[0], reg);
+		load(gen, expr->operands[1], reg + 2);
+		emit(gen, FBTRACE_OP_SAME_STRINGS, reg, reg, reg + 2, 0);
+		return;
+	}
+	/* The commonest predicate of all needs no loop. */
+	match_name(gen, literal->text, 0, size < sizeof(u64) ? size : sizeof(u64), reg);
+	if (size <= sizeof(u64))
+		return;
+	differs = jump_if_zero(gen, reg);
+	match_name(gen, literal->text, sizeof(u64), size - sizeof(u64), reg);
+	land(gen, differs);
+}
+
 void load(struct generator *gen, const struct expr *expr, unsigned int reg)
 {
 	if (reg > MAX_OPERAND_REGISTER) {
@@ -190,9 +225,7 @@ void load(struct generator *gen, const struct expr *expr, unsigned int reg)
 		generate_choice(gen, expr, reg, load, reg);
 		break;
 	case EXPR_SAME:
-		load(gen, expr->operands[0], reg);
-		load(gen, expr->operands[1], reg + 2);
-		emit(gen, FBTRACE_OP_SAME_STRINGS, reg, reg, reg + 2, 0);
+		load_same(gen, expr, reg);
 		break;
 	case EXPR_LITERAL:
 		emit(gen, FBTRACE_OP_LITERAL, reg, 0, 0, offset_of_literal(gen, expr));

@@ -185,9 +185,10 @@ enum fbtrace_fault fbt_firing_aggregate(struct fbt_firing *host, struct fbt_mach
 		       FBTRACE_FAULT_TABLE_FULL;
 }
 
-struct fbtrace_row *fbt_firing_row(struct fbt_firing *host, const u64 *key, size_t words)
+enum fbtrace_fault fbt_firing_update(struct fbt_firing *host, struct fbt_machine *machine,
+				     const struct fbtrace_insn *insn)
 {
-	return NULL;
+	return fbt_machine_update(host, machine, insn);
 }
 
 void fbt_firing_lend_memory(struct fbt_firing *host, struct fbt_memory *memory)
