@@ -215,7 +215,8 @@ static void load(struct compiler *c, int order)
 	fetch(c, c->insn->a);
 	x86_memory(&c->hot, X86_LEA, X86_DI, X86_AX, c->insn->imm);
 	x86_branch(&c->hot, X86_CALL, c->native->host->loads[order]);
-	rare_if(c, X86_BELOW);
+	x86_registers(&c->hot, X86_TEST_32, X86_DI, X86_DI);
+	rare_if(c, X86_NOT_EQUAL);
 	store_result(c);
 }
 

@@ -18,8 +18,8 @@
 struct fbt_native_host {
 	unsigned long leave; /* just returns */
 	/*
-	 * Each reads 2^index bytes at %rdi into %rax, and changes no other register.
-	 * It may give up for any reason, by setting the carry flag.
+	 * Each reads 2^index bytes at %rdi into %rax, and clears %edi. It may give up for any
+	 * reason, and then does not. No flag could tell that: a return thunk may change them.
 	 */
 	unsigned long loads[FBT_LOAD_SIZES];
 	u32 in_task

@@ -335,7 +335,7 @@ int fbt_client_stop(struct fbt_client *client, void *argument)
 	fbt_recording_stop(client->started, argument);
 	WRITE_ONCE(client->stopped, true);
 	swap(client->last_notes, client->started->notes);
-	client->last_clock = client->started->sink.clock;
+	fbt_clock_move(&client->last_clock, &client->started->sink.clock);
 	client->end = client->started->sink.end;
 	client->last_error = fbt_counts_gather(client->started, &client->last_counts);
 	mutex_unlock(&fbt_lock);

@@ -8,6 +8,7 @@
 #include "base/lock.h"
 #include "commands.h"
 #include "device.h"
+#include "recording/clock.h"
 #include "recording/perf.h"
 #include "recording/stores.h"
 
@@ -140,6 +141,7 @@ static int device_release(struct inode *inode, struct file *file)
 	fbt_counters_free(client->outfit.counters);
 	fbt_buffer_free(&client->last_notes);
 	fbt_buffer_free(&client->last_counts);
+	fbt_clock_free(&client->last_clock);
 	kfree(client);
 	return 0;
 }

@@ -47,7 +47,8 @@ bool fbt_capture(void *to, u64 addr, size_t size)
 	bool believed_on = lockdep_hardirqs_enabled();
 	bool copied;
 
-	if ((s64)addr < FBT_LOAD_LIMIT - (s64)size)
+	/* Some kernels warn of a load from an address that is not canonical, even this way. */
+	if (addr > -TASK_SIZE_MAX && addr < (u64)FBT_LOAD_LIMIT - size)
 		copied = copy_kernel_bytes(to, (const void *)addr, size);
 	else if (addr < TASK_SIZE_MAX)
 		copied = copy_user_bytes(to, (const void __user *)addr, size);

@@ -14,10 +14,10 @@ SYM_INNER_LABEL(fbt_load_\size, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
 	cmpq	$FBT_LOAD_LIMIT, %rdi
 	jge	2f
-	clc
 1:	\insn	(%rdi), \to
+	xorl	%edi, %edi
 	RET
-2:	stc
+2:	movl	$1, %edi
 	RET
 	_ASM_EXTABLE(1b, 2b)
 SYM_FUNC_END(fbt_load_\size\()_function)

@@ -49,6 +49,11 @@ void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool is_said)
 
 	if (fbt_lane_of(context) != FBTRACE_LANE_MAIN)
 		return;
+	/* An event that the old verdict let in must not renew it behind the stop's back. */
+	if (!READ_ONCE(sink->live)) {
+		fbt_drop_verdict(cpu);
+		return;
+	}
 	if (cpu->renaming && !strncmp(current->comm, cpu->new_name, TASK_COMM_LEN - 1))
 		cpu->renaming = false;
 

@@ -78,6 +78,8 @@ static u64 slope_of(bool by_tsc)
 /* So many ticks are less than @ns, whichever source they follow meanwhile. */
 u64 fbt_clock_surely_within(u64 ns)
 {
+	/* A quotient that overflows would trap. */
+	ns = min(ns, BIT_ULL(56));
 	return min(ns, mul_u64_u32_div(ns, tsc_khz, NSEC_PER_MSEC)) / 8 * 7;
 }
 
@@ -89,6 +91,14 @@ void fbt_clock_free(struct fbt_clock *clock)
 		clock->span.earlier = span->earlier;
 		kfree(span);
 	}
+}
+
+void fbt_clock_move(struct fbt_clock *to, struct fbt_clock *from)
+{
+	fbt_clock_free(to);
+	*to = *from;
+	from->span.start = 0;
+	from->span.earlier = NULL;
 }
 
 void fbt_clock_start(struct fbt_recording *recording)

@@ -14,6 +14,8 @@ bool fbt_clock_has_failed(const struct fbt_clock *clock);
 
 /* The rest need fbt_lock. The first comes before the recording is live. */
 u64 fbt_clock_surely_within(u64 ns);
+/* Of one that has stopped. Its past goes along. */
+void fbt_clock_move(struct fbt_clock *to, struct fbt_clock *from);
 void fbt_clock_free(struct fbt_clock *clock);
 void fbt_clock_start(struct fbt_recording *recording);
 int fbt_clock_note(struct fbt_recording *recording);

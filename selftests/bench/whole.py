@@ -100,7 +100,8 @@ def main():
     print_note(f"""Instructions in QEMU. The workload takes {plain / 1e6:.0f} M untraced. The
         figures cover it and the recorder, from its start until the recorder has caught up; they
         leave out arming, and trace-cmd's joining of its files. No event was lost. The events of
-        the last two rows are those of two system call loops, less the functions that have tail calls.""")
+        the last two rows are those of two system call loops, less the functions that have tail
+        calls.""")
 
 
 if __name__ == "__main__":

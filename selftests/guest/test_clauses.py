@@ -75,6 +75,15 @@ def test_faults_drop_one_action_and_are_counted():
     same(len(info()["warnings"]), 2)
 
 
+def test_addresses_that_are_not_canonical_only_fault():
+    reads = ("trace(*(long *)0xdead000000000100); trace(*(char *)0x8000000000000000);"
+             "trace(*(int *)0x0100000000000000); trace(7);")
+    with recording("-p", f"fx_push:entry {{ {reads} }}") as recorder:
+        call("push", 1)
+    same([e["trace"] for e in report()], [[7]])
+    contains(recorder.log, "3 times, an address could not be read")
+
+
 def test_a_full_table_counts_its_drops():
     with recording("--aggsize", "4K", "-p", "fx_push:entry { @[arg0] = count(); }") as recorder:
         call("push", 1000)

@@ -17,7 +17,8 @@ asm(".text\n"
     "leave_native: ret\n"
     ".macro LOAD size, insn, to\n"
     "load_\\size: lea memory(%rip), %rax; neg %rax; add %rdi, %rax\n"
-    "cmp $512 - \\size + 1, %rax; cmc; jc 1f; \\insn (%rdi), \\to; 1: ret\n"
+    "cmp $512 - \\size + 1, %rax; jae 1f; \\insn (%rdi), \\to; xor %edi, %edi; stc; ret\n"
+    "1: or $1, %edi; ret\n"
     ".endm\n"
     "LOAD 1, movzbl, %eax; LOAD 2, movzwl, %eax; LOAD 4, movl, %eax; LOAD 8, movq, %rax\n");
 

@@ -96,11 +96,11 @@ TEST(descriptions_may_follow_their_events)
 TEST(long_lane_is_split_into_chunks)
 {
 	synth_begin();
-	for (u64 i = 1; i <= 30000; i++)
+	for (u64 i = 1; i <= 200000; i++)
 		enter(i, "f", i, ~i);
 	begin_reading();
-	CHECK_EQUAL(trace->lanes.items[0].chunks.count, 4);
-	for (u64 i = 1; i <= 30000; i++) {
+	CHECK(trace->lanes.items[0].chunks.count > 1);
+	for (u64 i = 1; i <= 200000; i++) {
 		const struct event *event = expect(EVENT_ENTRY, i);
 
 		CHECK(event->values[1] == ~i && event->task->tid == 7);

@@ -377,6 +377,7 @@ void synth_append_chunk(struct chunk_head head, const void *payload, size_t size
 
 	head.header.raw_size = size;
 	head.header.stored_size = size ? ZSTD_compress(stored, capacity, payload, size, 1) : 0;
+	head.header.stored_crc = 0;
 	synth_append_head(head);
 	synth_append(stored, head.header.stored_size);
 	free(stored);
