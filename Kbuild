@@ -13,9 +13,10 @@ fbtrace-y += $(addprefix kmod/, main.o commands.o device.o handlers.o modules.o 
 		kprobe.o listing.o lock_prefix.o object.o patch.o plan.o poke.o reap.o refuse.o \
 		slot.o spots.o stub.o symbols.o text.o unsafe.o) \
 	$(addprefix fire/, trampolines.o builtins.o calls.o capture.o clauses.o fire.o function.o \
-		handler.o hook.o jump.o native.o outcome.o point.o pool.o probe.o process.o site.o spot.o stream.o \
-		syscall.o tasks.o trap.o typed.o verdict.o) \
-	$(addprefix base/, alloc.o buffer.o grace.o) compat/unexported.o shapes/note.o)
+		handler.o hook.o jump.o native.o outcome.o path.o point.o pointee.o pool.o probe.o \
+		process.o site.o spot.o stream.o syscall.o tasks.o trap.o typed.o verdict.o) \
+	$(addprefix base/, alloc.o buffer.o grace.o) compat/unexported.o \
+	shapes/constants.o shapes/note.o)
 
 fbt-flags := -I$(src) -I$(src)/include -I$(src)/kmod -I$(obj)/kmod -include $(src)/kmod/compat/config.h
 asflags-y := $(fbt-flags)
@@ -38,6 +39,14 @@ CFLAGS_kmod/shapes/headers.o := -g -fno-eliminate-unused-debug-types
 CFLAGS_REMOVE_kmod/shapes/headers.o := $(CC_FLAGS_LTO) -gsplit-dwarf -femit-struct-debug-baseonly
 $(obj)/kmod/shapes/note.S: $(obj)/kmod/shapes/headers.o $(src)/kmod/shapes/list.awk FORCE
 	$(call if_changed,shapes)
+
+quiet_cmd_constants = GEN     $@
+      cmd_constants = $(AWK) -f $(real-prereqs) >$@
+
+targets += kmod/shapes/constant_table.h
+$(obj)/kmod/shapes/constant_table.h: $(addprefix $(src)/kmod/shapes/constants.,awk txt) FORCE
+	$(call if_changed,constants)
+$(obj)/kmod/shapes/constants.o: $(obj)/kmod/shapes/constant_table.h
 
 quiet_cmd_features = TRY     $@
       cmd_features = $(CONFIG_SHELL) $(src)/kmod/compat/features.sh $< $(CC) $(c_flags) \

@@ -94,6 +94,8 @@ enum fbtrace_fault fbt_firing_update(struct fbt_firing *firing, struct fbt_machi
 void fbt_firing_lend_memory(struct fbt_firing *firing, struct fbt_memory *memory);
 /* Is the process that one, or a descendant of it? */
 bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid);
+/* Writes up to FBTRACE_MAX_STRING bytes, and returns how many; or -1 if it cannot be read. */
+int fbt_firing_path(struct fbt_firing *firing, enum fbtrace_pointee kind, u64 addr, char *to);
 void fbt_firing_fault(struct fbt_firing *firing, enum fbtrace_fault fault);
 
 static inline void fbt_machine_reset(struct fbt_machine *machine)

@@ -5,6 +5,9 @@
 #include "core/strings.h"
 #include "core/texts.h"
 
+/* What following up to a few thousand pointers counts as. */
+#define PATH_WORK (8 * FBTRACE_MAX_STRING)
+
 /* Those that are read go into the scratch, and what is made may take their place. */
 struct call {
 	struct fbt_machine *machine;
@@ -196,6 +199,63 @@ static enum fbtrace_fault spell(struct call *call, enum fbtrace_subroutine subro
 	return FBTRACE_FAULT_NONE;
 }
 
+static enum fbtrace_fault find_path(struct fbt_firing *firing, struct call *call)
+{
+	struct fbt_memory *memory = &call->machine->memory;
+	struct fbt_text text = { fbt_scratch_room(memory, FBTRACE_MAX_STRING + 1) };
+
+	if (!text.bytes)
+		return FBTRACE_FAULT_NO_SCRATCH;
+	if (!fbt_afford(memory, PATH_WORK))
+		return FBTRACE_FAULT_TOO_MUCH_WORK;
+	call->machine->fault_address = call->operands[0];
+	text.length = fbt_firing_path(firing, call->operands[1], call->operands[0], text.bytes);
+	if (text.length < 0)
+		return FBTRACE_FAULT_ADDRESS;
+	give_text(call, text, FBTRACE_MAX_STRING);
+	return FBTRACE_FAULT_NONE;
+}
+
+/* A word that is not in memory shows as "?". */
+static void add_word(struct fbt_text *text, u64 addr, u64 bound)
+{
+	const u64 string[] = { addr, bound };
+	int length = fbt_read_string(string, text->bytes + text->length,
+				     FBTRACE_MAX_STRING - text->length);
+
+	if (length >= 0)
+		text->length += length;
+	else if (text->length < FBTRACE_MAX_STRING)
+		text->bytes[text->length++] = '?';
+}
+
+static enum fbtrace_fault join(struct call *call)
+{
+	struct fbt_memory *memory = &call->machine->memory;
+	struct fbt_text text = { fbt_scratch_room(memory, FBTRACE_MAX_STRING + 1) };
+	u64 list = call->operands[2], size = call->operands[3] == 4 ? 4 : 8, word;
+	u32 count;
+
+	if (!text.bytes)
+		return FBTRACE_FAULT_NO_SCRATCH;
+	if (!fbt_afford(memory, PATH_WORK))
+		return FBTRACE_FAULT_TOO_MUCH_WORK;
+	for (count = 0; list && count < FBTRACE_MAX_STRING && text.length < FBTRACE_MAX_STRING;
+	     count++) {
+		word = 0;
+		call->machine->fault_address = list + count * size;
+		if (!fbt_firing_read(&word, list + count * size, size))
+			return FBTRACE_FAULT_ADDRESS;
+		if (!word)
+			break;
+		if (count)
+			add_word(&text, call->operands[0], call->operands[1]);
+		add_word(&text, word, FBTRACE_MAX_STRING);
+	}
+	give_text(call, text, FBTRACE_MAX_STRING);
+	return FBTRACE_FAULT_NONE;
+}
+
 /* A NUL follows, so that the bytes can be taken for a string. */
 static enum fbtrace_fault allocate(struct call *call, u64 size, const u64 *source)
 {
@@ -245,6 +305,10 @@ enum fbtrace_fault fbt_subroutine_call(struct fbt_firing *firing, struct fbt_mac
 	case FBTRACE_CALL_LLTOSTR:
 	case FBTRACE_CALL_INET_NTOP:
 		return spell(&call, insn->b);
+	case FBTRACE_CALL_PATH:
+		return find_path(firing, &call);
+	case FBTRACE_CALL_JOIN:
+		return join(&call);
 	case FBTRACE_CALL_ALLOCA:
 		return allocate(&call, operands[0], NULL);
 	case FBTRACE_CALL_COPYIN:

@@ -26,7 +26,7 @@ struct fbt_frame_facts {
 		u16 output_words;
 		u16 sample_words;
 		u8 shown_args;
-		u8 unread_strings;
+		u8 unread_pointers;
 		u8 exit_status;
 		u8 records : 1;
 		u8 snapshot : 1;

@@ -66,11 +66,13 @@ static int add_batch(struct fbt_client *client, struct fbtrace_add *add, struct 
 static int do_add(struct fbt_client *client, void *argument)
 {
 	struct fbtrace_add *add = argument;
-	struct fbt_batch batch = { .count = add->nr_requests, .string_size = add->string_size };
+	struct fbt_batch batch = { .count = add->nr_requests,
+				   .string_size = add->string_size,
+				   .mounts = add->mounts };
 	int err;
 
 	if (add->flags & ~(FBTRACE_STANDING | FBTRACE_ADD_DRY_RUN) ||
-	    add->string_size > FBTRACE_MAX_STRING)
+	    add->string_size > FBTRACE_MAX_STRING || add->mounts.reserved)
 		return -EINVAL;
 	if (add->nr_requests > FBTRACE_MAX_PROBES || add->names_size > FBTRACE_MAX_NAMES)
 		return -E2BIG;

@@ -5,7 +5,7 @@
 
 handle_mm_fault:entry /vma->vm_file/
 {
-	@[execname, stringof(vma->vm_file->f_path.dentry->d_name.name)] = count();
+	@[execname, path(vma->vm_file)] = count();
 }
 
 END { printa("%-16s %-40s %@10d\n", @); }

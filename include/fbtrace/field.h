@@ -37,8 +37,24 @@ enum fbtrace_field_kind {
 	FBTRACE_FIELD_SAMPLE, /* struct fbtrace_sample; the last of its record */
 
 	FBTRACE_FIELD_SETTINGS, /* only in a trace: the whole key of a row about aggregation @index */
+	FBTRACE_FIELD_POINTEE, /* what an argument points to; FBTRACE_POINTEE_INDEX makes @index */
 	FBTRACE_FIELD_KINDS
 };
+
+/* What of a pointer is recorded besides its value. */
+enum fbtrace_pointee {
+	FBTRACE_POINTEE_NONE,
+	FBTRACE_POINTEE_STRING, /* these two make an ARGUMENT field */
+	FBTRACE_POINTEE_FILENAME,
+	FBTRACE_POINTEE_SOCKET_ADDRESS, /* as many bytes as the next argument says */
+	FBTRACE_POINTEE_FILE, /* these three give a path, with no NUL */
+	FBTRACE_POINTEE_PATH,
+	FBTRACE_POINTEE_DENTRY,
+	FBTRACE_POINTEE_TASK, /* a word with its id, and then its name */
+	FBTRACE_POINTEES
+};
+
+#define FBTRACE_POINTEE_INDEX(word, pointee) ((pointee) << 8 | (word))
 
 #define FBTRACE_FIELD_SIGNED (1U << 0)
 #define FBTRACE_FIELD_POINTER (1U << 1)
@@ -48,6 +64,7 @@ enum fbtrace_field_kind {
 #define FBTRACE_FIELD_WHOLE_CALL (1U << 5) /* a frame stands for an entry that was held back */
 #define FBTRACE_FIELD_UNWIND (1U << 6) /* a user stack is to get @index frames from the sample */
 #define FBTRACE_FIELD_LITERAL (1U << 7) /* a string is from the script's own text */
+#define FBTRACE_FIELD_TYPED (1U << 5) /* an integer has the type that its output gives */
 
 /* With FBTRACE_FIELD_CODE: the address stands for all of its function, or of its module. */
 #define FBTRACE_FIELD_FUNCTION (1U << 3)

@@ -22,7 +22,7 @@
 #include <fbtrace/row.h>
 
 #define FBTRACE_DEVICE "fbtrace"
-#define FBTRACE_ABI 5
+#define FBTRACE_ABI 6
 
 #define FBTRACE_MAX_PROBES (1U << 19) /* functions in one recording */
 #define FBTRACE_MAX_BRANCHES 2048 /* in one function */
@@ -135,12 +135,13 @@ struct fbtrace_request {
 	__u8 refused_point; /* out */
 	__u8 added; /* out: the points that the recording did not have yet */
 
-	__u8 strings; /* a bit for each argument register whose C string is to be recorded */
 	__u8 provider;
+	__u8 reserved;
 	__s32 offset; /* of an instruction, from the symbol */
 	__u32 programs[FBTRACE_POINTS]; /* of the script, from 1; 0 just records */
 	__u32 root_program; /* if there is one, a call opens the graph only if that would record it */
 	__u32 family; /* any number that a head shares with its parts */
+	__u8 pointees[8]; /* an enum fbtrace_pointee for each argument register */
 };
 
 /* What the recording must be equipped with. A program that goes without only meets faults. */
@@ -172,6 +173,17 @@ struct fbtrace_script {
 	__u32 variables_size; /* for the dynamic ones never to pass; or 0 */
 };
 
+/* The kernel keeps struct mount to itself, so these offsets in it come from BTF. */
+struct fbtrace_mounts {
+	__u16 vfsmount; /* 0 if they are not known */
+	__u16 parent;
+	__u16 mountpoint;
+	__u16 namespace;
+	__u16 next; /* of the link to the next mount of the same superblock */
+	__u16 linked; /* of what that link points to */
+	__u32 reserved;
+};
+
 /* Changes nothing, and replies with what the probes would be. */
 #define FBTRACE_ADD_DRY_RUN (1U << 1)
 
@@ -185,6 +197,7 @@ struct fbtrace_add {
 	__u32 flags;
 	__u32 string_size; /* of arguments */
 	struct fbtrace_script script;
+	struct fbtrace_mounts mounts;
 };
 
 #define FBTRACE_DEL_ALL (1U << 1)

@@ -181,6 +181,8 @@ enum fbtrace_subroutine {
 	FBTRACE_CALL_RAND,
 	FBTRACE_CALL_PROGENYOF,
 	FBTRACE_CALL_SWAP, /* (number, bytes) */
+	FBTRACE_CALL_PATH, /* (address, enum fbtrace_pointee) */
+	FBTRACE_CALL_JOIN, /* (separator, address of the pointers, size of one) */
 
 	/* These give the value that stands for a bucket. They take (value, is_signed, ...). */
 	FBTRACE_CALL_POWER_BUCKET,

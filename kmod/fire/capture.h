@@ -14,6 +14,14 @@ static inline bool fbt_is_tracers_return(unsigned long addr)
 
 bool fbt_capture(void *to, u64 addr, size_t size);
 
+/* The value of a scalar that may have gone, or else 0. */
+#define fbt_peek(place)                                               \
+	({                                                            \
+		u64 peeked = 0;                                       \
+		fbt_capture(&peeked, (u64) & (place), sizeof(place)); \
+		peeked;                                               \
+	})
+
 /* The true return address of the probed function, and that of its caller. */
 unsigned long fbt_capture_caller(const struct fbt_event *event);
 unsigned long fbt_capture_second_caller(const struct fbt_event *event);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/machine.h"
-#include "core/strings.h"
 #include "fire/calls.h"
 #include "fire/clauses.h"
+#include "fire/pointee.h"
 #include "fire/stream.h"
 
 static void run(struct fbt_firing *firing, const struct fbt_program *program)
@@ -65,29 +65,6 @@ static bool put_frame(struct fbt_machine *machine, const struct fbt_frame *frame
 			 frame->facts.nr_counters);
 }
 
-/* One that cannot be read is left out, and so is shown as the pointer that it is. Returns those. */
-static u8 put_strings(struct fbt_firing *firing, u8 wanted, const u64 *args, unsigned int nr_args)
-{
-	u32 limit = firing->enabling->clauses->string_size, word;
-	struct fbt_machine *machine = firing->machine;
-
-	for (word = 0; limit && wanted >> word && word < nr_args; word++) {
-		u32 length = machine->length;
-		struct fbtrace_field *field;
-
-		if (!(wanted & BIT(word)) || !args[word])
-			continue;
-		field = fbt_put_string(machine, FBTRACE_FIELD_ARGUMENT, args[word], U64_MAX, limit);
-		if (!field || field->flags & FBTRACE_FIELD_UNREADABLE) {
-			machine->length = length;
-			continue;
-		}
-		field->index = word;
-		wanted &= ~BIT(word);
-	}
-	return wanted;
-}
-
 /* Returns the event's own values if those will do, and otherwise @room. */
 static const u64 *gather_arguments(struct fbt_firing *firing, u64 *room, unsigned int count)
 {
@@ -142,8 +119,8 @@ static void hold_entry(struct fbt_firing *firing, const struct fbt_program *prog
 
 	machine->holds = true;
 	run(firing, program);
-	held->unread_strings = put_strings(firing, firing->enabling->clauses->strings, frame->args,
-					   frame->facts.nr_args);
+	held->unread_pointers = fbt_put_pointees(firing, firing->enabling->clauses->pointers,
+						 frame->args, frame->facts.nr_args);
 	if (machine->length && !keep_output(firing, frame))
 		fbt_firing_fault(firing, FBTRACE_FAULT_NO_CELL);
 	held->shown_args = firing->enabling->clauses->arg_words;
@@ -235,11 +212,12 @@ static noinline void complete_return(struct fbt_firing *firing)
 		       flags & FBTRACE_PROGRAM_WHOLE_CALL ? FBTRACE_FIELD_WHOLE_CALL : 0, nr_args,
 		       flags & FBTRACE_PROGRAM_HOLDS ? firing->entry_words : 0))
 		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
-	/* A page that was not resident at the entry usually is by now. */
-	put_strings(firing,
-		    flags & FBTRACE_PROGRAM_HOLDS ? frame->facts.held.unread_strings :
-						    clauses->strings,
-		    frame->args, nr_args);
+	/* A page that was not resident at the entry usually is by now. An object may have gone. */
+	fbt_put_pointees(firing,
+			 clauses->lasting_pointers & (flags & FBTRACE_PROGRAM_HOLDS ?
+							      frame->facts.held.unread_pointers :
+							      U8_MAX),
+			 frame->args, nr_args);
 }
 
 const u64 *fbt_clauses_complete(struct fbt_firing *firing, u64 *room)
@@ -254,8 +232,8 @@ const u64 *fbt_clauses_complete(struct fbt_firing *firing, u64 *room)
 		return firing->event->values;
 	}
 	args = gather_arguments(firing, room, clauses->arg_words);
-	if (clauses->strings)
-		put_strings(firing, clauses->strings, args, clauses->arg_words);
+	if (clauses->pointers)
+		fbt_put_pointees(firing, clauses->pointers, args, clauses->arg_words);
 	return args;
 }
 

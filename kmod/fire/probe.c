@@ -19,7 +19,7 @@ static bool foresee_frame(const struct fbt_enabling *enabling)
 		.is_new_call = true,
 		.held = { .shown_args = holds ? clauses->arg_words : 0, .records = records },
 	};
-	return program->start[records].op == FBTRACE_OP_END && !(holds && clauses->strings);
+	return program->start[records].op == FBTRACE_OP_END && !(holds && clauses->pointers);
 }
 
 static enum fbt_way way_with_frame(const struct fbt_enabling *enabling, enum fbtrace_kind kind)

@@ -35,10 +35,13 @@ struct fbt_clauses {
 	unsigned long addr; /* that it is bound to */
 	const char *module;
 	const char *function;
+	struct fbtrace_mounts mounts;
 	u32 family;
 	u16 function_length;
 	u16 string_size;
-	u8 strings;
+	u8 pointers; /* a bit for each argument that has a pointee */
+	u8 lasting_pointers; /* those whose pointees are still there at the return */
+	u8 pointees[FBTRACE_MAX_ARGS];
 	u8 arg_words;
 	u8 flags; /* of the request */
 	u8 saved_words; /* in a frame */

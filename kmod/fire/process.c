@@ -10,32 +10,34 @@
 #define MAX_ANCESTORS 1024
 
 /* A task that has been reaped still runs a little, and its parent may have gone by then. */
-#define read_safely(place)                                          \
-	({                                                          \
-		u64 word = 0;                                       \
-		fbt_capture(&word, (u64) & (place), sizeof(place)); \
-		word;                                               \
-	})
-
 static const struct task_struct *parent_of(const struct task_struct *task)
 {
-	return (const void *)read_safely(task->real_parent);
+	return (const void *)fbt_peek(task->real_parent);
+}
+
+static u32 id_in(const struct pid *pid, const struct pid_namespace *ns)
+{
+	if (ns->level > fbt_peek(pid->level) ||
+	    fbt_peek(pid->numbers[ns->level].ns) != (unsigned long)ns)
+		return 0;
+	return fbt_peek(pid->numbers[ns->level].nr);
 }
 
 /* As @ns sees it, or 0. */
 static u32 process_id(const struct task_struct *task, const struct pid_namespace *ns)
 {
 	const struct signal_struct *signal;
-	const struct pid *pid;
 
 	if (!ns->level)
-		return read_safely(task->tgid);
-	signal = (const void *)read_safely(task->signal);
-	pid = (const void *)read_safely(signal->pids[PIDTYPE_TGID]);
-	if (ns->level > read_safely(pid->level) ||
-	    read_safely(pid->numbers[ns->level].ns) != (unsigned long)ns)
-		return 0;
-	return read_safely(pid->numbers[ns->level].nr);
+		return fbt_peek(task->tgid);
+	signal = (const void *)fbt_peek(task->signal);
+	return id_in((const void *)fbt_peek(signal->pids[PIDTYPE_TGID]), ns);
+}
+
+u32 fbt_peek_thread_id(const struct task_struct *task, const struct pid_namespace *ns)
+{
+	return ns->level ? id_in((const void *)fbt_peek(task->thread_pid), ns) :
+			   fbt_peek(task->pid);
 }
 
 bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid)

@@ -9,5 +9,7 @@
 u64 fbt_process_variable(struct fbt_firing *firing, enum fbtrace_variable variable);
 /* Adds to its time, if a program has ever asked for that. */
 void fbt_task_leaves_cpu(struct fbt_cpu *cpu, const struct task_struct *task);
+/* As @ns sees it, or 0. The task need not be there. */
+u32 fbt_peek_thread_id(const struct task_struct *task, const struct pid_namespace *ns);
 
 #endif

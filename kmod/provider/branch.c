@@ -9,7 +9,8 @@
 
 static bool accepts(const struct fbtrace_request *request)
 {
-	return !request->offset && !request->strings && !request->programs[FBTRACE_ONLY_POINT] &&
+	return !request->offset && !fbt_has_pointees(request) &&
+	       !request->programs[FBTRACE_ONLY_POINT] &&
 	       request->registers[FBTRACE_ONLY_POINT] == 1;
 }
 

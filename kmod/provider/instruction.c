@@ -9,7 +9,7 @@
 
 static bool accepts(const struct fbtrace_request *request)
 {
-	return !request->strings;
+	return !fbt_has_pointees(request);
 }
 
 static enum fbtrace_refusal vet_instruction(struct fbt_func *func, const struct fbt_step *step,

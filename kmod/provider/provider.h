@@ -75,4 +75,9 @@ static inline unsigned int fbt_count_one_site(const struct fbt_probe *probe)
 	return 1;
 }
 
+static inline bool fbt_has_pointees(const struct fbtrace_request *request)
+{
+	return memchr_inv(request->pointees, 0, sizeof(request->pointees));
+}
+
 #endif

@@ -12,7 +12,22 @@ static bool is_plain(const struct fbtrace_request *wanted, enum fbtrace_point po
 	if (wanted->programs[point] || wanted->registers[point] > FBTRACE_MAX_ARGS ||
 	    wanted->flags & (FBTRACE_PROBE_GRAPH | FBTRACE_PROBE_PART))
 		return false;
-	return point == FBTRACE_RETURN || !(wanted->strings || wanted->flags & FBTRACE_PROBE_HEAD);
+	return point == FBTRACE_RETURN ||
+	       !(fbt_has_pointees(wanted) || wanted->flags & FBTRACE_PROBE_HEAD);
+}
+
+static void set_pointees(struct fbt_clauses *clauses, const u8 *pointees)
+{
+	int word;
+
+	for (word = 0; word < FBTRACE_MAX_ARGS; word++) {
+		clauses->pointees[word] = pointees[word];
+		if (pointees[word])
+			clauses->pointers |= BIT(word);
+		if (pointees[word] == FBTRACE_POINTEE_STRING ||
+		    pointees[word] == FBTRACE_POINTEE_SOCKET_ADDRESS)
+			clauses->lasting_pointers |= BIT(word);
+	}
 }
 
 static struct fbt_clauses *create_clauses(const struct fbt_request *request,
@@ -38,10 +53,11 @@ static struct fbt_clauses *create_clauses(const struct fbt_request *request,
 		.family = wanted->family,
 		.function_length = strchrnul(symbol, plain_name ? '.' : '\0') - symbol,
 		.string_size = batch->string_size,
-		.strings = wanted->strings,
+		.mounts = batch->mounts,
 		.arg_words = wanted->registers[FBTRACE_ENTRY],
 		.flags = wanted->flags,
 	};
+	set_pointees(clauses, wanted->pointees);
 	clauses->saved_words =
 		max_t(u8, clauses->arg_words, clauses->program ? clauses->program->saved_words : 0);
 	if (batch->script)

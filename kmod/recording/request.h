@@ -42,6 +42,7 @@ struct fbt_batch {
 	const char *names;
 	struct fbt_script *script; /* or NULL */
 	unsigned int string_size;
+	struct fbtrace_mounts mounts;
 };
 
 static inline const struct fbt_program *fbt_batch_program(const struct fbt_batch *batch, u32 number)

@@ -21,6 +21,17 @@ static bool valid_name(const char *names, u32 size, u32 offset, size_t limit)
 	       memchr(names + offset, '\0', min_t(size_t, size - offset, limit));
 }
 
+static bool valid_pointees(const struct fbtrace_request *request)
+{
+	int word;
+
+	for (word = 0; word < ARRAY_SIZE(request->pointees); word++) {
+		if (request->pointees[word] >= (word < FBTRACE_MAX_ARGS ? FBTRACE_POINTEES : 1))
+			return false;
+	}
+	return true;
+}
+
 static bool suits_provider(const struct fbtrace_request *request)
 {
 	const struct fbt_provider *provider;
@@ -43,7 +54,7 @@ static bool valid_request(const struct fbtrace_request *request, const struct fb
 	       valid_name(names, add->names_size, request->symbol, FBTRACE_MAX_NAME) &&
 	       valid_choices(request->points, request->engine, request->registers) &&
 	       !(request->flags & ~PROBE_FLAGS) && fbt_script_can_run(batch->script, request) &&
-	       (root || !request->root_program) && request->strings < BIT(FBTRACE_MAX_ARGS) &&
+	       (root || !request->root_program) && !request->reserved && valid_pointees(request) &&
 	       (!root ||
 		(request->points == FBTRACE_BOTH_POINTS && !(add->flags & FBTRACE_STANDING))) &&
 	       suits_provider(request);

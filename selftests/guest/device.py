@@ -11,7 +11,7 @@ STANDING = 1
 IN, OUT = 1, 2
 
 # Formats of the struct module, in which P marks a pointer.
-REQUEST = "QIIH10Bi4I"
+REQUEST = "QIIH10Bi4I8B"
 PROGRAM = "IBBH"
 QUERY = "P4I"
 STATUS = "28Q"
@@ -21,7 +21,7 @@ EVENT_TYPE = "64s" + "28sI" * 16 + "2I"
 COMMANDS = {
     "version": (0, OUT, "2I"),
     "symbols": (1, IN | OUT, "P2IQ2I"),
-    "add": (2, IN | OUT, "P2I2P4I4P8I"),
+    "add": (2, IN | OUT, "P2I2P4I4P8I6HI"),
     "del": (3, IN, "P2I"),
     "probes": (4, IN | OUT, QUERY),
     "welcome": (5, IN, "Q"),
@@ -106,8 +106,8 @@ class Device:
     def add(self, addr, points=1, engine=0, registers=6, provider=0, program=0, offset=0):
         """Asks for a probe at any address, and returns the refusal."""
         names = buffer(b"vmlinux\0name")
-        request = buffer(pack(REQUEST, addr, 0, 8, 0, points, engine, 0, registers, 0, 0, 0, 0, 0,
-                              provider, offset, program))
+        request = buffer(pack(REQUEST, addr, 0, 8, 0, points, engine, 0, registers, 0, 0, 0, 0,
+                              provider, 0, offset, program))
         try:
             self.command("add", 0, 0, 0, ctypes.addressof(request), ctypes.addressof(names), 1,
                          len(names))

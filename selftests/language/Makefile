@@ -18,7 +18,7 @@ SOURCES := $(filter-out %/select.c %/settle.c,$(wildcard user/lang/*.c)) $(HERE)
 	$(filter-out core/cells.c core/lane.c core/table.c core/threads.c,$(wildcard core/*.c)) \
 	$(addprefix user/,base/base.c base/map.c base/patience.c base/terminal.c base/text.c base/units.c \
 		kernel/btf.c record/pool.c) \
-	$(patsubst %,user/trace/%.c,conversion errnos outputs probe scale sorting types)
+	$(patsubst %,user/trace/%.c,constants conversion errnos outputs probe scale sorting types)
 OBJECTS := $(SOURCES:%.c=$(OUT)/%.o)
 
 MAKEFLAGS += --silent --keep-going

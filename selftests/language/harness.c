@@ -127,6 +127,11 @@ bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid)
 	return pid == 1;
 }
 
+int fbt_firing_path(struct fbt_firing *firing, enum fbtrace_pointee kind, u64 addr, char *to)
+{
+	return addr ? sprintf(to, "/path/%u", kind) : -1;
+}
+
 static bool copy_within(void *to, u64 addr, size_t size, const void *start, const void *end)
 {
 	size_t there;

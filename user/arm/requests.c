@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arm/requests.h"
+#include "kernel/pointees.h"
 
 static struct requests *requests_of(struct world *world)
 {
@@ -48,10 +49,15 @@ static bool find_symbol(struct world *world, const char *name, u64 *addr, u64 *s
 	return true;
 }
 
+static const struct constants *constants(struct world *world)
+{
+	return naming_constants(&requests_of(world)->prototypes.naming);
+}
+
 void requests_begin(struct requests *requests, struct script *script, struct symbols *symbols,
 		    const struct device *device)
 {
-	requests->world = (struct world){ module_btf, dimensions, find_symbol };
+	requests->world = (struct world){ module_btf, dimensions, find_symbol, constants };
 	requests->prototypes.device = device;
 	requests->prototypes.symbols = symbols;
 	requests->compiler.script = script;
@@ -167,7 +173,7 @@ int request_choice(struct requests *requests, const struct choice *choice,
 	if (target.provider == FBTRACE_PROVIDER_TIMER)
 		request->registers[FBTRACE_ONLY_POINT] =
 			choice->symbol->addr & FBTRACE_TIMER_PROFILE ? 2 : 0;
-	request->strings = prototype_strings(target.prototype);
+	choose_pointees(target.prototype, requests->names, request->pointees);
 	if (target.provider == FBTRACE_PROVIDER_FUNCTION)
 		request->flags |= FBTRACE_PROBE_CALL_SITE;
 	return 0;
@@ -180,7 +186,7 @@ u32 requests_table_size(const struct requests *requests)
 	return requests->table_size ?: size && size < FBTRACE_MIN_TABLE ? FBTRACE_MIN_TABLE : size;
 }
 
-void request_script(const struct requests *requests, struct batch *batch, struct text *description)
+void request_script(struct requests *requests, struct batch *batch, struct text *description)
 {
 	const struct compiler *compiler = &requests->compiler;
 	u32 flags = compiler->script->flags;
@@ -188,6 +194,8 @@ void request_script(const struct requests *requests, struct batch *batch, struct
 	vec_for_each(output, &compiler->script->outputs)
 		output_encode(output, description);
 	batch->string_size = compiler_string_size(compiler);
+	if (requests->names || compiler->script->follows_mounts)
+		batch->mounts = find_mount_offsets(kernel_target(requests).btf);
 	batch->script = (struct fbtrace_script){
 		.code = (size_t)compiler->code.items,
 		.programs = (size_t)compiler->programs.items,

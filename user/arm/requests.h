@@ -10,7 +10,7 @@
 
 struct requests {
 	struct compiler compiler; /* with the string size and --slower-than */
-	bool no_args;
+	bool no_args, names;
 	u32 table_size;
 
 	struct prototypes prototypes;
@@ -33,6 +33,6 @@ int explain_unsuited(struct requests *requests, const struct clause *clause,
 int request_choice(struct requests *requests, const struct choice *choice,
 		   struct fbtrace_request *request);
 /* @description must outlive the batch. */
-void request_script(const struct requests *requests, struct batch *batch, struct text *description);
+void request_script(struct requests *requests, struct batch *batch, struct text *description);
 
 #endif

@@ -33,6 +33,8 @@ void probing_parse_texts(struct probing *probing, struct script_texts *texts,
 {
 	struct macros *macros = &probing->script.macros;
 
+	if (probing->requests.names && probing->requests.no_args)
+		usage_error(verb, "--names is about the arguments, which --no-args leaves out");
 	if (texts->preprocessor.options.count && !texts->preprocesses)
 		usage_error(verb, "-D, -U and -I are for the preprocessor, -C");
 	vec_for_each(given, &texts->list) {
@@ -89,6 +91,9 @@ void probing_option(struct probing *probing, struct script_texts *texts, const s
 		break;
 	case OPTION_NO_ARGS:
 		probing->requests.no_args = true;
+		break;
+	case OPTION_NAMES:
+		probing->requests.names = true;
 		break;
 	case OPTION_PATH:
 		probing->path = true;

@@ -13,6 +13,7 @@
 	{ "exclude", required_argument, NULL, 'x' },		\
 	{ "engine", required_argument, NULL, OPTION_ENGINE },	\
 	{ "no-args", no_argument, NULL, OPTION_NO_ARGS },	\
+	{ "names", no_argument, NULL, OPTION_NAMES },		\
 	{ "path", no_argument, NULL, OPTION_PATH },		\
 	{ "strsize", required_argument, NULL, OPTION_STRSIZE },	\
 	{ "aggsize", required_argument, NULL, OPTION_AGGSIZE }
@@ -24,6 +25,7 @@
 	"  -x, --exclude SPEC    leave these functions out\n"				\
 	"  --engine E            auto (the default), int3, lock or jump\n"		\
 	"  --no-args             do not record arguments and call sites\n"		\
+	"  --names               record file, dentry and task arguments by name\n"	\
 	"  --path                record each edge of :branch probes, and the calls\n"	\
 	"                        around them, as well as counting\n"			\
 	"  --strsize N           read strings up to N bytes, at most 4096 (256)\n"	\

@@ -160,8 +160,8 @@ static bool shapes_probes(const struct kernel_source *kernel)
 	const struct requests *requests = &probing->requests;
 
 	return probing->engine || probing->path || probing->exclusions.list.count ||
-	       requests->no_args || requests->compiler.string_size || requests->table_size ||
-	       kernel->start.depth || kernel->start.slower_than;
+	       requests->no_args || requests->names || requests->compiler.string_size ||
+	       requests->table_size || kernel->start.depth || kernel->start.slower_than;
 }
 
 static void check_options(const struct recording *recording)

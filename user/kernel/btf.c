@@ -71,19 +71,6 @@ static const struct btf_type *resolve(const struct btf *btf, u32 id)
 
 static const struct type *convert(struct btf_converter *converter, u32 id, unsigned int depth);
 
-static void add_enumerators(struct type *type, const struct btf *btf, const struct btf_type *from)
-{
-	type->is_signed = btf_kflag(from);
-	for (int i = 0; i < btf_vlen(from); i++) {
-		bool wide = btf_is_enum64(from);
-		u64 value = wide ? btf_enum64_value(&btf_enum64(from)[i]) :
-				   (u64)btf_enum(from)[i].val;
-		u32 name = wide ? btf_enum64(from)[i].name_off : btf_enum(from)[i].name_off;
-
-		type_add_member(type, name_of(btf, name), (struct member){ .value = value });
-	}
-}
-
 /* The members of an anonymous struct or union count as their parent's. */
 static void add_fields(struct btf_converter *converter, struct type *type,
 		       const struct btf_type *from, u32 base, unsigned int depth)
@@ -139,7 +126,7 @@ static const struct type *convert(struct btf_converter *converter, u32 id, unsig
 	if (type->kind == TYPE_INTEGER)
 		type->is_signed = btf_int_encoding(from) & BTF_INT_SIGNED;
 	else if (type->kind == TYPE_ENUM)
-		add_enumerators(type, converter->btf, from);
+		type_add_enumerators(type, converter->btf, from);
 	else if (type->kind == TYPE_STRUCT)
 		add_fields(converter, type, from, 0, depth);
 	map_set(&converter->converted, id, type);

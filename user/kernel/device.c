@@ -291,6 +291,7 @@ int device_add(struct device *device, struct batch *batch, struct probes *dry_ru
 		.names_size = batch->names.length,
 		.string_size = batch->string_size,
 		.script = batch->script,
+		.mounts = batch->mounts,
 		.flags = device->recording | (dry_run ? FBTRACE_ADD_DRY_RUN : 0),
 	};
 	int error;

@@ -31,6 +31,7 @@ struct batch {
 	struct text names;
 	struct fbtrace_script script;
 	u32 string_size;
+	struct fbtrace_mounts mounts;
 };
 
 int device_open(struct device *device, bool standing);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fbtrace/constant.h>
+
 #include "base/elf_file.h"
 #include "kernel/elf_notes.h"
 #include "trace/probe.h"
 
 #define MAX_NOTE_SIZE (1U << 20)
 #define NOTE_OF_SHAPES 1
+#define OWN_NOTES "/sys/module/" FBTRACE_DEVICE "/notes/.note.fbtrace"
 
 static size_t padded(u32 size)
 {
@@ -51,6 +54,10 @@ bool read_build_id(const char *module, struct text *text)
 
 bool read_array_shapes(struct text *text)
 {
-	return read_note("/sys/module/" FBTRACE_DEVICE "/notes/.note.fbtrace", FBTRACE_DEVICE,
-			 NOTE_OF_SHAPES, text);
+	return read_note(OWN_NOTES, FBTRACE_DEVICE, NOTE_OF_SHAPES, text);
+}
+
+bool read_constants(struct text *text)
+{
+	return read_note(OWN_NOTES, FBTRACE_DEVICE, FBTRACE_NOTE_OF_CONSTANTS, text);
 }

@@ -9,5 +9,7 @@
 bool read_build_id(const char *module, struct text *text);
 /* See kmod/shapes/list.awk. */
 bool read_array_shapes(struct text *text);
+/* See <fbtrace/constant.h>. */
+bool read_constants(struct text *text);
 
 #endif

@@ -294,7 +294,7 @@ u32 prototypes_function_id(struct prototypes *prototypes, const struct symbol *s
 	return id;
 }
 
-const struct type *prototype_of_probe(struct prototypes *prototypes, const struct probe *probe)
+static const struct type *find_for_probe(struct prototypes *prototypes, const struct probe *probe)
 {
 	struct symbols *symbols = prototypes->symbols;
 	const struct object *object = symbols_object(symbols, probe->module);
@@ -309,6 +309,15 @@ const struct type *prototype_of_probe(struct prototypes *prototypes, const struc
 		symbol = symbols_find(symbols, object, probe->symbol, probe->nth);
 	}
 	return symbol ? prototype_of(prototypes, symbol) : NULL;
+}
+
+const struct type *prototype_of_probe(struct prototypes *prototypes, const struct probe *probe)
+{
+	const struct type *prototype = find_for_probe(prototypes, probe);
+
+	return prototype ? naming_apply(&prototypes->naming, &prototypes->types, prototype,
+					name_in_group(probe->symbol)) :
+			   NULL;
 }
 
 const struct btf *prototypes_btf(struct prototypes *prototypes, const struct object *object)
@@ -351,39 +360,4 @@ unsigned int prototype_registers(const struct type *prototype, enum fbtrace_poin
 			count = registers_up_to(parameter->bit_offset, parameter->type);
 	}
 	return count;
-}
-
-static bool mentions(const char *name, const char *const *words)
-{
-	while (*words && !strstr(name, *words))
-		words++;
-	return *words;
-}
-
-/* Types cannot tell a string from a buffer, so go by what the kernel calls them. */
-static bool is_c_string(const struct type *prototype, const struct member *parameter)
-{
-	static const char *const buffers[] = { "buf", "data", "page", "optval", NULL };
-	static const char *const lengths[] = { "len", "count", "size", "bytes", NULL };
-	const struct member *next = parameter + 1;
-
-	if (strcmp(parameter->type->name, "const char *") != 0 ||
-	    mentions(parameter->name, buffers))
-		return false;
-	return next == prototype->members.items + prototype->members.count ||
-	       next->type->kind != TYPE_INTEGER || !mentions(next->name, lengths);
-}
-
-unsigned int prototype_strings(const struct type *prototype)
-{
-	unsigned int mask = 0;
-
-	if (!prototype)
-		return 0;
-	vec_for_each(parameter, &prototype->members) {
-		if (parameter->bit_offset / 64 < FBTRACE_MAX_ARGS &&
-		    is_c_string(prototype, parameter))
-			mask |= 1U << parameter->bit_offset / 64;
-	}
-	return mask;
 }

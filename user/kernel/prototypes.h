@@ -3,6 +3,7 @@
 #ifndef KERNEL_PROTOTYPES_H
 #define KERNEL_PROTOTYPES_H
 
+#include "kernel/naming.h"
 #include "kernel/signatures.h"
 
 /* Set the first two and zero the rest. */
@@ -11,11 +12,13 @@ struct prototypes {
 	const struct device *device;
 	struct types types;
 	struct signatures signatures;
+	struct naming naming;
 	struct map tracepoints; /* their prototypes, by those of their callbacks */
 	struct map objects; /* their BTF, by name */
 };
 
 const struct type *prototype_of(struct prototypes *prototypes, const struct symbol *symbol);
+/* As a trace is to have it, with the names of flags. */
 const struct type *prototype_of_probe(struct prototypes *prototypes, const struct probe *probe);
 /* In its object's BTF: of the function, or of the one that it is a clone of; or 0. */
 u32 prototypes_function_id(struct prototypes *prototypes, const struct symbol *symbol);
@@ -26,7 +29,5 @@ const char *prototypes_home(const struct prototypes *prototypes, const struct bt
 
 /* How many words hold the arguments, or the result. @prototype may be NULL. */
 unsigned int prototype_registers(const struct type *prototype, enum fbtrace_point point);
-/* A bit for each argument register that holds a C string. */
-unsigned int prototype_strings(const struct type *prototype);
 
 #endif

@@ -8,6 +8,7 @@
 #include "lang/words.h"
 
 #define MAX_BYTES 4096
+#define MAX_PRINTED 7168 /* which leaves room in an output for a little else */
 
 static const struct expr *check_stack(struct checker *checker, const struct node *node)
 {
@@ -68,12 +69,53 @@ static const struct expr *check_converted(struct checker *checker, const struct 
 	return letter == 'a' ? as_code(checker, value, 0) : value;
 }
 
-static const struct expr *check_field(struct checker *checker, const struct operand *field,
-				      bool is_key)
+static const struct expr *check_plain(struct checker *checker, const struct expr *place,
+				      const struct node *node, bool is_key)
 {
-	const struct node *node = field->node;
-	char letter = field->conversion;
 	const struct expr *value;
+
+	if (!is_key && place->kind == EXPR_STORED && place->type.size <= MAX_BYTES &&
+	    (ctype_is(place->type, CTYPE_STRUCT) ||
+	     (ctype_is(place->type, CTYPE_ARRAY) && !is_text(value_of(checker, place, node->at)))))
+		return bytes_at(checker, address_of(checker, place, node->at), place->type.size,
+				NULL);
+	value = read_place(checker, place, node);
+	if (value->is_array)
+		return value->is_binary ? reject_binary(checker, node->at) :
+					  to_string(checker, value, 0);
+	return value->type.pointers == 1 && value->type.base == CTYPE_FUNCTION ?
+		       as_code(checker, value, 0) :
+		       value;
+}
+
+/* Of a larger struct, the start is shown. */
+static const struct expr *check_printed(struct checker *checker, const struct action *action,
+					const struct expr *place)
+{
+	struct expr whole;
+
+	if (place->type.pointers)
+		place = dereference(checker, value_of(checker, place, action->at), action->at);
+	whole = *place;
+	whole.type = complete_type(checker, place->type, action->at);
+	if (whole.kind != EXPR_MEMORY && whole.kind != EXPR_STORED)
+		return reject(checker, action->at,
+			      "this was passed by value, and the event shows it already");
+	if (!whole.type.size)
+		return reject(checker, action->at,
+			      "this has no size, so there is nothing to print");
+	describe_struct(checker, action, &whole);
+	return bytes_at(checker, address_of(checker, new_expr(checker, whole), action->at),
+			whole.type.size < MAX_PRINTED ? whole.type.size : MAX_PRINTED, NULL);
+}
+
+static const struct expr *check_field(struct checker *checker, const struct action *action,
+				      size_t index)
+{
+	const struct node *node = action->fields.items[index].node;
+	bool is_key = action->kind == ACTION_AGGREGATE;
+	char letter = action->fields.items[index].conversion;
+	const struct expr *place, *value;
 
 	if (node->kind == NODE_CALL && is_one_of(node->text, "stack ustack") &&
 	    (!letter || letter == 'k'))
@@ -85,18 +127,14 @@ static const struct expr *check_field(struct checker *checker, const struct oper
 		return letter == CONVERT_COUNT ? check_integer(checker, node) :
 						 check_converted(checker, node, letter);
 
-	value = check_place(checker, node);
-	if (!is_key && value->kind == EXPR_STORED && value->type.size <= MAX_BYTES &&
-	    (ctype_is(value->type, CTYPE_STRUCT) ||
-	     (ctype_is(value->type, CTYPE_ARRAY) && !is_text(value_of(checker, value, node->at)))))
-		return bytes_at(checker, address_of(checker, value, node->at), value->type.size,
-				NULL);
-	value = read_place(checker, value, node);
-	if (value->is_array)
-		return value->is_binary ? reject_binary(checker, node->at) :
-					  to_string(checker, value, 0);
-	return value->type.pointers == 1 && value->type.base == CTYPE_FUNCTION ?
-		       as_code(checker, value, 0) :
+	place = check_place(checker, node);
+	if (action->kind == ACTION_PRINT &&
+	    (ctype_is(place->type, CTYPE_ARRAY) ||
+	     (place->type.base == CTYPE_STRUCT && place->type.pointers <= 1)))
+		return check_printed(checker, action, place);
+	value = check_plain(checker, place, node, is_key);
+	return is_key || checker->script->outputs.items[action->output].kind == OUTPUT_TRACE ?
+		       name_field(checker, action, index, place, value) :
 		       value;
 }
 
@@ -120,9 +158,8 @@ static void check_action(struct checker *checker, const struct action *action)
 		*vec_add(&typed->fields) = check_tracemem(checker, action);
 		return;
 	}
-	vec_for_each(field, &action->fields) {
-		const struct expr *value =
-			check_field(checker, field, action->kind == ACTION_AGGREGATE);
+	for (size_t i = 0; i < action->fields.count; i++) {
+		const struct expr *value = check_field(checker, action, i);
 
 		*vec_add(&typed->fields) = value;
 	}

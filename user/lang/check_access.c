@@ -181,6 +181,8 @@ const struct expr *check_member(struct checker *checker, const struct expr *plac
 	member.type = field.type;
 	member.bit_offset += field.bit_offset;
 	member.bit_size = field.bit_size;
+	member.name = field.name;
+	member.owner = ctype_tag(place->type);
 	return new_expr(checker, member);
 }
 

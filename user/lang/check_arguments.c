@@ -90,8 +90,9 @@ static const struct expr *check_parameter(struct checker *checker, const struct 
 			checker, node->at,
 			"the argument %s of %s is in a floating-point register, or past the %d words in reach",
 			parameter->name, checker->target->name, FBTRACE_MAX_ARG_WORDS);
-	return words(checker, EXPR_ARGUMENTS, type_of(checker, parameter->type),
-		     parameter->bit_offset);
+	return new_expr(checker, (struct expr){ EXPR_ARGUMENTS, type_of(checker, parameter->type),
+						.bit_offset = parameter->bit_offset,
+						.name = parameter->name });
 }
 
 /* In a clause that says :return, the numbers are DTrace's. */

@@ -6,11 +6,11 @@
 #include "lang/checker.h"
 #include "lang/words.h"
 #include "trace/outputs.h"
+#include "trace/probe.h"
 
 #define DESTRUCTIVE "system raise stop panic chill breakpoint copyout copyoutstr freopen ftruncate"
 #define SPECULATIVE "speculation speculate commit discard"
-#define OTHER_FUNCTIONS \
-	"print jstack ufunc usym umod uaddr d_path link_ntop getmajor getminor mutex_owned pcap"
+#define OTHER_FUNCTIONS "jstack ufunc usym umod uaddr link_ntop getmajor getminor mutex_owned pcap"
 
 /*
  * The operands are a letter each: s for a string, i for an integer, and p for a pointer or an
@@ -153,12 +153,61 @@ static const struct expr *check_copy(struct checker *checker, const struct node 
 					     size } });
 }
 
+static enum fbtrace_pointee pointee_of(struct ctype type)
+{
+	const char *tag = type.pointers == 1 && !type.shape ? ctype_tag(type) : "";
+
+	return !strcmp(tag, "file")   ? FBTRACE_POINTEE_FILE :
+	       !strcmp(tag, "path")   ? FBTRACE_POINTEE_PATH :
+	       !strcmp(tag, "dentry") ? FBTRACE_POINTEE_DENTRY :
+					FBTRACE_POINTEE_NONE;
+}
+
+static const struct expr *check_path(struct checker *checker, const struct node *node)
+{
+	const struct expr *value;
+
+	if (!has_operands(checker, node, 1, 1))
+		return constant(checker, INT_TYPE, 0);
+	value = check_place(checker, node->list.items[0]);
+	value = ctype_is(value->type, CTYPE_STRUCT) ?
+			address_of(checker, value, node->at) :
+			read_place(checker, value, node->list.items[0]);
+	if (!pointee_of(value->type))
+		return reject(
+			checker, node->list.items[0]->at,
+			"%s() takes a struct file, path or dentry; cast a number, as in (struct file *)arg0",
+			node->text);
+	checker->script->follows_mounts = true;
+	return call(checker, FBTRACE_CALL_PATH, STRING_TYPE, value,
+		    constant(checker, INT_TYPE, pointee_of(value->type)));
+}
+
+static const struct expr *check_join(struct checker *checker, const struct node *node)
+{
+	bool is_ia32 = starts_with(checker->target->name, IA32_GROUP ":");
+	const struct expr *list, *separator;
+	struct expr *joined;
+
+	if (!has_operands(checker, node, 1, 2))
+		return constant(checker, INT_TYPE, 0);
+	list = check_scalar(checker, node->list.items[0]);
+	if (list->type.pointers == 1 && list->type.base != CTYPE_VOID)
+		return reject(checker, node->list.items[0]->at,
+			      "join() takes an array of strings that ends in NULL, such as argv");
+	separator = node->list.count > 1 ? check_operand(checker, node->list.items[1], 's') :
+					   literal(checker, " ");
+	joined = (struct expr *)call(checker, FBTRACE_CALL_JOIN, STRING_TYPE, separator, list);
+	joined->operands[2] = constant(checker, INT_TYPE, is_ia32 ? sizeof(u32) : sizeof(u64));
+	return joined;
+}
+
 static const struct expr *unknown_function(struct checker *checker, const struct node *node)
 {
-	static const char *const others[] = {
-		"trace", "printf",   "printa", "stack",	   "ustack",
-		"exit",	 "snapshot", "str",    "stringof", "copyinstr"
-	};
+	static const char *const others[] = { "trace",	  "printf",    "printa",   "stack",
+					      "ustack",	  "exit",      "snapshot", "str",
+					      "stringof", "copyinstr", "print",	   "path",
+					      "join" };
 	struct suggestions near = { .typed = node->text };
 	const char *name = node->text;
 	struct text hint = {};
@@ -198,6 +247,10 @@ const struct expr *check_call(struct checker *checker, const struct node *node)
 		if (!strcmp(node->text, subroutines[i].name))
 			return check_subroutine(checker, node, &subroutines[i]);
 	}
+	if (is_one_of(node->text, "path d_path"))
+		return check_path(checker, node);
+	if (!strcmp(node->text, "join"))
+		return check_join(checker, node);
 	if (is_one_of(node->text, "str stringof copyinstr"))
 		return check_str(checker, node);
 	return is_one_of(node->text, "bcopy copyinto") ? check_copy(checker, node) :

@@ -107,7 +107,22 @@ static const struct expr *check_enumerator(struct checker *checker, const struct
 	return constant(checker, meaning->type, meaning->value);
 }
 
-/* The kernel has these as macros, which BTF knows nothing of. Returns 0 if it is none. */
+/* Returns NULL if the module has none of that name. */
+static const struct expr *kernel_constant(struct checker *checker, const char *name)
+{
+	const struct constants *constants = constants_of(checker);
+	const struct fbtrace_constant *known = constants ? constants_find(constants, name) : NULL;
+
+	if (!known)
+		return NULL;
+	return constant(checker,
+			(s64)known->value == (s32)known->value ?
+				INT_TYPE :
+				INTEGER_TYPE(known->value >> 32 ? 8 : 4, false),
+			known->value);
+}
+
+/* These are known even with no module. Returns 0 if it is none. */
 static int macro_constant(const char *name)
 {
 	static const struct {
@@ -148,6 +163,9 @@ const struct expr *check_name(struct checker *checker, const struct node *node)
 		return value;
 	if (!strcmp(node->text, "NULL"))
 		return constant(checker, LONG_TYPE, 0);
+	value = kernel_constant(checker, node->text);
+	if (value)
+		return value;
 	if (macro_constant(node->text))
 		return constant(checker, INT_TYPE, macro_constant(node->text));
 	return check_enumerator(checker, node);

@@ -77,8 +77,9 @@ static struct ctype check_named(struct checker *checker, const struct node *node
 	return INT_TYPE;
 }
 
-static void define_enum(struct checker *checker, const struct node *node)
+static const struct shape *define_enum(struct checker *checker, const struct node *node)
 {
+	struct shape *shape = scope_add_shape(checker->script->scope);
 	s64 next = 0;
 
 	vec_for_each(item, &node->list) {
@@ -92,7 +93,10 @@ static void define_enum(struct checker *checker, const struct node *node)
 		enumerator = declare(checker, STORAGE_ENUMERATOR, *item);
 		enumerator->type = INT_TYPE;
 		enumerator->value = next++;
+		*vec_add(&shape->fields) =
+			(struct field){ (*item)->text, .bit_offset = enumerator->value };
 	}
+	return shape;
 }
 
 static struct ctype array_of(struct checker *checker, struct ctype element, u32 size)
@@ -175,7 +179,7 @@ static struct ctype check_definition(struct checker *checker, const struct node 
 	tag->origin = node;
 	map_set(definitions, (size_t)node, tag);
 	if (node->op == BTF_KIND_ENUM)
-		define_enum(checker, node);
+		tag->type.enumerators = define_enum(checker, node);
 	else
 		define_struct(checker, node, (struct shape *)tag->type.shape);
 	tag->type = complete_type(checker, tag->type, node->at);

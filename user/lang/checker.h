@@ -40,6 +40,13 @@ struct checker {
 	bool failed;
 };
 
+static inline const struct constants *constants_of(const struct checker *checker)
+{
+	struct world *world = checker->target->world;
+
+	return world && world->constants ? world->constants(world) : NULL;
+}
+
 struct expr *new_expr(struct checker *checker, struct expr expr);
 const struct expr *constant(struct checker *checker, struct ctype type, u64 number);
 /* Returns a constant, to go on with. */
@@ -95,6 +102,13 @@ const struct expr *dereference(struct checker *checker, const struct expr *point
 const struct expr *address_of(struct checker *checker, const struct expr *place, const char *at);
 const struct expr *promote_bitfield(struct checker *checker, const struct expr *expr, u32 bits);
 const struct expr *value_of(struct checker *checker, const struct expr *expr, const char *at);
+
+/* check_shown.c. Both give an output the type by which a field is shown. */
+/* Returns @value, which was read from @place, or one like it. Either may be of any kind. */
+const struct expr *name_field(struct checker *checker, const struct action *action, size_t index,
+			      const struct expr *place, const struct expr *value);
+void describe_struct(struct checker *checker, const struct action *action,
+		     const struct expr *place);
 
 /* check_types.c */
 struct ctype check_type(struct checker *checker, const struct node *node);

@@ -96,6 +96,10 @@ struct ctype ctype_from_btf(const struct btf *btf, u32 id)
 			break;
 		if (btf_is_ptr(type) || btf_is_mod(type) || btf_is_typedef(type)) {
 			result.pointers += btf_is_ptr(type);
+			if (btf_is_ptr(type))
+				result.alias = NULL;
+			else if (btf_is_typedef(type) && !result.alias)
+				result.alias = btf__name_by_offset(btf, type->name_off);
 			id = type->type;
 			continue;
 		}
@@ -203,7 +207,7 @@ const char *ctype_describe(struct ctype type)
 	return type.pointers ? "a pointer" : names[type.base];
 }
 
-static size_t count_fields(struct ctype owner)
+size_t count_fields(struct ctype owner)
 {
 	const struct btf_type *type;
 
@@ -213,7 +217,7 @@ static size_t count_fields(struct ctype owner)
 	return btf_is_composite(type) ? btf_vlen(type) : 0;
 }
 
-static struct field field_at(struct ctype owner, u32 index)
+struct field field_at(struct ctype owner, u32 index)
 {
 	const struct btf_type *type;
 

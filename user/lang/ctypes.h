@@ -32,6 +32,10 @@ struct ctype {
 	const struct btf *btf;
 	u32 id;
 	u32 inner[MAX_DIMENSIONS - 1]; /* the dimensions after the first, which BTF runs together */
+
+	/* These only say how an integer is shown. */
+	const char *alias; /* the typedef that BTF calls it by, or NULL */
+	const struct shape *enumerators; /* of the script's own enum, with values for offsets */
 };
 
 struct field {
@@ -105,6 +109,9 @@ bool ctype_is_union(struct ctype type);
 bool ctype_same(struct ctype a, struct ctype b);
 const char *ctype_describe(struct ctype type);
 
+size_t count_fields(struct ctype owner);
+/* An anonymous one is named "". */
+struct field field_at(struct ctype owner, u32 index);
 /* Looks inside anonymous members too. Offers each name that it passes to @near. */
 bool find_field(struct ctype owner, struct suggestions *near, struct field *field);
 

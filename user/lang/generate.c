@@ -37,6 +37,7 @@ static void put_field(struct generator *gen, const struct expr *field, bool is_k
 			     ctype_is_signed(field->type) ? FBTRACE_FIELD_SIGNED :
 							    0;
 
+	flags |= field->is_typed ? FBTRACE_FIELD_TYPED : 0;
 	if (field->kind == EXPR_STACK) {
 		emit(gen, field->op, 0, 0, 0,
 		     (s32)field->number ?:

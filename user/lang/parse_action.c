@@ -37,6 +37,9 @@ static void parse_named_action(struct parser *parser)
 	lexer_expect(lexer, '(');
 	if (token_is(&name, "trace")) {
 		parse_traced(parser, action);
+	} else if (token_is(&name, "print")) {
+		action->kind = ACTION_PRINT;
+		parse_traced(parser, action);
 	} else if (token_is(&name, "tracemem")) {
 		parse_tracemem(parser, action);
 	} else if (token_is(&name, "printf")) {
@@ -118,7 +121,7 @@ static void parse_statement(struct parser *parser)
 		syntax_error(lexer, token->start, "this else has no if");
 	else if (token->kind == TOKEN_AGGREGATION)
 		parse_aggregation(parser);
-	else if (is_call && token_is(token, "stack ustack func sym mod"))
+	else if (is_call && token_is(token, "stack ustack func sym mod join"))
 		parse_traced(parser, add_action(parser, ACTION_OUTPUT, token->start));
 	else if (is_call && token_is(token, ACTION_NAMES))
 		parse_named_action(parser);

@@ -298,7 +298,7 @@ void script_free(struct script *script)
 		free((*node)->list.items);
 	}
 	vec_for_each(output, &script->outputs)
-		free(output->text);
+		output_free(output);
 	vec_for_each(input, &script->inputs) {
 		free((*input)->origin);
 		free((*input)->text);

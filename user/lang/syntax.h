@@ -77,11 +77,12 @@ static inline bool node_is_type(const struct node *node)
 }
 
 #define ACTION_NAMES \
-	"trace tracemem printf printa clear trunc normalize denormalize setopt exit snapshot"
+	"trace tracemem print printf printa clear trunc normalize denormalize setopt exit snapshot"
 
 enum action_kind {
 	/* These record the event. */
 	ACTION_OUTPUT,
+	ACTION_PRINT,
 	ACTION_TRACEMEM, /* the fields are the address, the size, and any size to show */
 	ACTION_EXIT,
 	ACTION_SNAPSHOT,
@@ -166,7 +167,7 @@ struct script {
 	VEC(struct output) outputs; /* all uses of one aggregation share a number */
 	struct script_options options;
 	u32 flags; /* FBTRACE_SCRIPT_* */
-	bool takes_snapshots, handles_errors, gives_orders;
+	bool takes_snapshots, handles_errors, gives_orders, follows_mounts;
 	const char *uses_target, *uses_kernel; /* where it first does */
 
 	struct map aggregations; /* by name */

@@ -6,7 +6,7 @@
 #include <fbtrace/probe.h>
 
 #include "lang/ctypes.h"
-#include "trace/types.h"
+#include "trace/constants.h"
 
 /* What lies beyond a function's own BTF. */
 struct world {
@@ -17,6 +17,7 @@ struct world {
 				   const char *member, u32 lengths[MAX_DIMENSIONS]);
 	/* Takes [MODULE:]NAME, and gives its address and the room up to the next symbol. */
 	bool (*find_symbol)(struct world *world, const char *name, u64 *addr, u64 *size);
+	const struct constants *(*constants)(struct world *world);
 };
 
 struct target {

@@ -58,8 +58,10 @@ struct expr {
 	const char *text;
 	u64 bit_offset;
 	u32 bit_size; /* 0 unless it is a bitfield */
+	const char *name, *owner; /* of a parameter or a member; the second is NULL for the first */
 
 	u8 code_flags; /* of an address that is to be shown by name */
+	bool is_typed; /* a field whose output has its type */
 	bool is_writable; /* a place or a pointer that comes from the script's own memory */
 	bool is_atomic; /* an update that only adds what is given */
 	bool is_guessed; /* a kernel variable's type */

@@ -102,6 +102,12 @@ bool fbt_firing_descends_from(struct fbt_firing *host, u64 pid)
 	return ancestor;
 }
 
+/* The tool has no files of the kernel's to name. */
+int fbt_firing_path(struct fbt_firing *host, enum fbtrace_pointee kind, u64 addr, char *to)
+{
+	return -1;
+}
+
 static u64 steady_time(struct fbt_firing *host, int index, clockid_t clock)
 {
 	u64 *time = &fbt_memory_of(host, &host->machine)->times[index];

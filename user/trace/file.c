@@ -21,7 +21,7 @@ static const struct {
 } item_costs[CHUNK_COUNTS + 1] = {
 	[CHUNK_INFO] = { .each = 96, .per_byte = 8 },
 	[CHUNK_TYPES] = { .each = 384, .per_byte = 10 },
-	[CHUNK_OUTPUTS] = { .each = 256, .per_byte = 1 },
+	[CHUNK_OUTPUTS] = { .each = 256, .per_byte = 32 },
 	[CHUNK_NAMES] = { .each = 256, .per_byte = 1 },
 	[CHUNK_EVENT_TYPES] = { .each = 768 },
 };
@@ -173,11 +173,11 @@ static bool decode_output(struct trace *trace, struct cursor *item)
 	if (!output_decode(&decoded, item))
 		return !item->overrun;
 	if (!scale_is_sound(&decoded)) {
-		free(decoded.text);
+		output_free(&decoded);
 		return false;
 	}
 	output = map_get(&trace->outputs, number) ?: xzalloc(sizeof(*output));
-	free(output->text);
+	output_free(output);
 	*output = decoded;
 	map_set(&trace->outputs, number, output);
 	return true;
@@ -531,7 +531,7 @@ static void trace_free(struct trace *trace)
 	vec_for_each(lane, &trace->lanes)
 		free(lane->chunks.items);
 	map_for_each(entry, &trace->outputs) {
-		free(((struct output *)entry->value)->text);
+		output_free(entry->value);
 		free(entry->value);
 	}
 	map_for_each(entry, &trace->event_types)

@@ -5,7 +5,7 @@
 
 #include <fbtrace/program.h>
 
-#include "trace/cursor.h"
+#include "trace/types.h"
 
 #define OUTPUT_MAX_NUMBERS 16
 
@@ -47,6 +47,10 @@ struct output {
 	 */
 	unsigned int nr_numbers;
 	s32 numbers[OUTPUT_MAX_NUMBERS];
+
+	/* For each field that has names, or is a struct: its type is the last of these. */
+	struct types *types[FBTRACE_MAX_KEYS];
+	u8 untyped; /* while compiling: a bit for each field that some use gives no such type, or another */
 };
 
 static inline bool output_is_order(const struct output *output)
@@ -67,6 +71,16 @@ static inline bool output_is_weighted(const struct output *output)
 
 /* NULL past the last. */
 const char *aggregation_name(enum fbtrace_aggregation function);
+
+static inline const struct type *output_field_type(const struct output *output, size_t index)
+{
+	return index < FBTRACE_MAX_KEYS && output->types[index] ? types_last(output->types[index]) :
+								  NULL;
+}
+
+/* Takes @types, which may be NULL. Returns whether the field has been given that type by all. */
+bool output_offer_type(struct output *output, size_t index, struct types *types);
+void output_free(struct output *output);
 
 void output_encode(const struct output *output, struct text *out);
 /* Returns false if the item is no output that this version knows. */

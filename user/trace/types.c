@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <bpf/btf.h>
+
 #include <fbtrace/ioctl.h>
 
 #include "trace/types.h"
@@ -19,6 +21,20 @@ void type_add_member(struct type *type, const char *name, struct member member)
 	*vec_add(&type->members) = member;
 	if (member.type && member.type->depth >= type->depth)
 		type->depth = member.type->depth + 1;
+}
+
+void type_add_enumerators(struct type *type, const struct btf *btf, const struct btf_type *from)
+{
+	type->is_signed = btf_kflag(from);
+	for (int i = 0; i < btf_vlen(from); i++) {
+		bool wide = btf_is_enum64(from);
+		u64 value = wide ? btf_enum64_value(&btf_enum64(from)[i]) :
+				   (u64)btf_enum(from)[i].val;
+		u32 name = wide ? btf_enum64(from)[i].name_off : btf_enum(from)[i].name_off;
+
+		type_add_member(type, btf__name_by_offset(btf, name) ?: "",
+				(struct member){ .value = value });
+	}
 }
 
 static void type_free(struct type *type)
@@ -65,8 +81,10 @@ void type_encode(const struct type *type, struct text *out)
 	put_number(out, type->members.count, sizeof(u32));
 	vec_for_each(member, &type->members) {
 		put_string(out, member->name);
-		if (type->kind == TYPE_ENUM) {
+		if (type->kind == TYPE_ENUM || type->kind == TYPE_NAMES) {
 			put_number(out, member->value, sizeof(u64));
+			if (type->kind == TYPE_NAMES)
+				put_number(out, member->mask, sizeof(u64));
 			continue;
 		}
 		put_type(out, member->type);
@@ -76,11 +94,14 @@ void type_encode(const struct type *type, struct text *out)
 	end_item(out, item);
 }
 
-static const struct type *get_value_type(const struct types *types, struct cursor *in)
+static const struct type *get_type(const struct types *types, struct cursor *in)
 {
-	const struct type *type = map_get(&types->by_id, get_number(in, sizeof(u32)));
+	return map_get(&types->by_id, get_number(in, sizeof(u32)));
+}
 
-	return type && type->kind != TYPE_FUNCTION ? type : NULL;
+static bool has_values(const struct type *type)
+{
+	return type && type->kind != TYPE_FUNCTION && type->kind != TYPE_NAMES;
 }
 
 static bool decode_members(const struct types *types, struct type *type, struct cursor *in)
@@ -91,13 +112,14 @@ static bool decode_members(const struct types *types, struct type *type, struct 
 
 		if (strlen(name) >= FBTRACE_MAX_NAME)
 			return false;
-		if (type->kind == TYPE_ENUM) {
+		if (type->kind == TYPE_ENUM || type->kind == TYPE_NAMES) {
 			member.value = get_number(in, sizeof(u64));
+			member.mask = type->kind == TYPE_NAMES ? get_number(in, sizeof(u64)) : 0;
 		} else {
-			member.type = get_value_type(types, in);
+			member.type = get_type(types, in);
 			member.bit_offset = get_number(in, sizeof(u32));
 			member.bit_size = get_number(in, sizeof(u8));
-			if (!member.type || member.bit_size > 64)
+			if (!has_values(member.type) || member.bit_size > 64)
 				return false;
 		}
 		type_add_member(type, name, member);
@@ -112,6 +134,15 @@ static bool has_valid_size(const struct type *type)
 	return !scalar || (type->size >= 1 && type->size <= sizeof(u64));
 }
 
+static bool has_valid_result(const struct type *type)
+{
+	if (type->kind == TYPE_INTEGER)
+		return !type->names || type->names->kind == TYPE_NAMES;
+	if (type->kind == TYPE_ARRAY)
+		return has_values(type->element) && type->element->size;
+	return type->kind != TYPE_FUNCTION || has_values(type->result);
+}
+
 /* Returns false if the item is not a type that can be used. */
 bool types_decode(struct types *types, struct cursor *item)
 {
@@ -119,14 +150,15 @@ bool types_decode(struct types *types, struct cursor *item)
 	u8 kind = get_number(item, sizeof(u8));
 	bool is_signed = get_number(item, sizeof(u8));
 	u32 size = get_number(item, sizeof(u32));
-	const struct type *result = get_value_type(types, item);
+	const struct type *result = get_type(types, item);
 	struct type *type =
 		type_new(kind < TYPE_KINDS ? kind : TYPE_OPAQUE, get_string(item), size);
 
 	type->id = id;
 	type->is_signed = is_signed;
 	type->result = result;
-	if (!id || !has_valid_size(type) || (type->kind == TYPE_FUNCTION && !result) ||
+	type->depth = kind == TYPE_ARRAY && result ? result->depth + 1 : 0;
+	if (!id || !has_valid_size(type) || !has_valid_result(type) ||
 	    (kind < TYPE_KINDS && !decode_members(types, type, item))) {
 		type_free(type);
 		return false;

@@ -18,6 +18,8 @@ enum type_kind {
 	TYPE_STRUCT, /* or union */
 	TYPE_OPAQUE, /* shown as bytes */
 	TYPE_FUNCTION, /* the members are its parameters */
+	TYPE_ARRAY, /* it is signed if it holds text */
+	TYPE_NAMES, /* of no value: the members name an integer's values, and the size is the radix */
 	TYPE_KINDS
 };
 
@@ -26,10 +28,11 @@ enum type_kind {
 
 struct member {
 	char *name;
-	const struct type *type; /* NULL in an enum */
+	const struct type *type; /* NULL in an enum, and among names */
 	u32 bit_offset; /* of a parameter: in the argument words, six registers and then the stack */
 	u32 bit_size; /* 0 unless it is a bitfield */
-	u64 value; /* in an enum */
+	u64 value; /* in those */
+	u64 mask; /* among names: the bits that @value is about */
 };
 
 struct type {
@@ -39,7 +42,11 @@ struct type {
 	u8 depth;
 	u32 size;
 	char *name; /* as C spells it */
-	const struct type *result; /* of a function */
+	union {
+		const struct type *result; /* of a function */
+		const struct type *element;
+		const struct type *names; /* of an integer, or NULL */
+	};
 	VEC(struct member) members;
 	u32 btf_id; /* while recording: what it was made from, or 0 */
 };
@@ -50,10 +57,19 @@ struct types {
 	struct map by_id;
 };
 
+struct btf;
+struct btf_type;
+
 struct type *type_new(enum type_kind kind, const char *name, u32 size);
 void type_add_member(struct type *type, const char *name, struct member member);
+void type_add_enumerators(struct type *type, const struct btf *btf, const struct btf_type *from);
 const struct type *types_add(struct types *types, struct type *type);
 void types_free(struct types *types);
+
+static inline const struct type *types_last(const struct types *types)
+{
+	return types->all.items[types->all.count - 1];
+}
 
 void type_encode(const struct type *type, struct text *out);
 bool types_decode(struct types *types, struct cursor *item);

@@ -4,16 +4,19 @@
 #include "base/terminal.h"
 #include "view/dtrace.h"
 #include "view/histogram.h"
+#include "view/showing.h"
 #include "view/view.h"
 
 #define KEY_WIDTH 50
 
 /* Stacks take lines of their own, and what is left of the key is the start of the next. */
-static void add_key(struct text *text, struct moment moment, struct fields key, struct text *rest)
+static void add_key(struct text *text, struct moment moment, const struct row *row,
+		    struct text *rest)
 {
 	const struct fbtrace_field *field;
+	struct fields key = row->key;
 
-	while ((field = fields_next_value(&key))) {
+	for (size_t i = 0; (field = fields_next_value(&key)); i++) {
 		if (field_is_stack(field)) {
 			text_add_char(text, '\n');
 			text_add_stack(text, moment, field, "");
@@ -21,7 +24,7 @@ static void add_key(struct text *text, struct moment moment, struct fields key, 
 		}
 		if (rest->length)
 			text_add(rest, "  ");
-		text_add_field(rest, moment, field);
+		text_add_named_field(rest, moment, row->output, i, field);
 	}
 }
 
@@ -37,7 +40,7 @@ static void add_row(struct text *text, struct moment moment, const struct row *r
 		text_add_colour(text, COLOUR_NORMAL);
 		text_addf(text, " (%s)\n", aggregation_name(row->output->function));
 	}
-	add_key(text, moment, row->key, &key);
+	add_key(text, moment, row, &key);
 	if (output_is_weighted(row->output) || (row->buckets.count && row->settings->divisor)) {
 		text_addf(text, "%s  %s", first ? "" : "\n", text_string(&key));
 		dtrace_add_histogram(text, row);

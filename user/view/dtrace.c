@@ -3,6 +3,7 @@
 
 #include "trace/scale.h"
 #include "view/dtrace.h"
+#include "view/showing.h"
 
 #define BAR_WIDTH 40
 #define VALUE_WIDTH 16
@@ -135,7 +136,8 @@ void dtrace_add_dump(struct text *text, const struct fbtrace_field *field)
 	}
 }
 
-static void add_key(struct text *text, struct moment moment, const struct fbtrace_field *field)
+static void add_key(struct text *text, struct moment moment, const struct output *output,
+		    size_t index, const struct fbtrace_field *field)
 {
 	bool is_number = field->kind == FBTRACE_FIELD_INTEGER && !field_count_places(field);
 	struct text word = {};
@@ -144,7 +146,7 @@ static void add_key(struct text *text, struct moment moment, const struct fbtrac
 		dtrace_add_stack(text, moment, field);
 		return;
 	}
-	text_add_field(&word, moment, field);
+	text_add_named_field(&word, moment, output, index, field);
 	if (is_number)
 		text_addf(text, " %*s",
 			  field->index > 4  ? VALUE_WIDTH :
@@ -163,8 +165,8 @@ void dtrace_add_rows(struct text *text, struct moment moment, const struct row *
 	struct fields key = rows[0]->key;
 	const struct fbtrace_field *field;
 
-	while ((field = fields_next_value(&key)))
-		add_key(text, moment, field);
+	for (size_t i = 0; (field = fields_next_value(&key)); i++)
+		add_key(text, moment, rows[0]->output, i, field);
 	for (size_t i = 0; i < count; i++) {
 		if (output_is_histogram(rows[i]->output)) {
 			dtrace_add_histogram(text, rows[i]);

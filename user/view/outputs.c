@@ -4,6 +4,7 @@
 #include "view/dtrace.h"
 #include "view/printa.h"
 #include "view/printf.h"
+#include "view/showing.h"
 
 /* Leaves @fields at the output's values. */
 static const struct output *next_output(const struct trace *trace, struct fields *fields,
@@ -81,11 +82,37 @@ static void add_printed(struct text *text, struct text *printed, const char *ind
 	printed->length = 0;
 }
 
+/* NULL unless print() recorded it. */
+static const struct type *object_type(const struct output *output,
+				      const struct fbtrace_field *field)
+{
+	return field->kind == FBTRACE_FIELD_BYTES ? output_field_type(output, 0) : NULL;
+}
+
+static void add_object(struct text *text, const struct output *output,
+		       const struct fbtrace_field *field, const char *indent)
+{
+	struct text lines = {};
+
+	if (indent) {
+		text_add_printable(&lines, output->text, strlen(output->text));
+		text_add(&lines, " = ");
+	}
+	text_add_object(&lines, object_type(output, field), field, false);
+	text_add_char(&lines, '\n');
+	add_printed(text, &lines, indent);
+	text_free(&lines);
+}
+
 static void add_traced(struct text *text, struct moment moment, const struct output *output,
 		       const struct fbtrace_field *field, const char *indent)
 {
 	if (field_is_stack(field)) {
 		text_add_stack(text, moment, field, indent ?: "");
+		return;
+	}
+	if (object_type(output, field)) {
+		add_object(text, output, field, indent);
 		return;
 	}
 	if (indent) {
@@ -100,7 +127,7 @@ static void add_traced(struct text *text, struct moment moment, const struct out
 	if (indent && field->kind == FBTRACE_FIELD_STRING)
 		text_add_quoted_field(text, field);
 	else
-		text_add_field(text, moment, field);
+		text_add_named_field(text, moment, output, 0, field);
 	text_add_char(text, '\n');
 }
 
@@ -135,6 +162,8 @@ void dtrace_add_outputs(struct text *text, struct trace *trace, const struct eve
 	while ((field = next_traced(text, moment, &fields, &output, &room))) {
 		if (field_is_stack(field))
 			dtrace_add_stack(text, moment, field);
+		else if (object_type(output, field))
+			add_object(text, output, field, NULL);
 		else if (field->kind == FBTRACE_FIELD_BYTES)
 			dtrace_add_dump(text, field);
 		else
@@ -170,10 +199,13 @@ void json_outputs(struct text *text, struct trace *trace, const struct event *ev
 
 	while (traced.length < MAX_EVENT_TEXT &&
 	       (field = next_traced(&printed, moment, &fields, &output, &room))) {
-		if (!json_stack(text, moment, field, &kinds_seen)) {
-			text_add_char(&traced, traced.length ? ',' : '[');
+		if (json_stack(text, moment, field, &kinds_seen))
+			continue;
+		text_add_char(&traced, traced.length ? ',' : '[');
+		if (object_type(output, field))
+			text_add_object(&traced, object_type(output, field), field, true);
+		else
 			json_add_field(&traced, moment, field);
-		}
 	}
 	if (traced.length) {
 		json_key(text, "trace");

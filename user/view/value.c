@@ -1,140 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/value.h"
-#include "view/field.h"
 #include "base/json.h"
 #include "base/terminal.h"
 #include "trace/errnos.h"
-
-/* A by-value struct has a few dozen members. A damaged trace could claim billions. */
-#define MAX_MEMBERS_SHOWN 1024
-
-struct showing {
-	struct text *text;
-	const u8 *bytes;
-	u64 bits;
-	bool json;
-	unsigned int members_shown;
-	struct fields strings; /* of the arguments */
-	size_t start; /* in the text */
-};
+#include "view/pointee.h"
+#include "view/showing.h"
 
 static struct showing showing_of(struct text *text, const struct event *event, bool json)
 {
 	return (struct showing){ text, (const u8 *)event->values, event->nr_values * 64ULL, json,
 				 .start = text->length };
-}
-
-static bool is_recorded(const struct showing *showing, u64 bit_offset, u64 bit_size)
-{
-	return bit_offset + bit_size <= showing->bits;
-}
-
-/* What lies above a narrow value in its register is rubbish. */
-static u64 load(const struct showing *showing, u64 bit_offset, unsigned int bit_size,
-		bool is_signed)
-{
-	unsigned __int128 window = 0;
-	u64 value;
-
-	memcpy(&window, showing->bytes + bit_offset / 8, (bit_offset % 8 + bit_size + 7) / 8);
-	value = (u64)(window >> bit_offset % 8) << (64 - bit_size);
-	return is_signed ? (u64)((s64)value >> (64 - bit_size)) : value >> (64 - bit_size);
-}
-
-static void add_name(struct text *text, const char *name)
-{
-	text_add_printable(text, name, strlen(name));
-}
-
-static void add_raw(const struct showing *showing, u64 value)
-{
-	if (showing->json)
-		json_add_address(showing->text, value);
-	else
-		text_add_hex(showing->text, value);
-}
-
-static const char *enumerator(const struct type *type, u64 value)
-{
-	u64 mask = ~0ULL >> (64 - type->size * 8);
-
-	vec_for_each(member, &type->members) {
-		if (!((member->value ^ value) & mask))
-			return member->name;
-	}
-	return NULL;
-}
-
-static void add_scalar(const struct showing *showing, const struct type *type, u64 value)
-{
-	const char *name = type->kind == TYPE_ENUM && !showing->json ? enumerator(type, value) :
-								       NULL;
-	struct text *text = showing->text;
-
-	if (name)
-		add_name(text, name);
-	else if (type->kind == TYPE_BOOL)
-		text_add(text, value ? "true" : "false");
-	else if (type->kind == TYPE_POINTER && !value && !showing->json)
-		text_add(text, "NULL");
-	else if (type->kind == TYPE_POINTER)
-		add_raw(showing, value);
-	else if (type->is_signed)
-		text_add_signed(text, (s64)value);
-	else if (!showing->json && value >> 32) /* an address or a mask, more often than a count */
-		text_add_hex(text, value);
-	else
-		text_add_unsigned(text, value);
-}
-
-static void add_value(struct showing *showing, const struct type *type, u64 bit_offset,
-		      unsigned int bit_size);
-
-static void add_members(struct showing *showing, const struct type *type, u64 bit_offset)
-{
-	vec_for_each(member, &type->members) {
-		if (++showing->members_shown > MAX_MEMBERS_SHOWN ||
-		    showing->text->length - showing->start > MAX_EVENT_TEXT)
-			return;
-		text_add_key(showing->text, member->name, member == type->members.items,
-			     showing->json);
-		add_value(showing, member->type, bit_offset + member->bit_offset, member->bit_size);
-	}
-}
-
-static const struct fbtrace_field *string_at(struct fields fields, u64 bit_offset)
-{
-	const struct fbtrace_field *field;
-
-	while ((field = fields_next(&fields))) {
-		if (field->kind == FBTRACE_FIELD_ARGUMENT && field->index * 64ULL == bit_offset)
-			return field;
-	}
-	return NULL;
-}
-
-static void add_value(struct showing *showing, const struct type *type, u64 bit_offset,
-		      unsigned int bit_size)
-{
-	const struct fbtrace_field *string =
-		type->kind == TYPE_POINTER ? string_at(showing->strings, bit_offset) : NULL;
-	u64 bits = bit_size ?: type->size * 8ULL;
-
-	if (type->kind == TYPE_VOID || !is_recorded(showing, bit_offset, bits)) {
-		text_add(showing->text, showing->json ? "null" : "?");
-	} else if (string) {
-		(showing->json ? json_add_string_field : text_add_quoted_field)(showing->text,
-										string);
-	} else if (type->kind == TYPE_STRUCT) {
-		text_add_char(showing->text, '{');
-		add_members(showing, type, bit_offset);
-		text_add_char(showing->text, '}');
-	} else if (type->kind == TYPE_OPAQUE) {
-		text_add_opaque(showing->text, showing->bytes + bit_offset / 8, bits / 8,
-				showing->json);
-	} else {
-		add_scalar(showing, type, load(showing, bit_offset, bits, type->is_signed));
-	}
 }
 
 void text_add_argument_list(struct text *text, const struct event *event, bool json)
@@ -148,7 +23,7 @@ void text_add_argument_list(struct text *text, const struct event *event, bool j
 
 	if (prototype) {
 		if (count)
-			add_members(&showing, prototype, 0);
+			show_members(&showing, prototype, 0);
 		return;
 	}
 	for (unsigned int i = 0; i < count; i++) {
@@ -156,7 +31,7 @@ void text_add_argument_list(struct text *text, const struct event *event, bool j
 
 		snprintf(name, sizeof(name), "arg%u", i);
 		text_add_key(text, name, !i, json);
-		add_raw(&showing, values[i]);
+		show_raw(&showing, values[i]);
 	}
 }
 
@@ -172,6 +47,26 @@ void json_arguments(struct text *text, const struct event *entry)
 	json_key(text, "args");
 	json_begin(text);
 	text_add_argument_list(text, entry, true);
+	text_add_char(text, '}');
+}
+
+void json_pointees(struct text *text, const struct event *entry)
+{
+	const struct type *prototype = entry->site->function->prototype;
+
+	if (!prototype || !fields_find(entry->fields, FBTRACE_FIELD_POINTEE))
+		return;
+	json_key(text, "names");
+	json_begin(text);
+	vec_for_each(parameter, &prototype->members) {
+		const struct fbtrace_field *field =
+			find_pointee(entry->fields, parameter->bit_offset);
+
+		if (field && field->kind == FBTRACE_FIELD_POINTEE) {
+			json_any_key(text, parameter->name);
+			text_add_pointee(text, field, true);
+		}
+	}
 	text_add_char(text, '}');
 }
 
@@ -192,15 +87,15 @@ static const char *error_in(const struct showing *showing, const struct type *ty
 {
 	if (!type || (type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER))
 		return NULL;
-	return errno_name((s64)load(showing, 0, type->size * 8, type->is_signed));
+	return errno_name((s64)showing_load(showing, 0, type->size * 8, type->is_signed));
 }
 
 static void add_result(struct showing *showing, const struct event *event)
 {
 	if (result_type(event))
-		add_value(showing, result_type(event), 0, 0);
+		show_value(showing, result_type(event), 0, 0);
 	else
-		add_raw(showing, event->values[0]);
+		show_raw(showing, event->values[0]);
 }
 
 /* An int leaves the upper half of its register clear. */

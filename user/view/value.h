@@ -13,6 +13,8 @@ void text_add_argument_list(struct text *text, const struct event *entry, bool j
 void text_add_result(struct text *text, const struct event *event);
 
 void json_arguments(struct text *text, const struct event *entry);
+/* Beside those, which stay raw: what they point to, if that was recorded. */
+void json_pointees(struct text *text, const struct event *entry);
 void json_result(struct text *text, const struct event *event);
 
 #endif
