@@ -26,7 +26,7 @@ BEGIN {
 	LOCKS_OR_ALLOCATES = "lock(_[a-z_]+)?$|^_*(k[vz]?m?alloc|v[mz]alloc|k?v?free|kmem_cache_|down)"
 	LOCKS_OR_ALLOCATES = LOCKS_OR_ALLOCATES "|alloc_|^(schedule|synchronize_|wait_|__wake_up|_printk)"
 	# A flag and some reads, under names that say otherwise.
-	IS_HARMLESS = "^(__rcu_read_(un)?lock|fbt_|__SC[KT]__fbt_)|clock"
+	IS_HARMLESS = "^(__rcu_read_(un)?lock|rename_lock$|fbt_|__SC[KT]__fbt_)|clock"
 
 	SETS_STATIC_CALLS = "compat/unexported.o"
 	HAS_FENTRY = "text/anchor.o"

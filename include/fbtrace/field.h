@@ -44,8 +44,8 @@ enum fbtrace_field_kind {
 /* What of a pointer is recorded besides its value. */
 enum fbtrace_pointee {
 	FBTRACE_POINTEE_NONE,
-	FBTRACE_POINTEE_STRING, /* these two make an ARGUMENT field */
-	FBTRACE_POINTEE_FILENAME,
+	FBTRACE_POINTEE_STRING, /* this alone makes an ARGUMENT field */
+	FBTRACE_POINTEE_FIRST_STRING, /* that a struct's first member points to */
 	FBTRACE_POINTEE_SOCKET_ADDRESS, /* as many bytes as the next argument says */
 	FBTRACE_POINTEE_FILE, /* these three give a path, with no NUL */
 	FBTRACE_POINTEE_PATH,

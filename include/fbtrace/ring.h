@@ -97,6 +97,7 @@ enum fbtrace_record_id {
 	FBTRACE_REC_TYPED, /* a typed event: a word with its type's id, then a field for each value */
 	FBTRACE_REC_OVERWRITTEN, /* in a snapshot: this lane has nothing before this clock reading */
 	FBTRACE_REC_OPEN, /* as RICH, with an entry's site: a call that was held back has not returned */
+	FBTRACE_REC_RUN, /* struct fbtrace_run */
 	FBTRACE_FIRST_SITE = 64,
 	FBTRACE_LAST_SITE = 0xffffff
 };
@@ -136,6 +137,13 @@ struct fbtrace_wake {
 	__u32 key;
 	__u32 reserved;
 	struct fbtrace_task waker;
+};
+
+/* A time on this CPU that no switch tells of. If both numbers are 0, it is just beginning. */
+struct fbtrace_run {
+	struct fbtrace_task task;
+	__u64 began; /* ticks before the record */
+	__u64 ended;
 };
 
 /*

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/fs.h>
+#include <linux/netlink.h>
 #include <linux/socket.h>
 
 #include "core/strings.h"
@@ -8,17 +9,22 @@
 #include "fire/pointee.h"
 #include "fire/process.h"
 
-static bool put_string(struct fbt_machine *machine, unsigned int word, u64 addr, u32 limit)
+static_assert(!offsetof(struct filename, name) && !offsetof(struct netlink_ext_ack, _msg));
+
+static bool put_string(struct fbt_machine *machine, enum fbtrace_pointee kind, unsigned int word,
+		       u64 addr, u32 limit)
 {
+	bool is_direct = kind == FBTRACE_POINTEE_STRING;
 	u32 length = machine->length;
 	struct fbtrace_field *field =
-		fbt_put_string(machine, FBTRACE_FIELD_ARGUMENT, addr, U64_MAX, limit);
+		fbt_put_string(machine, is_direct ? FBTRACE_FIELD_ARGUMENT : FBTRACE_FIELD_POINTEE,
+			       is_direct ? addr : fbt_peek(*(const u64 *)addr), U64_MAX, limit);
 
 	if (!field || field->flags & FBTRACE_FIELD_UNREADABLE) {
 		machine->length = length;
 		return false;
 	}
-	field->index = word;
+	field->index = is_direct ? word : FBTRACE_POINTEE_INDEX(word, kind);
 	return true;
 }
 
@@ -75,14 +81,11 @@ u8 fbt_put_pointees(struct fbt_firing *firing, u8 wanted, const u64 *args, unsig
 
 	for (word = 0; limit && wanted >> word && word < nr_args; word++) {
 		enum fbtrace_pointee kind = clauses->pointees[word];
-		u64 addr = args[word];
 
-		if (!(wanted & BIT(word)) || !addr)
+		if (!(wanted & BIT(word)) || !args[word])
 			continue;
-		if (kind == FBTRACE_POINTEE_FILENAME)
-			addr = fbt_peek(((const struct filename *)addr)->name);
-		if (kind <= FBTRACE_POINTEE_FILENAME ?
-			    put_string(firing->machine, word, addr, limit) :
+		if (kind <= FBTRACE_POINTEE_FIRST_STRING ?
+			    put_string(firing->machine, kind, word, args[word], limit) :
 			    put_other(firing, kind, word, args, nr_args))
 			wanted &= ~BIT(word);
 	}

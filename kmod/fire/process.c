@@ -40,6 +40,15 @@ u32 fbt_peek_thread_id(const struct task_struct *task, const struct pid_namespac
 			   fbt_peek(task->pid);
 }
 
+void fbt_describe_other(const struct fbt_sink *sink, struct fbtrace_task *to,
+			const struct task_struct *task)
+{
+	*to = (struct fbtrace_task){ .key = task->pid,
+				     .pid = process_id(task, sink->pid_ns),
+				     .tid = fbt_peek_thread_id(task, sink->pid_ns) };
+	__builtin_memcpy(to->comm, task->comm, sizeof(to->comm));
+}
+
 bool fbt_firing_descends_from(struct fbt_firing *firing, u64 pid)
 {
 	const struct task_struct *task = current, *child = NULL;

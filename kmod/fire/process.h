@@ -11,5 +11,7 @@ u64 fbt_process_variable(struct fbt_firing *firing, enum fbtrace_variable variab
 void fbt_task_leaves_cpu(struct fbt_cpu *cpu, const struct task_struct *task);
 /* As @ns sees it, or 0. The task need not be there. */
 u32 fbt_peek_thread_id(const struct task_struct *task, const struct pid_namespace *ns);
+void fbt_describe_other(const struct fbt_sink *sink, struct fbtrace_task *to,
+			const struct task_struct *task);
 
 #endif

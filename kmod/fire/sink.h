@@ -91,6 +91,15 @@ struct fbt_stream {
 	local_t collisions; /* events that found another NMI writing */
 };
 
+#define FBT_RUNS 16
+
+/* Who ran lately without being watched, in case a task that is has been waiting. */
+struct fbt_runs {
+	u64 last_switch;
+	unsigned int count; /* of which only the latest are here */
+	struct fbtrace_run latest[FBT_RUNS]; /* with clock readings for times */
+};
+
 struct fbt_cpu {
 	/* The slow path's last verdict is about @task. Each of these is one context, or none. */
 	struct task_struct *task;
@@ -113,6 +122,7 @@ struct fbt_cpu {
 	bool renaming; /* no verdict may be kept until the task has its new name */
 	char new_name[TASK_COMM_LEN];
 	unsigned long faults[FBTRACE_FAULTS];
+	struct fbt_runs runs;
 };
 
 /* The next event on that CPU takes the slow path. Any CPU may call this. */

@@ -31,8 +31,6 @@ static void write_switch(struct fbt_sink *sink, enum fbtrace_record_id id,
 	u64 words[FBT_WORDS(struct fbtrace_switch) + FBTRACE_MAX_COUNTERS];
 	struct fbtrace_switch *change = (void *)words;
 
-	if (!is_watched(sink, task))
-		return;
 	change->key = task->pid;
 	change->state = state;
 	write_scheduling(sink, id, words,
@@ -49,6 +47,63 @@ static enum fbtrace_task_state state_of(const struct task_struct *task, bool pre
 	/* An idle kernel thread is deaf to signals too, but waits for nothing in particular. */
 	return (state & TASK_IDLE) == TASK_UNINTERRUPTIBLE ? FBTRACE_TASK_BLOCKED :
 							     FBTRACE_TASK_SLEEPING;
+}
+
+/* The current task leaves. Nobody waits for a CPU that has been idle. */
+static void note_run(struct fbt_cpu *cpu, u64 now)
+{
+	struct fbt_runs *runs = &cpu->runs;
+	struct fbtrace_run *run = &runs->latest[runs->count++ % FBT_RUNS];
+
+	fbt_describe_current(cpu->sink, &run->task, 0);
+	run->began = runs->last_switch;
+	run->ended = now;
+	if (!current->pid)
+		runs->count = 0;
+}
+
+static void write_runs(struct fbt_cpu *cpu, u64 now)
+{
+	struct fbt_runs *runs = &cpu->runs;
+	unsigned int i = runs->count > FBT_RUNS ? runs->count - FBT_RUNS : 0;
+
+	for (; i < runs->count; i++) {
+		struct fbtrace_run *run = &runs->latest[i % FBT_RUNS];
+
+		run->began = now - run->began ?: 1;
+		run->ended = now - run->ended;
+		write_scheduling(cpu->sink, FBTRACE_REC_RUN, run, FBT_WORDS(*run));
+	}
+	runs->count = 0;
+}
+
+/* The task that it takes the place of may never come back to this CPU. */
+static void write_successor(struct fbt_sink *sink, const struct task_struct *next)
+{
+	struct fbtrace_run run = {};
+
+	fbt_describe_other(sink, &run.task, next);
+	write_scheduling(sink, FBTRACE_REC_RUN, &run, FBT_WORDS(run));
+}
+
+static void record_switch(struct fbt_cpu *cpu, const struct task_struct *next,
+			  enum fbtrace_task_state state, bool is_dead)
+{
+	struct fbt_sink *sink = cpu->sink;
+	bool was_watched = is_watched(sink, current), will_be = is_watched(sink, next);
+	u64 now = fbt_clock_read(&sink->clock);
+
+	if (was_watched && !is_dead)
+		write_switch(sink, FBTRACE_REC_SWITCH_OUT, current, state);
+	else
+		note_run(cpu, now);
+	if (will_be || (was_watched && is_dead))
+		write_runs(cpu, now);
+	if (will_be)
+		write_switch(sink, FBTRACE_REC_SWITCH_IN, next, FBTRACE_TASK_RUNNABLE);
+	else if (was_watched && !is_dead && state == FBTRACE_TASK_RUNNABLE && next->pid)
+		write_successor(sink, next);
+	cpu->runs.last_switch = now;
 }
 
 static void record_if_slow(struct fbt_firing *firing, const struct fbt_frame *frame)
@@ -109,9 +164,8 @@ FBT_SWITCH_CALLBACK(fbt_on_switch, data, preempt, prev, next)
 		fbt_task_leaves_cpu(cpu, prev);
 	if (state == TASK_DEAD)
 		close_calls(cpu);
-	else
-		write_switch(data, FBTRACE_REC_SWITCH_OUT, prev, state_of(prev, preempt, state));
-	write_switch(data, FBTRACE_REC_SWITCH_IN, next, FBTRACE_TASK_RUNNABLE);
+	if (cpu->sink->watched && smp_load_acquire(&cpu->sink->live))
+		record_switch(cpu, next, state_of(prev, preempt, state), state == TASK_DEAD);
 	fbt_guard_exit(guard);
 }
 

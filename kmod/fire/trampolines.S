@@ -82,7 +82,12 @@ TRAMPOLINE fbt_return_trampoline
 	movq	%rsp, %rsi
 	movq	%r10, %rdx
 	call	fbt_jump_return
+#ifdef CONFIG_FRAME_POINTER
+	/* It has not changed, and objtool would take a pop of it for the end of the frame. */
+	POP_ALL	rax, rdx, rcx, rcx
+#else
 	POP_ALL	rax, rdx, rbp, rcx
+#endif
 	FRAME_END
 	RET
 SYM_FUNC_END(fbt_return_trampoline_function)

@@ -83,6 +83,15 @@ void reading_option(struct reading *reading, int option)
 	case OPTION_GRAPH:
 		specs_option(reading, &reading->roots);
 		break;
+	case OPTION_HIDE:
+		specs_option(reading, &reading->hidden);
+		break;
+	case OPTION_COLLAPSE:
+		specs_option(reading, &reading->collapsed);
+		break;
+	case OPTION_NO_IRQS:
+		filter->no_interrupts = true;
+		break;
 	case OPTION_DEPTH:
 		filter->depth = number_option(reading->verb, "--depth", optarg, CALLS_MAX_DEPTH);
 		break;
@@ -142,14 +151,19 @@ static void choose_functions(struct reading *reading, const struct trace *trace)
 	size_t count = trace->catalog.functions.count;
 	u8 *marks;
 
-	if (!reading->functions.list.count && !reading->exclusions.list.count &&
-	    !reading->roots.list.count)
+	reading->filter.chooses_functions = reading->functions.list.count ||
+					    reading->exclusions.list.count ||
+					    reading->roots.list.count;
+	if (!reading->filter.chooses_functions && !reading->hidden.list.count &&
+	    !reading->collapsed.list.count)
 		return;
 	marks = reading->filter.marks = xrealloc(reading->filter.marks, count + 1, 1);
 	memset(marks, reading->functions.list.count ? 0 : FILTER_KEEP, count);
 	mark_functions(marks, trace, &reading->functions, FILTER_KEEP, FILTER_KEEP);
 	mark_functions(marks, trace, &reading->exclusions, FILTER_KEEP, 0);
 	mark_functions(marks, trace, &reading->roots, FILTER_ROOT, FILTER_ROOT);
+	mark_functions(marks, trace, &reading->hidden, 0, FILTER_HIDE | FILTER_VEIL);
+	mark_functions(marks, trace, &reading->collapsed, 0, FILTER_VEIL);
 	reading->filter.has_roots = reading->roots.list.count;
 }
 
@@ -190,4 +204,6 @@ void reading_free(struct reading *reading)
 	specs_free(&reading->functions);
 	specs_free(&reading->exclusions);
 	specs_free(&reading->roots);
+	specs_free(&reading->hidden);
+	specs_free(&reading->collapsed);
 }

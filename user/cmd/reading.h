@@ -12,7 +12,7 @@ struct reading {
 	const struct verb *verb;
 	bool filters; /* some option was given */
 	struct filter filter;
-	struct specs functions, exclusions, roots;
+	struct specs functions, exclusions, roots, hidden, collapsed;
 	u64 from, until;
 	bool from_is_relative, until_is_relative;
 };
@@ -23,6 +23,9 @@ struct reading {
 	{ "function", required_argument, NULL, 'f' },				\
 	{ "exclude", required_argument, NULL, 'x' },				\
 	{ "graph", required_argument, NULL, OPTION_GRAPH },			\
+	{ "hide", required_argument, NULL, OPTION_HIDE },			\
+	{ "collapse", required_argument, NULL, OPTION_COLLAPSE },		\
+	{ "no-irqs", no_argument, NULL, OPTION_NO_IRQS },			\
 	{ "depth", required_argument, NULL, OPTION_DEPTH },			\
 	{ "slower-than", required_argument, NULL, OPTION_SLOWER_THAN },		\
 	{ "task", required_argument, NULL, OPTION_TASK },			\
@@ -37,6 +40,9 @@ struct reading {
 	"  -f, --function SPEC   only the calls of these functions, as in 'ext4_*'\n"	\
 	"  -x, --exclude SPEC    not the calls of these\n"				\
 	"  --graph SPEC          only these calls, and what happens inside them\n"	\
+	"  --hide SPEC           not these calls, nor what happens inside them\n"	\
+	"  --collapse SPEC       these calls, but not what happens inside them\n"	\
+	"  --no-irqs             nothing that happens in an interrupt\n"		\
 	"  --depth N             only N levels of calls\n"				\
 	"  --slower-than TIME    only the calls that took this long, as in 5ms\n"	\
 	"  --task NAME|TID       only these tasks\n"					\

@@ -24,6 +24,8 @@ static const char help[] =
 	"  --summary             each function's calls, total and self time, and quantiles\n"
 	"  --hist                a histogram of each function's durations\n"
 	"  --errors              each failed call, and the path to where its errno arose\n"
+	"  --waits               each task's time running, runnable and asleep, its worst\n"
+	"                        waits for a CPU, who ran instead, and who woke it\n"
 	"  --edges               the counts of :branch probes beside the disassembly,\n"
 	"                        and how often each call site called each function\n"
 	"\n"
@@ -35,6 +37,7 @@ static const char help[] =
 	"  --debug-dir PATH      also look here for debug info, which gives file:line;\n"
 	"                        a tree, a vmlinux or a module, and it may repeat\n"
 	"  --sched               list each time off the CPU too, as the tree does\n"
+	"  --no-fold             show repeats in the tree one by one\n"
 	"  --json                one JSON object a line; \"depth\" and \"call\" give the tree\n"
 	"\n"
 	READING_HELP
@@ -51,7 +54,7 @@ struct report {
 	enum measure measure;
 	struct errno_set errnos;
 	VEC(const char *) debug_places;
-	bool json, sched;
+	bool json, sched, no_fold;
 };
 
 static void show_steps(const struct report *report, struct viewer *viewer)
@@ -79,7 +82,8 @@ static void show_events(const struct report *report, struct trace *trace)
 
 static void show_tree(const struct report *report, struct trace *trace)
 {
-	show_steps(report, report->json ? json_viewer(trace) : tree_viewer(trace));
+	show_steps(report,
+		   report->json ? json_viewer(trace) : tree_viewer(trace, !report->no_fold));
 }
 
 static void show_profile(const struct report *report, struct trace *trace,
@@ -124,6 +128,11 @@ static void show_edges(const struct report *report, struct trace *trace)
 	line_table_close(source);
 }
 
+static void show_waits(const struct report *report, struct trace *trace)
+{
+	view_waits(trace, report->json);
+}
+
 static const struct report_view {
 	const char *name;
 	void (*show)(const struct report *report, struct trace *trace);
@@ -134,6 +143,7 @@ static const struct report_view {
 	{ "summary", show_summary, OPTION_SUMMARY, true, false },
 	{ "hist", show_hist, OPTION_HIST, true, false },
 	{ "errors", show_errors, OPTION_ERRORS, false, true },
+	{ "waits", show_waits, OPTION_WAITS, false, false },
 	{ "edges", show_edges, OPTION_EDGES, false, true },
 };
 
@@ -182,6 +192,7 @@ static void parse_options(struct report *report, int argc, char **argv)
 		{ "errno", required_argument, NULL, OPTION_ERRNO },
 		{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR },
 		{ "sched", no_argument, NULL, OPTION_SCHED },
+		{ "no-fold", no_argument, NULL, OPTION_NO_FOLD },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		READING_OPTIONS,
 		HELP_OPTION,
@@ -204,6 +215,7 @@ static void parse_options(struct report *report, int argc, char **argv)
 			debug_dir_option(report);
 		report->json |= option == OPTION_JSON;
 		report->sched |= option == OPTION_SCHED;
+		report->no_fold |= option == OPTION_NO_FOLD;
 		view_option(report, option);
 		reading_option(&report->reading, option);
 	}

@@ -20,6 +20,7 @@ static const char help[] =
 	"ARGUMENTs are its $1, $2 and so on.\n"
 	"\n"
 	"  --tree                show each task's calls nested\n"
+	"  --no-fold             show repeats in that one by one\n"
 	"  --json                one JSON object a line\n"
 	"  -q, --quiet           print only what the actions put out, as DTrace does\n"
 	"  -o, --output FILE     also keep the trace\n"
@@ -32,7 +33,7 @@ static const char help[] =
 
 struct live {
 	struct recording recording;
-	bool tree, json, quiet;
+	bool tree, no_fold, json, quiet;
 	struct viewer *viewer;
 	struct walk *walk;
 };
@@ -46,7 +47,7 @@ static void begin_view(struct live *live)
 	if (live->json)
 		live->viewer = json_viewer(trace);
 	else if (live->tree)
-		live->viewer = tree_viewer(trace);
+		live->viewer = tree_viewer(trace, !live->no_fold);
 	else
 		live->viewer = events_viewer(trace, live->quiet ? STYLE_QUIET : STYLE_PRINTF);
 	live->walk = calls_begin(trace, live->viewer->visit, live->viewer);
@@ -88,6 +89,7 @@ static int run(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "tree", no_argument, NULL, OPTION_TREE },
+		{ "no-fold", no_argument, NULL, OPTION_NO_FOLD },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "output", required_argument, NULL, 'o' },
@@ -114,6 +116,7 @@ static int run(int argc, char **argv)
 	while ((option = next_option(&verb_trace, argc, argv, "-:hqo:p:" DIGITS RECORDING_LETTERS,
 				     options)) != -1) {
 		live.tree |= option == OPTION_TREE;
+		live.no_fold |= option == OPTION_NO_FOLD;
 		live.json |= option == OPTION_JSON;
 		live.quiet |= option == 'q';
 		if (option == 'o')

@@ -21,7 +21,7 @@ static bool has_length(const struct type *prototype, const struct member *parame
 static enum fbtrace_pointee object_of(const char *type, bool is_const)
 {
 	static const char *const types[FBTRACE_POINTEES] = {
-		[FBTRACE_POINTEE_FILENAME] = "struct filename *",
+		[FBTRACE_POINTEE_FIRST_STRING] = "struct filename *",
 		[FBTRACE_POINTEE_FILE] = "struct file *",
 		[FBTRACE_POINTEE_PATH] = "struct path *",
 		[FBTRACE_POINTEE_DENTRY] = "struct dentry *",
@@ -48,6 +48,9 @@ static enum fbtrace_pointee pointee_of(const struct type *prototype, const struc
 		return mentions(parameter->name, buffers) || has_length(prototype, parameter) ?
 			       FBTRACE_POINTEE_NONE :
 			       FBTRACE_POINTEE_STRING;
+	/* Once it is constant, it has its message. */
+	if (!strcmp(type, "const struct netlink_ext_ack *"))
+		return FBTRACE_POINTEE_FIRST_STRING;
 	type += is_const ? strlen("const ") : 0;
 	/* One that is yet to be filled has a pointer to its length, or none. */
 	if (!strncmp(type, "struct sockaddr", strlen("struct sockaddr")) && !strstr(type, "**") &&

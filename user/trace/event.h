@@ -23,6 +23,7 @@ enum event_kind {
 	EVENT_SWITCH_OUT,
 	EVENT_SWITCH_IN,
 	EVENT_WAKE,
+	EVENT_RUN, /* only after events_want_runs */
 	EVENT_UNSEEN_ENTRY, /* that was not recorded, but whose time its return knows */
 	EVENT_KINDS
 };
@@ -63,6 +64,7 @@ struct event {
 	u32 key; /* of the task that ended, was switched or was woken */
 	enum fbtrace_task_state state;
 	const struct fbtrace_task *waker;
+	const struct fbtrace_run *run; /* with times in nanoseconds before the event */
 };
 
 static inline bool event_is_own(const struct event *event)

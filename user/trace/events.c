@@ -18,6 +18,7 @@ struct stream {
 	u32 next_sequence;
 	u64 last_time; /* of the chunk */
 	struct window window;
+	struct fbtrace_run run;
 };
 
 #define HELD_LANE ((size_t)-1)
@@ -33,7 +34,7 @@ struct events {
 	struct stream **heap; /* the earliest event is first */
 	size_t heap_size;
 	u64 lead_until; /* the first stream stays the first up to this time */
-	bool started, met_unknown_site;
+	bool started, met_unknown_site, wants_runs;
 	u64 opened; /* when, for progress */
 };
 
@@ -196,6 +197,28 @@ static void take_wake(struct event *event, const struct fbtrace_wake *wake)
 	event->waker = &wake->waker;
 }
 
+static u64 time_ago(struct clock *clock, u64 now, u64 ticks)
+{
+	u64 end = clock_to_ns(clock, now),
+	    start = ticks < now ? clock_to_ns(clock, now - ticks) : 0;
+
+	return ticks ? (end > start ? end - start : 1) : 0;
+}
+
+static NOINLINE void take_run(struct clock *clock, struct stream *stream,
+			      const struct fbtrace_run *run)
+{
+	stream->run = (struct fbtrace_run){ run->task, time_ago(clock, stream->ticks, run->began),
+					    time_ago(clock, stream->ticks, run->ended) };
+	stream->event.kind = EVENT_RUN;
+	stream->event.run = &stream->run;
+}
+
+void events_want_runs(struct events *events)
+{
+	events->wants_runs = true;
+}
+
 static void take_frame(const struct events *events, struct event *event,
 		       const struct fbtrace_field *field)
 {
@@ -278,6 +301,10 @@ static bool take_record(struct events *events, struct stream *stream,
 	case FBTRACE_REC_WAKE:
 		take_wake(&stream->event, (const void *)record->data);
 		return true;
+	case FBTRACE_REC_RUN:
+		if (events->wants_runs)
+			take_run(&events->trace->clock, stream, (const void *)record->data);
+		return events->wants_runs;
 	default:
 		return false;
 	}

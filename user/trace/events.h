@@ -6,6 +6,7 @@
 #include "trace/event.h"
 
 struct events *events_open(struct trace *trace);
+void events_want_runs(struct events *events);
 /*
  * Returns NULL at the end, which in a live trace is where it has settled so far.
  * An event lasts until the next call.

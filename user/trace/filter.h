@@ -8,6 +8,8 @@
 enum {
 	FILTER_KEEP = 1 << 0,
 	FILTER_ROOT = 1 << 1,
+	FILTER_HIDE = 1 << 2,
+	FILTER_VEIL = 1 << 3, /* nothing within its calls is kept */
 };
 
 struct id_range {
@@ -23,6 +25,8 @@ struct filter {
 	/* These choose whole calls. */
 	u8 *marks; /* by the function's index; NULL keeps every one */
 	bool has_roots;
+	bool chooses_functions; /* and does not merely hide or collapse some */
+	bool no_interrupts;
 	unsigned int depth;
 	u64 slower_than;
 
@@ -39,7 +43,7 @@ void filter_free(struct filter *filter);
 
 static inline bool filter_chooses_calls(const struct filter *filter)
 {
-	return filter->marks || filter->depth || filter->slower_than;
+	return filter->chooses_functions || filter->depth || filter->slower_than;
 }
 
 #endif

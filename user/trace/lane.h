@@ -31,6 +31,8 @@ static inline size_t record_min_words(u32 id)
 		return 1 + WORDS_OF(struct fbtrace_gap);
 	case FBTRACE_REC_WAKE:
 		return 1 + WORDS_OF(struct fbtrace_wake);
+	case FBTRACE_REC_RUN:
+		return 1 + WORDS_OF(struct fbtrace_run);
 	case FBTRACE_REC_SWITCH_OUT:
 	case FBTRACE_REC_SWITCH_IN:
 	case FBTRACE_REC_TYPED:

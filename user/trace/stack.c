@@ -19,20 +19,32 @@ static bool keeps_event(const struct walk *walk, const struct stack *stack,
 								       event->time, event->time));
 }
 
+static bool is_marked(const struct walk *walk, const struct function *function, u8 mark)
+{
+	return walk->filter && walk->filter->marks && walk->filter->marks[function->index] & mark;
+}
+
 static bool is_root(const struct walk *walk, const struct function *function)
 {
-	return walk->filter && walk->filter->marks &&
-	       walk->filter->marks[function->index] & FILTER_ROOT;
+	return is_marked(walk, function, FILTER_ROOT);
+}
+
+static bool is_veiled(const struct walk *walk, const struct stack *stack, const struct step *step)
+{
+	return stack->veils[step->context] || (walk->filter && walk->filter->no_interrupts &&
+					       step->context != FBTRACE_CONTEXT_TASK);
 }
 
 static bool wants_call(const struct walk *walk, const struct stack *stack, const struct step *step)
 {
 	const struct filter *filter = walk->filter;
 
-	return !filter || ((!filter->marks || filter->marks[step->function->index] & FILTER_KEEP) &&
-			   (!filter->has_roots || stack->roots || is_root(walk, step->function)) &&
-			   (!filter->depth || stack->levels[step->context] < filter->depth) &&
-			   (!filter->slower_than || bits_test(&walk->slow_calls, step->call)));
+	return !filter ||
+	       ((!filter->marks || filter->marks[step->function->index] & FILTER_KEEP) &&
+		!is_marked(walk, step->function, FILTER_HIDE) && !is_veiled(walk, stack, step) &&
+		(!filter->has_roots || stack->roots || is_root(walk, step->function)) &&
+		(!filter->depth || stack->levels[step->context] < filter->depth) &&
+		(!filter->slower_than || bits_test(&walk->slow_calls, step->call)));
 }
 
 static inline u32 *open_calls(struct walk *walk, const struct function *function)
@@ -162,6 +174,7 @@ static void close_frame(struct walk *walk, struct stack *stack, const struct eve
 	if (walk->filter) {
 		stack->levels[frame->context] -= frame->wanted;
 		stack->roots -= is_root(walk, frame->function);
+		stack->veils[frame->context] -= is_marked(walk, frame->function, FILTER_VEIL);
 		filter_end(walk, stack, frame, &step);
 	}
 
@@ -272,6 +285,7 @@ static NOINLINE void enter_any(struct walk *walk, struct stack *stack, const str
 		stack->thread.depths[step.context] += frame->shown;
 		stack->levels[step.context] += wanted && walk->filter;
 		stack->roots += is_root(walk, function);
+		stack->veils[step.context] += is_marked(walk, function, FILTER_VEIL);
 		++*open_calls(walk, function);
 	}
 	walk_emit(walk, &step);
@@ -426,7 +440,7 @@ static bool wants_instant(const struct filter *filter, const struct stack *stack
 
 	if (!filter || !filter_chooses_calls(filter))
 		return true;
-	if (event->site && filter->marks) {
+	if (event->site && filter->chooses_functions) {
 		if (!(filter->marks[event->site->function->index] & FILTER_KEEP))
 			return false;
 		if (!filter->has_roots && !filter->depth && !filter->slower_than)
@@ -440,7 +454,8 @@ void stack_instant(struct walk *walk, struct stack *stack, const struct event *e
 	struct step step = { .kind = STEP_INSTANT };
 
 	place_step(&step, stack, event);
-	step.hidden = !keeps_event(walk, stack, event) ||
+	step.hidden = !keeps_event(walk, stack, event) || is_veiled(walk, stack, &step) ||
+		      (event->site && is_marked(walk, event->site->function, FILTER_HIDE)) ||
 		      !wants_instant(walk->filter, stack, event);
 	walk_emit(walk, &step);
 }
@@ -458,6 +473,7 @@ void stack_pause(struct walk *walk, struct stack *stack)
 	step.hidden = !step.depth && !walk->shows_all_pauses;
 	if (walk->filter)
 		step.hidden |=
+			is_veiled(walk, stack, &step) ||
 			!filter_keeps_span(walk->filter, pause->cpu, pause->start, pause->end) ||
 			(!step.depth && (!stack->task_kept || filter_chooses_calls(walk->filter)));
 	walk_emit(walk, &step);

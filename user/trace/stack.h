@@ -27,6 +27,7 @@ struct stack {
 	bool task_kept;
 	unsigned int roots; /* open calls of the filter's roots */
 	unsigned int levels[FBTRACE_CONTEXTS]; /* of wanted calls */
+	unsigned int veils[FBTRACE_CONTEXTS]; /* open calls that hide what is within them */
 };
 
 struct walk {

@@ -13,6 +13,7 @@
 #include "view/errors.h"
 #include "view/failures.h"
 #include "view/file_line.h"
+#include "view/pointee.h"
 #include "view/value.h"
 #include "view/words.h"
 
@@ -134,6 +135,12 @@ static bool print_json(void *data, const struct failed_call *failed)
 	json_string(out, "origin", origin->site->function->name);
 	if (failed->caller_open)
 		json_bool(out, "caller_open", true);
+	if (failed->path->is_sent)
+		json_string(out, "via", "netlink");
+	if (failure_message(failed->path)) {
+		json_key(out, "message");
+		text_add_pointee(out, failure_message(failed->path), true);
+	}
 	json_failures(errors, "path", failed->path, origin->next);
 	if (origin->next)
 		json_failures(errors, "lead", origin->next, NULL);
@@ -146,8 +153,11 @@ static bool print_json(void *data, const struct failed_call *failed)
 static void make_key(struct text *key, const struct failed_call *failed)
 {
 	const struct failure *end = failure_origin(failed->path)->next;
+	const struct fbtrace_field *message = failure_message(failed->path);
 
 	key->length = 0;
+	if (message)
+		text_add_bytes(key, message, sizeof(*message) + message->size);
 	text_add_char(key, (char)(failed->context << 1 | failed->caller_open));
 	for (const struct failure *failure = failed->path; failure != end;
 	     failure = failure->next) {
@@ -241,9 +251,14 @@ static void add_index(struct errors *errors)
 		const struct group *group = errors->groups.items[i];
 		const struct failure *path = group->last.path;
 
-		text_addf(out, "%4zu %8llu  %-*s  %-*s  %s\n", i + 1, group->count, errno_width,
+		text_addf(out, "%4zu %8llu  %-*s  %-*s  %s", i + 1, group->count, errno_width,
 			  errno_name(-path->error), call_width, called_function(path)->label,
 			  failure_origin(path)->site->function->label);
+		if (failure_message(path)) {
+			text_add(out, ": ");
+			text_add_pointee(out, failure_message(path), false);
+		}
+		text_add_char(out, '\n');
 		text_flush_if_long(out, stdout);
 	}
 }
@@ -274,6 +289,12 @@ static void add_result(struct text *out, const struct failure *failure)
 {
 	struct event result = failure_return(failure);
 
+	if (failure->is_sent) {
+		text_add_colour(out, COLOUR_TROUBLE);
+		text_addf(out, " sent -%s", errno_name(-failure->error));
+		text_add_colour(out, COLOUR_NORMAL);
+		return;
+	}
 	if (!failure->guessed) {
 		text_add_result(out, &result);
 		return;

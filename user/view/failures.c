@@ -9,9 +9,14 @@
 
 #include "trace/errnos.h"
 #include "view/failures.h"
+#include "view/pointee.h"
 
 #define MAX_SUSPECTS 8
 #define MAX_HELD_SIZE (64U << 20)
+
+/* The arguments of netlink_ack. */
+#define ACK_ERROR 2
+#define ACK_DETAILS 3
 
 /* The kernel's own, which libc does not define. */
 enum {
@@ -346,6 +351,55 @@ static void pop_call(struct search *search, struct calls *calls)
 	calls->entries.length = call->entry;
 }
 
+/* Whoever acknowledges a request has called its handler before. */
+static struct failure *find_handler(const struct calls *calls, int error)
+{
+	for (size_t i = calls->open.count; i--;) {
+		const struct suspect *suspect = suspect_with(&calls->open.items[i], error);
+
+		if (suspect)
+			return suspect->failure;
+	}
+	return NULL;
+}
+
+/* Netlink answers in a message, while the system call succeeds. Returns 0 unless this one did. */
+static int find_sent_error(const struct calls *calls, const struct step *step)
+{
+	const struct open_call *call = top_call(calls);
+	const struct suspect *last = last_suspect(call);
+	const char *name = step->function->name;
+
+	if (*name != 'n')
+		return 0;
+	if (!strcmp(name, "netlink_ack") && call->nr_values > ACK_ERROR)
+		return error_of((s32)((const u64 *)(calls->entries.data + call->entry))[ACK_ERROR]);
+	/* EMSGSIZE only asks for the next buffer. */
+	if (!strcmp(name, "netlink_dump") && last && step->event->nr_values &&
+	    !(s32)step->event->values[0] && last->failure->error != EMSGSIZE &&
+	    !last->failure->guessed)
+		return last->failure->error;
+	return 0;
+}
+
+static void report_sent(struct search *search, struct calls *calls, const struct step *step)
+{
+	int error = step->hidden ? 0 : find_sent_error(calls, step);
+	struct failure *failure;
+
+	if (!error)
+		return;
+	failure = new_failure(search, step, top_call(calls), &calls->entries);
+	failure->error = error;
+	failure->is_sent = true;
+	failure->next = hold(find_handler(calls, error));
+	failure->link = failure->next ? LINK_PASSED : LINK_NONE;
+	settle_outermost(search, calls, true);
+	report(search, &(struct failed_call){ failure, step->thread->task, step->context,
+					      step->event->cpu, step->event->time });
+	release(search, failure);
+}
+
 static void take_return(struct search *search, struct calls *calls, const struct step *step)
 {
 	struct failed_call failed = { .path = judge(search, step, top_call(calls),
@@ -358,6 +412,7 @@ static void take_return(struct search *search, struct calls *calls, const struct
 					       .context = step->context,
 					       .cpu = step->event->cpu,
 					       .time = step->event->time };
+	report_sent(search, calls, step);
 	pop_call(search, calls);
 	caller = top_call(calls);
 	calls->moved_on |= !caller;
@@ -468,6 +523,12 @@ struct event failure_entry(const struct failure *failure)
 			       .nr_values = failure->nr_values,
 			       .fields = { failure->entry + failure->nr_values,
 					   failure->entry + failure->size / sizeof(u64) } };
+}
+
+const struct fbtrace_field *failure_message(const struct failure *failure)
+{
+	return failure->is_sent ? find_pointee(failure_entry(failure).fields, ACK_DETAILS * 64) :
+				  NULL;
 }
 
 struct event failure_return(const struct failure *failure)

@@ -33,6 +33,7 @@ struct failure {
 	const struct site *site; /* of its return */
 	int error; /* positive; 0 if it is only on the way to a lead */
 	bool guessed; /* the type of its result does not say that this is an errno */
+	bool is_sent; /* it is no result, but left the call in a netlink message */
 	enum gap gap;
 	enum link link;
 	struct failure *next;
@@ -65,6 +66,8 @@ typedef bool failed_fn(void *data, const struct failed_call *failed);
 bool failures_walk(struct trace *trace, failed_fn *report, void *data);
 
 const struct failure *failure_origin(const struct failure *path);
+/* What a netlink error says besides its number, or NULL. */
+const struct fbtrace_field *failure_message(const struct failure *failure);
 /* These are good for showing values, and no more. */
 struct event failure_entry(const struct failure *failure);
 struct event failure_return(const struct failure *failure);

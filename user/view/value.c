@@ -4,6 +4,7 @@
 #include "base/terminal.h"
 #include "trace/errnos.h"
 #include "view/pointee.h"
+#include "view/repeats.h"
 #include "view/showing.h"
 
 static struct showing showing_of(struct text *text, const struct event *event, bool json)
@@ -143,4 +144,54 @@ void json_result(struct text *text, const struct event *event)
 	error = error_in(&showing, result_type(event));
 	if (error)
 		json_string(text, "errno", error);
+}
+
+static bool has_names(const struct type *type)
+{
+	return type->kind == TYPE_ENUM || type->kind == TYPE_BOOL ||
+	       (type->kind == TYPE_INTEGER && type->names);
+}
+
+u64 arguments_shape(const struct event *event)
+{
+	const struct type *prototype = event->site->function->prototype;
+	const struct showing showing = { .bytes = (const u8 *)event->values };
+	struct fields fields = event->fields;
+	const struct fbtrace_field *field;
+	u64 shape = event->site->function->index;
+
+	while ((field = fields_next(&fields))) {
+		bool counts = field->kind == FBTRACE_FIELD_ARGUMENT ||
+			      field->kind == FBTRACE_FIELD_POINTEE;
+
+		for (const u64 *word = (const u64 *)field; counts && word < fields.at; word++)
+			shape = shape_add(shape, *word);
+	}
+	if (!prototype || event->kind != EVENT_ENTRY)
+		return shape;
+	vec_for_each(parameter, &prototype->members) {
+		unsigned int bits = parameter->type->size * 8;
+
+		if (has_names(parameter->type) &&
+		    (u64)parameter->bit_offset + bits <= event->nr_values * 64ULL)
+			shape = shape_add(shape, showing_load(&showing, parameter->bit_offset, bits,
+							      false));
+	}
+	return shape;
+}
+
+u64 result_shape(const struct event *event)
+{
+	const struct showing showing = { .bytes = (const u8 *)event->values };
+	const struct type *type = result_type(event);
+	u64 value;
+
+	if (!has_result(event) || (type && type->kind > TYPE_POINTER))
+		return 0;
+	value = event->values[0];
+	/* With no prototype it may be void, and then only an error is worth a guess. */
+	if (!type)
+		return errno_name(value >> 32 ? (s64)value : (s32)value) ? (u32)value : 0;
+	value = showing_load(&showing, 0, type->size * 8, type->is_signed);
+	return has_names(type) || errno_name((s64)value) ? value : value != 0;
 }

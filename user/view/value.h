@@ -12,6 +12,10 @@ void text_add_argument_list(struct text *text, const struct event *entry, bool j
 /* " = -EAGAIN", or nothing for a void function */
 void text_add_result(struct text *text, const struct event *event);
 
+/* Digests of what matters in them: strings, names, errors, and whether a result is 0. */
+u64 arguments_shape(const struct event *event);
+u64 result_shape(const struct event *event);
+
 void json_arguments(struct text *text, const struct event *entry);
 /* Beside those, which stay raw: what they point to, if that was recorded. */
 void json_pointees(struct text *text, const struct event *entry);

@@ -23,7 +23,7 @@ enum event_style {
 
 struct viewer *events_viewer(struct trace *trace, enum event_style style);
 struct viewer *json_viewer(struct trace *trace);
-struct viewer *tree_viewer(struct trace *trace);
+struct viewer *tree_viewer(struct trace *trace, bool folds);
 void viewer_flush(struct viewer *viewer);
 void viewer_free(struct viewer *viewer);
 /* Walks a whole trace, and frees the viewer. */
@@ -40,6 +40,7 @@ void view_aggregations(struct trace *trace, enum rows_style style);
 /* The part of the edges that needs no events, and so suits a live trace. */
 void view_branch_counts(struct trace *trace, bool json);
 void view_edges(struct trace *trace, struct line_table *lines, bool json);
+void view_waits(struct trace *trace, bool json);
 void view_info(struct trace *trace, bool json);
 
 #endif

@@ -24,5 +24,5 @@ void view_events_json(struct trace *trace)
 
 void view_tree(struct trace *trace)
 {
-	viewer_run(tree_viewer(trace));
+	viewer_run(tree_viewer(trace, false));
 }
