@@ -12,14 +12,14 @@ cd "$(dirname "$0")/.."
 series=${KERNEL:-6.12}
 out=build/bench/$series
 parts=("$@")
-ALL=(calls clauses whole branches bytes times arming live native reading)
+ALL=(calls clauses ustacks whole branches bytes times arming live native reading)
 ((${#parts[@]})) || parts=("${ALL[@]}")
 
 # All force emulation, so that the tables' labels hold on a host with KVM too.
 measure_in_guest() {
 	local options=(--cpu qemu64)
 
-	[[ ! $1 =~ calls|clauses|whole|branches ]] || options=(--icount)
+	[[ ! $1 =~ calls|clauses|ustacks|whole|branches ]] || options=(--icount)
 	selftests/packages.sh guest
 	selftests/vm/prepare.sh "$series" fixtures
 	selftests/vm/run.sh "${options[@]}" --timeout 2400 "$series" "$out" \

@@ -42,12 +42,12 @@ SLOW=(errors:each_refusal errors:cut_and_corrupt clauses:bpftrace counters:sleep
 	boundaries:limits_of_recordings modules:several_clauses names:share_a_name
 	flight:nine_recordings failures:source_lines meanings:data_is_named meanings:packed
 	meanings:another_kernel meanings:only_the_btf meanings:modules_arrays
-	variables:scripts_of variables:a_million)
+	variables:scripts_of variables:a_million stacks:gdb)
 
 # Three of about the same length, which run at once. Lockdown and a stranded module cannot be undone,
 # so each comes last in its guest.
 GUESTS=(
-	"6.12-probes $PROBES providers tools ${SLOW[*]/#/-} stranded:busy"
+	"6.12-probes $PROBES providers tools readable waits ${SLOW[*]/#/-} stranded:busy"
 	"6.12-inside meanings $INSIDE cookbook ${SLOW[*]/#/-} stranded:waits"
 	"6.12 $RECORDINGS scope totals variables ${SLOW[*]/#/-} lockdown"
 )
@@ -58,6 +58,7 @@ SMOKE+=" sharing:kretprobe sharing:left sharing:slipped modules:next_load record
 SMOKE+=" recording:come_and_go values:convention clauses:slower clauses:pointers stacks:as_keys"
 SMOKE+=" sleeps:count typed:from_a_module branches:flow instructions:each_kind flight:fast_wrap"
 SMOKE+=" shortcuts:renames paths:backtraces doctor:with_the_module providers:at_once variables:no_update"
+SMOKE+=" readable:paths readable:constants"
 SMOKE_GUESTS=(
 	"7.3-smoke $SMOKE"
 	"6.1-smoke $SMOKE"

@@ -322,6 +322,8 @@ enum fbtrace_scope {
 #define FBTRACE_START_GREET (1U << 4)
 
 #define FBTRACE_START_CGROUP (1U << 5) /* of the scope's tasks, only those in or below @cgroup */
+/* With FBTRACE_START_SWITCHES: those of every task in the scope, whatever the probes. */
+#define FBTRACE_START_ALL_SWITCHES (1U << 6)
 
 #define FBTRACE_GREETING_SECONDS 10
 

@@ -51,6 +51,7 @@ struct fbt_handler {
 
 struct fbt_sink {
 	bool live; /* the rest is set up, and stays until the next fbt_fire_sync */
+	bool watches_all;
 	bool is_in_use; /* from before it is live to after; at other times a verdict ignores all */
 	struct fbt_clock clock;
 	u64 short_ticks; /* a call of fewer is surely not slow */

@@ -12,7 +12,8 @@ static bool is_watched(const struct fbt_sink *sink, const struct task_struct *ta
 	if (!sink->watched || !task->pid || READ_ONCE(sink->exit_status) >= 0)
 		return false;
 	return test_bit(task->pid, sink->watched) ||
-	       (sink->processes && !sink->has_roots && fbt_in_scope(sink, task, 0));
+	       ((sink->watches_all || (sink->processes && !sink->has_roots)) &&
+		fbt_in_scope(sink, task, 0));
 }
 
 /* Interrupts are off, inside the guard. */

@@ -154,7 +154,8 @@ static int prepare(struct fbt_recording *recording, struct fbtrace_start *start,
 		memset(state->stocks, 0, sizeof(state->stocks));
 		memset(state->faults, 0, sizeof(state->faults));
 	}
-	if (!records_calls(recording))
+	sink->watches_all = start->flags & FBTRACE_START_ALL_SWITCHES;
+	if (!sink->watches_all && !records_calls(recording))
 		start->flags &= ~FBTRACE_START_SWITCHES;
 	recording->greets = start->flags & FBTRACE_START_GREET;
 	recording->is_late = recording->tsc_failed = false;

@@ -14,6 +14,7 @@ from tracers import Fbtrace
 ALL_CALLS = CALLS * ROUNDS
 PATH = "usr/share/doc/fbtrace/examples"
 ACCESS = Workload("access", "do_faccessat")
+READ = Workload("read", "vfs_read")
 NORMAL_PRIORITY = 120
 # The harness calls the same functions now and then.
 SLACK = 1.05
@@ -37,6 +38,14 @@ def counted_under(key):
 def printed(text):
     def check(result, pid):
         return sum(text.format(pid) in line for line in result.lines) == ALL_CALLS
+    return check
+
+
+def recorded(text):
+    """For a function that the harness calls too."""
+    def check(result, pid):
+        return ALL_CALLS <= sum(text in line and f'"pid":{pid},' in line
+                                for line in result.lines) <= ALL_CALLS * SLACK
     return check
 
 
@@ -92,6 +101,8 @@ CASES = [
          "F:entry",
          'kfunc:F { printf("%d %s %d %d\\n", args->dfd, str(uptr(args->filename)), args->mode, '
          "args->flags); }", printed(PATH), 0.5, ACCESS),
+    Case("An entry with a file argument, plain", "F:entry", None, recorded("file"), None, READ),
+    Case("The same with --names", "F:entry", None, recorded("/dev/"), None, READ, ("--names",)),
     Case("@[stack()] = count()",
          "F:entry { @[stack()] = count(); }", "kfunc:F { @[kstack] = count(); }",
          lambda result, pid: sum(row.count for row in result.rows
@@ -168,6 +179,8 @@ def measure(case):
         unprobed = loop.instructions_per_call()
         added = added_by(lambda: Ours(ours, case.options), case, loop, unprobed)
         peer = theirs and added_by(lambda: Theirs(theirs), case, loop, unprobed)
+    if not case.limit:
+        return (f"  {case.label}", f"{added:,}", "", "")
     limit = case.limit if isinstance(case.limit, int) else int(case.limit * peer)
     return (f"  {case.label}", f"{added:,}", f"{peer:,}" if peer else "",
             verdict(f"<= {limit:,}", added <= limit))

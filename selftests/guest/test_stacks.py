@@ -1,6 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """stack() and ustack()."""
-from harness import ENGINES, WORKLOAD, contains, fbtrace, objects, of, report, same
+import re
+import subprocess
+import sys
+
+from harness import (ENGINES, WORKLOAD, background, contains, fbtrace, objects, of, read, recording,
+                     report, run, same, wait_until)
 from inside import code_up_to, start_of
 from kernel import dispatcher, makes_tail_calls
 
@@ -69,3 +74,32 @@ def test_stacks_as_keys():
                        "--", WORKLOAD, "nested", 50), "aggregation")
     same([([names(key) for key in row["keys"]], row["value"]) for row in found],
          [([["__x64_sys_getppid", dispatcher()[0]], ["innermost", "middle"]], 50)])
+
+
+def gdb_frames(pid):
+    """The address of each frame, and its offset in the function that gdb takes it to be in."""
+    text = run("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none",
+               "-iex", "set auto-load off", "-p", pid, "-ex", "set backtrace past-main",
+               "-ex", "frame apply all -q print $pc").stdout
+    return [(int(address, 16), int(offset or -1)) for address, offset in
+            re.findall(r"^\$\d+ = .*? (0x[0-9a-f]+)(?: <\w+\+(\d+)>)?$", text, re.M)]
+
+
+def test_user_stacks_of_debians_programs_are_gdbs():
+    handler = ("import os, signal; signal.signal(10, lambda *_: os.read(0, 77)); "
+               "os.kill(os.getpid(), 10)")
+    programs = {"bash": ["bash", "-c", "f() { read -N 77; }; trap f USR1; kill -USR1 $$"],
+                "dd": ["dd", "bs=77", "count=1", "status=none"],
+                "python": [sys.executable, "-c", handler]}
+    for name, command in programs.items():
+        with recording("-p", "syscall:read:entry /fd == 0/ { ustack(128); }"):
+            with background(*command, stdin=subprocess.PIPE) as program:
+                wait_until(lambda: read(f"/proc/{program.pid}/syscall").startswith("0 0x0 "),
+                           f"{name} to read")
+                theirs = gdb_frames(program.pid)
+        ours = next(e["ustack"] for e in report() if e["pid"] == program.pid)
+        same(len(ours), len(theirs), f"{name}: {ours} {theirs}")
+        assert len(ours) >= 5, ours
+        for frame, (address, in_function) in zip(ours, theirs):
+            offset = int(frame.split("+")[1], 16)
+            assert offset == in_function or (offset - address) % 4096 == 0, (name, frame, ours)

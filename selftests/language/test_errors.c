@@ -24,7 +24,7 @@ static const struct {
 	{ "f+4 /retval/", "f+4 is an instruction" },
 	{ "f:branch /pid/", "f:branch only counts" },
 	{ "f /rax/", "f has no argument 'rax'" },
-	{ "f { prinft(\"\") }", "1:5: there is no function 'prinft'; did you mean printf?" },
+	{ "f { prinft(\"\") }", "1:5: there is no function 'prinft'; did you mean printf or print?" },
 	{ "f { @ = cuont() }", "did you mean count?" },
 	{ "f { printf(\"%s\", pid) }", "1:18: %s needs a string" },
 	{ "f { printf(\"%d\", comm) }", "%d needs a number" },

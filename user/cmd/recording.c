@@ -77,6 +77,9 @@ void recording_option(struct recording *recording, int option)
 	case OPTION_INTERVAL:
 		recording->session.interval = time_option(verb, "--interval", optarg);
 		break;
+	case OPTION_SCHED:
+		recording->sched = true;
+		break;
 	case OPTION_NO_SCHED:
 		recording->no_sched = true;
 		break;
@@ -196,6 +199,8 @@ static void check_options(const struct recording *recording)
 		usage_error(
 			verb,
 			"--counter needs the context switches, to tell one task's counts from another's");
+	if (recording->sched && recording->no_sched)
+		usage_error(verb, "--sched and --no-sched contradict each other");
 	if (recording->no_events && recording->events_suffice)
 		usage_error(verb, "--events and --no-events contradict each other");
 	if (session->prints && session->path && outfile_is_stdout(session->path))
@@ -210,7 +215,8 @@ static struct event_source *set_up_kernel(struct recording *recording)
 
 	if (probing_has_graph(&kernel->probing) && !script_count(&kernel->probing.script, false))
 		probing_parse_clauses(&kernel->probing, "*");
-	kernel->standing = !kernel->probing.script.clauses.count && !recording->events_suffice;
+	kernel->standing = !kernel->probing.script.clauses.count && !recording->events_suffice &&
+			   !recording->sched;
 	kernel->dry_run = session->dry_run;
 	kernel->prints = session->prints;
 
@@ -224,6 +230,8 @@ static struct event_source *set_up_kernel(struct recording *recording)
 		start->scope = FBTRACE_SCOPE_CHILDREN;
 	if (!recording->no_sched)
 		start->flags |= FBTRACE_START_SWITCHES;
+	if (recording->sched)
+		start->flags |= FBTRACE_START_ALL_SWITCHES;
 	if (!recording->no_events && (session->path || session->recorder.live_events))
 		start->flags |= FBTRACE_START_TYPED;
 	return kernel_source(kernel);

@@ -15,7 +15,7 @@ struct recording {
 	struct kernel_source kernel;
 	struct script_texts texts;
 	wordexp_t words; /* of the command that -c gave */
-	bool all, children, no_sched, no_events;
+	bool all, children, sched, no_sched, no_events;
 	bool events_suffice; /* so the standing probes are not used */
 };
 
@@ -27,6 +27,7 @@ struct recording {
 	{ "depth", required_argument, NULL, OPTION_DEPTH },			\
 	{ "slower-than", required_argument, NULL, OPTION_SLOWER_THAN },		\
 	{ "interval", required_argument, NULL, OPTION_INTERVAL },		\
+	{ "sched", no_argument, NULL, OPTION_SCHED },				\
 	{ "no-sched", no_argument, NULL, OPTION_NO_SCHED },			\
 	{ "events", no_argument, NULL, OPTION_EVENTS },				\
 	{ "no-events", no_argument, NULL, OPTION_NO_EVENTS },			\
@@ -46,7 +47,9 @@ struct recording {
 	"  --depth N             record only N levels of calls\n"			\
 	"  --slower-than TIME    keep only the calls that took this long, as in 5ms\n"	\
 	"  --interval TIME       print the aggregations this often\n"			\
-	"  --no-sched            do not record context switches and wake-ups\n"		\
+	"  --sched               record all context switches and wake-ups, even with\n"	\
+	"                        no probe; for report --waits\n"			\
+	"  --no-sched            record none of them\n"					\
 	"  --events              record typed events alone, or with -p and -s\n"		\
 	"  --no-events           do not record typed events\n"				\
 	"  --counter NAME        read this perf event at entries and returns, as in\n"	\

@@ -164,8 +164,7 @@ void view_waits(struct trace *trace, bool json)
 	if (schedule.lost)
 		warning("events were lost, and the times leave out what was under way then");
 	if (!schedule.tasks.count && !trace->met_a_task)
-		note("%s has no context switches; they are recorded with a return probe, unless --no-sched",
-		     trace->name);
+		note("%s has no context switches; record with --sched", trace->name);
 	output_begin();
 	for (size_t i = 0; json && i < schedule.tasks.count; i++)
 		json_scheduled(&out, schedule.tasks.items[i]);

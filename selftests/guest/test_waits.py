@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Who kept a task off the CPU."""
+import os
+import sys
+
+from harness import background, contains, fbtrace, objects, on_cpu, read, same
+
+# It works, waits for a pipe and works again, and last of all says what the kernel has counted.
+VICTIM = """import os, sys, time
+for _ in range(10):
+    end = time.thread_time() + 0.1
+    while time.thread_time() < end:
+        pass
+    time.sleep(0.02)
+os.write(1, open("/proc/self/schedstat", "rb").read())
+os.execv("/bin/true", ["true"])"""
+
+
+def test_times_agree_with_schedstat():
+    with on_cpu(0), background("sh", "-c", "while :; do :; done") as hog:
+        told = fbtrace("record", "--sched", "--", sys.executable, "-c", VICTIM).stdout
+    running, runnable, _ = map(int, told.split())
+    task, = objects("report", "--waits")
+    for name, counted in (("running", running), ("runnable", runnable)):
+        assert abs(task[name] / counted - 1) < 0.05, (name, task[name], counted)
+    assert task["asleep"] >= 10 * 20e6 * 0.95, task
+    same(task["instead"][0]["pid"], hog.pid)
+    assert task["instead"][0]["time"] > task["runnable"] / 2, task
+    assert sum(waker["count"] for waker in task["wakers"]) >= 10, task
+    same([wait["duration"] for wait in task["worst"]],
+         sorted((wait["duration"] for wait in task["worst"]), reverse=True))
+    contains(fbtrace("report", "--waits").stdout, f"ran instead: sh-{hog.pid} ", "worst waits:")
+
+
+def test_a_task_names_its_waker():
+    fbtrace("record", "-p", "vfs_read", "--",
+            "sh", "-c", "sh -c 'sleep 0.3; echo $$; echo $$ >pid' | cat")
+    reader, = objects("report", "--waits", "--task", "cat")
+    assert int(read("pid")) in [waker.get("pid") for waker in reader["wakers"]], reader
+
+
+def test_all_tasks_and_none():
+    fbtrace("record", "--sched", "-a", "--", "sleep", "0.2")
+    assert len({task["pid"] for task in objects("report", "--waits")} - {os.getpid()}) > 1
+    fbtrace("record", "-p", "vfs_read:entry", "--", "true")
+    contains(fbtrace("report", "--waits").stderr, "record with --sched")
