@@ -14,6 +14,8 @@ struct gathering {
 	struct tally **tallies; /* by the function's index */
 	struct map instants; /* by name */
 	struct text name;
+	visit_fn *also;
+	void *also_data;
 };
 
 static struct tally *tally_of(struct profile *profile, const struct function *function)
@@ -121,6 +123,13 @@ static bool visit(void *data, const struct step *step)
 	return true;
 }
 
+static bool visit_both(void *data, const struct step *step)
+{
+	struct gathering *gathering = data;
+
+	return visit(data, step) && gathering->also(gathering->also_data, step);
+}
+
 static void finish_tally(struct tally *tally)
 {
 	tally->calls = tally->durations.count + tally->untimed_returns;
@@ -131,13 +140,15 @@ static void finish_tally(struct tally *tally)
 	tally->p99 = distribution_percentile(&tally->durations, 99);
 }
 
-struct profile *profile_gather(struct trace *trace)
+struct profile *profile_gather_with(struct trace *trace, visit_fn *also, void *data)
 {
 	const u8 *marks = trace->filter ? trace->filter->marks : NULL;
 	struct profile *profile = xzalloc(sizeof(*profile));
 	struct gathering gathering = {
 		.profile = profile,
 		.tallies = xzalloc((trace->catalog.functions.count + 1) * sizeof(struct tally *)),
+		.also = also,
+		.also_data = data,
 	};
 	struct walk *walk;
 
@@ -152,7 +163,7 @@ struct profile *profile_gather(struct trace *trace)
 			gathering.tallies[(*function)->index] = tally_of(profile, *function);
 	}
 
-	walk = calls_begin(trace, visit, &gathering);
+	walk = calls_begin(trace, also ? visit_both : visit, &gathering);
 	calls_show_all_pauses(walk);
 	calls_end(walk);
 
@@ -165,6 +176,11 @@ struct profile *profile_gather(struct trace *trace)
 	map_free(&gathering.instants);
 	text_free(&gathering.name);
 	return profile;
+}
+
+struct profile *profile_gather(struct trace *trace)
+{
+	return profile_gather_with(trace, NULL, NULL);
 }
 
 void profile_free(struct profile *profile)

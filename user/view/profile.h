@@ -64,6 +64,8 @@ struct profile {
 };
 
 struct profile *profile_gather(struct trace *trace);
+/* Shows each step to another visitor too, the pauses outside of calls included. */
+struct profile *profile_gather_with(struct trace *trace, visit_fn *also, void *data);
 /* The largest first, but names in the order of the alphabet. */
 void profile_sort(struct profile *profile, enum measure measure);
 void profile_free(struct profile *profile);
