@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Included by the top Makefile.
 
-TOOL_LIBS := libbpf libkmod libzstd libelf libdw zlib
+TOOL_LIBS := libbpf libkmod libzstd libelf libdw zlib ncursesw
 
 CFLAGS ?= -O2 -g
 TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -Iuser -Wall -Wextra -Wshadow \

@@ -7,9 +7,9 @@
 #include "rehearse/guest.h"
 
 static const struct verb *const verbs[] = {
-	&verb_list,	&verb_probe,  &verb_record, &verb_trace,  &verb_top,
-	&verb_snapshot, &verb_emit,   &verb_report, &verb_export, &verb_info,
-	&verb_diff,	&verb_doctor, NULL,
+	&verb_list,	&verb_probe, &verb_record, &verb_trace, &verb_top,
+	&verb_snapshot, &verb_emit,  &verb_report, &verb_view,	&verb_export,
+	&verb_info,	&verb_diff,  &verb_doctor, NULL,
 };
 
 static void print_help(FILE *file)

@@ -17,7 +17,7 @@ struct verb {
 };
 
 extern const struct verb verb_list, verb_probe, verb_record, verb_trace, verb_top, verb_report,
-	verb_export, verb_info, verb_diff, verb_snapshot, verb_emit, verb_doctor;
+	verb_view, verb_export, verb_info, verb_diff, verb_snapshot, verb_emit, verb_doctor;
 
 /* Long options with no letter take their codes from here. */
 enum {
