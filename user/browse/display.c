@@ -163,7 +163,7 @@ bool display_is_interrupted(void)
 {
 	int key;
 
-	while ((key = getch()) != ERR && key != KEY_ESCAPE && key != 'q') {
+	while ((key = getch()) != ERR && key != KEY_ESCAPE && key != 'q' && key != 'Q') {
 		if (nr_typed_ahead < ARRAY_SIZE(typed_ahead))
 			typed_ahead[nr_typed_ahead++] = key;
 	}
@@ -172,6 +172,8 @@ bool display_is_interrupted(void)
 	/* Ctrl-C has done its job. */
 	if (ending == SIGINT)
 		ending = 0;
-	nr_typed_ahead = 0;
+	/* Of the keys, only the one that quits has more to do. */
+	typed_ahead[0] = key;
+	nr_typed_ahead = key == 'Q';
 	return true;
 }

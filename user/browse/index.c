@@ -145,8 +145,8 @@ static struct open_strand *prepare_strand(struct indexer *indexer, const struct 
 	if (needs_heading(strand, &thread->task))
 		begin_strand(indexer, strand, head_of(step, NODE_HEADING),
 			     &(struct heading){ thread->task, step->context });
-	/* Lost events may be anyone's. */
-	if (strand->losses_seen != indexer->nr_losses) {
+	/* Lost events may be anyone's. The calls that they cut off come first, as in report. */
+	if (strand->losses_seen != indexer->nr_losses && step->kind != STEP_ABANDON) {
 		strand->losses_seen = indexer->nr_losses;
 		add_remark(indexer, strand, indexer->last_loss_head, &indexer->last_loss,
 			   sizeof(indexer->last_loss));
@@ -157,14 +157,10 @@ static struct open_strand *prepare_strand(struct indexer *indexer, const struct 
 }
 
 static u64 add_node(struct indexer *indexer, struct open_strand *strand, const struct step *step,
-		    enum node_kind kind, bool failed)
+		    bool failed)
 {
-	struct node head = head_of(step, kind);
-
-	head.depth = strand->levels.count;
-	head.failed = failed;
-	node_save_step(&strand->draft.nodes, head, step);
-	return commit(indexer, strand, &head);
+	return commit(indexer, strand,
+		      node_save_step(&strand->draft.nodes, step, strand->levels.count, failed));
 }
 
 /* One that the tree marks must stay in sight. */
@@ -180,16 +176,14 @@ static bool may_fold(const struct step *step)
 static void end_call(struct indexer *indexer, struct open_strand *strand, const struct step *step)
 {
 	struct run call = { .first = strand->draft.next, .error = step_error(step) };
-	bool closes = step->kind == STEP_RETURN || step->kind == STEP_ABANDON;
 	struct index *index = indexer->index;
 
-	if (closes) {
+	if (node_kind_of(step) == NODE_CLOSING) {
 		break_run(indexer, strand);
 		call.first = innermost(strand)->opening;
 		strand->levels.count--;
 	}
-	call.last =
-		add_node(indexer, strand, step, closes ? NODE_CLOSING : NODE_SINGLE, call.error);
+	call.last = add_node(indexer, strand, step, call.error);
 	call.depth = strand->levels.count;
 	call.timed = step->timed;
 	call.time = step->timed ? step->duration : 0;
@@ -226,7 +220,7 @@ static void add_step(struct indexer *indexer, const struct step *step)
 
 	if (step->kind == STEP_ENTER) {
 		push_level(strand, step->function->original,
-			   add_node(indexer, strand, step, NODE_OPENING, false));
+			   add_node(indexer, strand, step, false));
 	} else if (step->kind == STEP_PAUSE) {
 		struct node head = { .kind = NODE_PAUSE,
 				     .time = step->pause->start,
@@ -234,7 +228,7 @@ static void add_step(struct indexer *indexer, const struct step *step)
 
 		add_remark(indexer, strand, head, step->pause, sizeof(*step->pause));
 	} else if (step->kind == STEP_INSTANT) {
-		add_node(indexer, strand, step, NODE_SINGLE, false);
+		add_node(indexer, strand, step, false);
 		break_run(indexer, strand);
 	} else {
 		end_call(indexer, strand, step);
@@ -304,7 +298,7 @@ int index_build(struct index *index, struct trace *trace)
 	end_strand(&indexer, &indexer.losses);
 	map_free(&indexer.threads);
 	runs_finish(&index->runs);
-	if (store_has_failed(index->store))
+	if (store_finish(index->store))
 		return -1;
 	if (store_last(index->store) != NOWHERE)
 		return 0;

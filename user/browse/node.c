@@ -41,7 +41,7 @@ static void describe_event(struct details *details, const struct event *event)
 		details->nr_payload_words = event->payload.end - event->payload.at;
 }
 
-static NOINLINE void save_details(struct text *out, struct node head, const struct step *step)
+static NOINLINE void add_details(struct text *out, const struct step *step)
 {
 	const struct event *event = step->event;
 	struct details details;
@@ -61,9 +61,6 @@ static NOINLINE void save_details(struct text *out, struct node head, const stru
 	if (event)
 		describe_event(&details, event);
 
-	head.words = sizeof(details) / sizeof(u64) + details.nr_values + details.nr_entry_values +
-		     details.nr_field_words + details.nr_payload_words;
-	text_add_bytes(out, &head, sizeof(head));
 	text_add_bytes(out, &details, sizeof(details));
 	if (!event)
 		return;
@@ -81,24 +78,33 @@ static bool is_plain(const struct step *step)
 	return step->event->fields.at == step->event->fields.end;
 }
 
-void node_save_step(struct text *out, struct node head, const struct step *step)
+const struct node *node_save_step(struct text *out, const struct step *step, unsigned int depth,
+				  bool failed)
 {
 	const struct event *event = step->event;
-	struct node *node;
+	bool plain = is_plain(step);
+	size_t start = out->length, words = plain ? event->nr_values : 0;
+	struct node *node = (struct node *)text_extend(out, sizeof(*node) + words * sizeof(u64));
 
-	head.site = event ? event->site : NULL;
-	if (!event || !is_plain(step)) {
-		save_details(out, head, step);
-		return;
-	}
-	node = (struct node *)text_extend(out, sizeof(head) + event->nr_values * sizeof(u64));
-	*node = head;
-	node->is_plain = true;
-	node->words = event->nr_values;
-	if (step->kind == STEP_RETURN)
-		node->time = step->duration;
-	for (unsigned int i = 0; i < event->nr_values; i++)
+	*node = (struct node){
+		.site = event ? event->site : NULL,
+		.time = plain && step->timed ? step->duration : step->thread->last_time,
+		.depth = depth,
+		.cpu = step->thread->cpu,
+		.words = words,
+		.kind = node_kind_of(step),
+		.is_plain = plain,
+		.failed = failed,
+	};
+	for (size_t i = 0; i < words; i++)
 		((u64 *)(node + 1))[i] = event->values[i];
+	if (plain)
+		return node;
+
+	add_details(out, step);
+	node = (struct node *)(out->data + start);
+	node->words = (out->length - start - sizeof(*node)) / sizeof(u64);
+	return node;
 }
 
 static void load_details(const struct details *details, struct saved_step *saved)

@@ -70,9 +70,17 @@ static inline bool node_has_step(const struct node *node)
 	return node->kind <= NODE_SINGLE;
 }
 
-/* Both append @head and its data to @out. */
+static inline enum node_kind node_kind_of(const struct step *step)
+{
+	if (step->kind == STEP_ENTER)
+		return NODE_OPENING;
+	return step->kind == STEP_RETURN || step->kind == STEP_ABANDON ? NODE_CLOSING : NODE_SINGLE;
+}
+
+/* Both append a node and its data to @out. */
 void node_save(struct text *out, struct node head, const void *data, size_t size);
-void node_save_step(struct text *out, struct node head, const struct step *step);
+const struct node *node_save_step(struct text *out, const struct step *step, unsigned int depth,
+				  bool failed);
 
 void node_load_step(const struct node *node, const struct trace *trace, struct saved_step *saved);
 

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/terminal.h"
+#include "browse/display.h"
 #include "browse/source.h"
 #include "browse/wording.h"
 #include "view/file_line.h"
@@ -88,6 +89,26 @@ static void add_site(struct text *text, const struct trace *trace, const struct 
 	free(path);
 }
 
+/* Breaks it between arguments, so that all of them are in sight. */
+static void add_wrapped(struct text *text, const char *call)
+{
+	size_t start = text->length;
+
+	while (*call) {
+		const char *comma = strstr(call, ", ");
+		size_t length = comma ? comma - call + strlen(", ") : strlen(call);
+
+		if (text->length > start && text->length - start + length > (size_t)COLS) {
+			text_add_char(text, '\n');
+			start = text->length;
+			text_add(text, "    ");
+		}
+		text_add_bytes(text, call, length);
+		call += length;
+	}
+	text_add_char(text, '\n');
+}
+
 void text_add_source(struct text *text, struct index *index, u64 position, struct line_table *lines,
 		     const struct source_places *places)
 {
@@ -96,7 +117,7 @@ void text_add_source(struct text *text, struct index *index, u64 position, struc
 	struct line line = {};
 
 	line_add_node(&line, index, position, true);
-	text_addf(text, "%s\n", text_string(&line.text));
+	add_wrapped(text, text_string(&line.text));
 	text_free(&line.text);
 	add_site(text, index->trace, store_node(index->store, position)->site, lines, places);
 	if (end != position && exit_site && exit_site->probe_kind == FBTRACE_KIND_RETURN)

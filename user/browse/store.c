@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <unistd.h>
-
-#include "base/temporary.h"
 #include "browse/store.h"
+#include "browse/spool.h"
 
 #define PAGE_BYTES (64U << 10)
 #define CACHED_PAGES 128
 #define MAX_STRANDS (1U << (63 - STRAND_SHIFT))
-#define COMPRESSION_LEVEL (-1)
 
 struct page {
 	u64 first; /* position */
-	off_t offset;
-	u32 stored_size, raw_size;
+	size_t block;
+	u32 size;
 	u16 count, failures, least_depth;
 };
 
@@ -30,36 +26,24 @@ struct cached_page {
 };
 
 struct store {
-	int fd;
-	off_t size;
+	struct spool *spool;
+	size_t nr_blocks;
 	bool failed;
 	VEC(struct strand) strands;
-	ZSTD_CCtx *compressor;
-	ZSTD_DCtx *decompressor;
-	struct text stored;
 	struct cached_page cache[CACHED_PAGES], *recent;
 	u64 uses;
 };
 
 struct store *store_open(void)
 {
-	int fd = temporary_open();
+	struct spool *spool = spool_open();
 	struct store *store;
 
-	if (fd < 0) {
-		fail("cannot make the index in %s: %s; set TMPDIR to another directory",
-		     temporary_directory(), strerror(errno));
+	if (!spool)
 		return NULL;
-	}
 	store = xzalloc(sizeof(*store));
-	store->fd = fd;
-	store->compressor = ZSTD_createCCtx();
-	store->decompressor = ZSTD_createDCtx();
-	if (store->compressor && store->decompressor)
-		return store;
-	fail("out of memory");
-	store_close(store);
-	return NULL;
+	store->spool = spool;
+	return store;
 }
 
 void store_close(struct store *store)
@@ -71,10 +55,7 @@ void store_close(struct store *store)
 	vec_for_each(strand, &store->strands)
 		free(strand->pages.items);
 	free(store->strands.items);
-	ZSTD_freeCCtx(store->compressor);
-	ZSTD_freeDCtx(store->decompressor);
-	text_free(&store->stored);
-	close(store->fd);
+	spool_close(store->spool);
 	free(store);
 }
 
@@ -83,12 +64,11 @@ static struct strand *strand_of(const struct store *store, u64 position)
 	return &store->strands.items[position >> STRAND_SHIFT];
 }
 
-static void give_up(struct store *store, const char *reason)
+int store_finish(struct store *store)
 {
-	if (!store->failed)
-		fail("cannot write the index in %s: %s; set TMPDIR, or choose less with a filter",
-		     temporary_directory(), reason);
-	store->failed = true;
+	if (store->strands.count >= MAX_STRANDS)
+		return fail("there are too many tasks to show; choose some with a filter");
+	return spool_finish(store->spool);
 }
 
 bool store_has_failed(const struct store *store)
@@ -98,54 +78,26 @@ bool store_has_failed(const struct store *store)
 
 void store_begin_strand(struct store *store, struct draft *draft)
 {
-	if (store->strands.count == MAX_STRANDS - 1)
-		give_up(store, "too many tasks");
 	*draft = (struct draft){ .next = (u64)store->strands.count << STRAND_SHIFT };
 	*vec_add(&store->strands) = (struct strand){};
-}
-
-static void *stored_room(struct store *store, size_t size)
-{
-	store->stored.length = 0;
-	return text_extend(&store->stored, size);
-}
-
-static void append(struct store *store, const char *bytes, size_t size)
-{
-	while (size && !store->failed) {
-		ssize_t written = write(store->fd, bytes, size);
-
-		if (written <= 0) {
-			give_up(store, strerror(errno));
-			return;
-		}
-		store->size += written;
-		bytes += written;
-		size -= written;
-	}
+	store->failed |= store->strands.count >= MAX_STRANDS;
 }
 
 static NOINLINE void write_page(struct store *store, struct draft *draft)
 {
 	struct strand *strand = strand_of(store, draft->next);
-	size_t room = ZSTD_compressBound(draft->nodes.length);
-	size_t size = ZSTD_compressCCtx(store->compressor, stored_room(store, room), room,
-					draft->nodes.data, draft->nodes.length, COMPRESSION_LEVEL);
 
-	if (ZSTD_isError(size))
-		give_up(store, ZSTD_getErrorName(size));
 	*vec_add(&strand->pages) = (struct page){
 		.first = draft->next - draft->count,
-		.offset = store->size,
-		.stored_size = size,
-		.raw_size = draft->nodes.length,
+		.block = store->nr_blocks++,
+		.size = draft->nodes.length,
 		.count = draft->count,
 		.failures = draft->failures,
 		.least_depth = draft->least_depth,
 	};
-	append(store, store->stored.data, size);
+	store->failed |= !spool_add(store->spool, &draft->nodes);
 	strand->count += draft->count;
-	draft->nodes.length = draft->count = draft->failures = 0;
+	draft->count = draft->failures = 0;
 }
 
 u64 store_commit(struct store *store, struct draft *draft, const struct node *head)
@@ -184,18 +136,11 @@ static const struct page *page_of(const struct store *store, u64 position)
 
 static void read_page(struct store *store, const struct page *page, struct cached_page *cached)
 {
-	void *stored = stored_room(store, page->stored_size);
-	ssize_t size = pread(store->fd, stored, page->stored_size, page->offset);
 	char *bytes;
 
 	cached->bytes.length = cached->nodes.count = 0;
-	bytes = text_extend(&cached->bytes, page->raw_size);
-	if (size < 0 || ZSTD_decompressDCtx(store->decompressor, bytes, page->raw_size, stored,
-					    size) != page->raw_size) {
-		fail("cannot read the index in %s: %s", temporary_directory(),
-		     size < 0 ? strerror(errno) : "it has changed");
-		exit(EXIT_FAILURE);
-	}
+	bytes = text_extend(&cached->bytes, page->size);
+	spool_read(store->spool, page->block, bytes, page->size);
 	for (unsigned int i = 0; i < page->count; i++) {
 		*vec_add(&cached->nodes) = (const struct node *)bytes;
 		bytes += node_size((const struct node *)bytes);

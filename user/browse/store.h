@@ -46,8 +46,10 @@ void store_begin_strand(struct store *store, struct draft *draft);
 u64 store_commit(struct store *store, struct draft *draft, const struct node *head);
 /* Writes what the draft holds, and frees that. The strand may go on. */
 void store_flush(struct store *store, struct draft *draft);
-/* A write has failed, and the reason has been given. */
+/* There is no point in going on. */
 bool store_has_failed(const struct store *store);
+/* Comes between writing and reading, and says why it has failed if it has. */
+int store_finish(struct store *store);
 
 /* The node lasts until a hundred other pages have been read. Exits if the file is unreadable. */
 const struct node *store_node(struct store *store, u64 position);

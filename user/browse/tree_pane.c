@@ -6,13 +6,15 @@
 #include "browse/wording.h"
 
 #define DURATION_WIDTH 12
-#define NODES_BETWEEN_LOOKS (1U << 15) /* at the keyboard, in a search */
+#define LOOK_INTERVAL (50 * NSEC_PER_MSEC) /* at the keyboard, in a search */
+#define NODES_BETWEEN_CLOCKS 16
 
 struct tree_pane {
 	struct pane pane;
 	struct index *index;
 	struct outline outline;
 	unsigned int outdent; /* levels that are not indented, so that deep calls fit */
+	u64 next_look;
 };
 
 static struct tree_pane *tree_of(struct pane *pane)
@@ -116,6 +118,9 @@ static bool goes_on_searching(struct tree_pane *tree, u64 position)
 {
 	struct line line = {};
 
+	if (monotonic_ns() < tree->next_look)
+		return true;
+	tree->next_look = monotonic_ns() + LOOK_INTERVAL;
 	text_addf(&line.text, "Searching: at %u%%; Esc stops",
 		  store_percent(tree->index->store, position));
 	paint_line(LINES - 1, &line, (struct brush){ A_BOLD });
@@ -141,11 +146,12 @@ static u64 search(struct pane *pane, struct pattern *pattern, enum direction dir
 	u64 position = row_position(pane->cursor), row = NOWHERE, count = 0;
 	struct line line = {};
 
+	tree->next_look = monotonic_ns() + LOOK_INTERVAL;
 	/* A run's row comes before its first call. */
 	if (direction == FORWARD && outline_run(&tree->outline, pane->cursor))
 		position--;
 	while (row == NOWHERE && (position = store_step(store, position, direction)) != NOWHERE) {
-		if (!(++count % NODES_BETWEEN_LOOKS) && !goes_on_searching(tree, position))
+		if (!(++count % NODES_BETWEEN_CLOCKS) && !goes_on_searching(tree, position))
 			break;
 		if (closes_leaf(store, position))
 			continue;
