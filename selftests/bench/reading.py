@@ -3,6 +3,7 @@
 import collections
 import json
 import os
+import pty
 import re
 import subprocess
 import tempfile
@@ -20,22 +21,36 @@ TARGET_RATE = 20
 TARGET_SPEEDUP = 5
 TARGET_GROWTH = 1.25
 TARGET_MB = 200
+TARGET_VIEWER_MB = 300
 
 SUMMARY, TEXT, RIVAL = "report --summary", "report", "trace-cmd report"
+VIEWER = "view, until its first screen"
 
 Usage = collections.namedtuple("Usage", "seconds cpu_seconds megabytes")
 
 
-def measure(*command):
+def measure(*command, terminal=subprocess.DEVNULL):
     with tempfile.TemporaryFile("w+") as errors:
         start = time.monotonic()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=errors,
+                                   env={**os.environ, "TERM": "xterm"})
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - start
         process.returncode = status
         errors.seek(0)
         require(status == 0, f"{' '.join(command)} failed:\n{errors.read()}")
     return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def measure_viewer(trace):
+    """The key that quits is typed beforehand, and read once the summary has been drawn."""
+    keyboard, terminal = pty.openpty()
+    try:
+        os.write(keyboard, b"Q")
+        return measure(FBTRACE, "view", trace, terminal=terminal)
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
 
 
 def listed_in_help(verb, heading):
@@ -86,6 +101,9 @@ def measure_size(size):
             rounds = ROUNDS if name in (SUMMARY, TEXT) else 1
             usages[name] = min(measure(FBTRACE, *arguments) for _ in range(rounds))
 
+        progress(f"{VIEWER}, {events:,} events")
+        usages[VIEWER] = min(measure_viewer(trace) for _ in range(ROUNDS))
+
         progress(f"{RIVAL}, {events:,} events")
         run(FBTRACE, "export", "--format", "trace.dat", "-o", exported, trace)
         rival = ("trace-cmd", "report", "-i", exported)
@@ -98,7 +116,7 @@ def measure_size(size):
 
 def main():
     events, sizes, usages = zip(*map(measure_size, SIZES))
-    ours = [name for name in usages[0] if name != RIVAL]
+    ours = [name for name in usages[0] if name not in (RIVAL, VIEWER)]
     headings = [f"{count / 1e6:.0f}M events" for count in events]
 
     def growth(name):
@@ -127,7 +145,9 @@ def main():
         ("Steepest growth", "", f"{steepest:.2f}",
          verdict(f"<= {TARGET_GROWTH}", steepest <= TARGET_GROWTH)),
         ("Most memory, MB", *(f"{peak:.0f}" for peak in peaks),
-         verdict(f"< {TARGET_MB}", max(peaks) < TARGET_MB))])
+         verdict(f"< {TARGET_MB}", max(peaks) < TARGET_MB)),
+        ("  of the viewer", *(f"{each[VIEWER].megabytes:.0f}" for each in usages),
+         verdict(f"< {TARGET_VIEWER_MB}", usages[1][VIEWER].megabytes < TARGET_VIEWER_MB))])
     print_note(f"""The traces repeat a real recording, at {sizes[1] / events[1]:.1f} bytes an event.
         Times are wall time with the output discarded; those with targets are the best of
         {ROUNDS}, but trace-cmd reads the long trace once. fbtrace decompresses in a second

@@ -5,7 +5,7 @@ from unprivileged import fbtrace
 
 
 def test_help_and_usage():
-    for verb in ("list", "probe", "record", "trace", "top", "report", "info"):
+    for verb in ("list", "probe", "record", "trace", "top", "report", "view", "info"):
         contains(fbtrace(verb, "--help").stdout, f"usage: fbtrace {verb}", "Example")
         contains(fbtrace(verb, "--bogus", status=2).stderr, "--bogus")
     contains(fbtrace("reprot", status=2).stderr, "did you mean report")
