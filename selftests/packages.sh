@@ -6,7 +6,7 @@ set -euo pipefail
 
 declare -A groups=(
 	[build]="build-essential pkg-config libbpf-dev libkmod-dev libzstd-dev libelf-dev libdw-dev
-		libzydis-dev zlib1g-dev"
+		libzydis-dev zlib1g-dev libncurses-dev"
 	[guest]="busybox-static cpio debian-archive-keyring e2fsprogs kmod pahole util-linux xz-utils"
 	[kernel]="bc bison flex libssl-dev"
 	[test]="bpftrace gdb iproute2 procps python3 stress-ng tmux zstd"
