@@ -156,5 +156,5 @@ def test_a_loop_folds_and_keeps_its_count():
     tree = fbtrace("report", "--tree").stdout
     assert len(tree.splitlines()) < 200, tree
     same(tree.count("syscall:access(") + sum(map(int, re.findall(r"(\d+) more times", tree))), calls)
-    contains(tree, '"/none", mode=0) = -ENOENT')
+    contains(tree, '"/none"', "= -ENOENT")
     same(fbtrace("report", "--tree", "--no-fold").stdout.count("syscall:access("), calls)

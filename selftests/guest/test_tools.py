@@ -119,4 +119,5 @@ def test_page_faults():
                      "file.write(bytes(4096 * 37))",
                      "pages = mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE)",
                      "for page in range(37): pages[page * 4096] = 1")
-    same([line[2] for line in words("page-faults", *command) if line[1] == "paged"], ["37"])
+    same([line[2] for line in words("page-faults", *command) if line[1].endswith("/paged")],
+         ["37"])

@@ -1,25 +1,35 @@
 # SPDX-License-Identifier: GPL-2.0
 """Who kept a task off the CPU."""
 import os
+import subprocess
 import sys
 
-from harness import background, contains, fbtrace, objects, on_cpu, read, same
+from harness import background, contains, fbtrace, objects, read, recording, same, wait_until
 
-# It works, waits for a pipe and works again, and last of all says what the kernel has counted.
-VICTIM = """import os, sys, time
-for _ in range(10):
-    end = time.thread_time() + 0.1
-    while time.thread_time() < end:
-        pass
-    time.sleep(0.02)
-os.write(1, open("/proc/self/schedstat", "rb").read())
-os.execv("/bin/true", ["true"])"""
+VICTIM = """import os, time
+while os.write(1, b"\\n") and os.read(0, 1):
+    for _ in range(10):
+        end = time.thread_time() + 0.05
+        while time.thread_time() < end:
+            pass
+        time.sleep(0.02)"""
+
+
+def schedstat_at_rest(process):
+    process.stdout.readline()
+    wait_until(lambda: read(f"/proc/{process.pid}/syscall").startswith("0 0x0 "), "its read")
+    return [int(word) for word in read(f"/proc/{process.pid}/schedstat").split()]
 
 
 def test_times_agree_with_schedstat():
-    with on_cpu(0), background("sh", "-c", "while :; do :; done") as hog:
-        told = fbtrace("record", "--sched", "--", sys.executable, "-c", VICTIM).stdout
-    running, runnable, _ = map(int, told.split())
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with background("taskset", "1", sys.executable, "-c", VICTIM, **pipes) as victim:
+        before = schedstat_at_rest(victim)
+        with recording("--sched", "--pid", victim.pid):
+            with background("taskset", "1", "sh", "-c", "while :; do :; done") as hog:
+                victim.stdin.write(b"x")
+                after = schedstat_at_rest(victim)
+    running, runnable, _ = (end - start for start, end in zip(before, after))
     task, = objects("report", "--waits")
     for name, counted in (("running", running), ("runnable", runnable)):
         assert abs(task[name] / counted - 1) < 0.05, (name, task[name], counted)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "browse/node.h"
-#include "trace/errnos.h"
+#include "view/value.h"
 
 /* The data of a step that is not plain. Its event's arrays follow, in the order of their counts. */
 struct details {
@@ -162,21 +162,7 @@ void node_load_step(const struct node *node, const struct trace *trace, struct s
 
 int step_error(const struct step *step)
 {
-	const struct type *type;
-	s64 value;
+	bool returns = step->kind == STEP_RETURN || step->kind == STEP_LONE_RETURN;
 
-	if ((step->kind != STEP_RETURN && step->kind != STEP_LONE_RETURN) ||
-	    step->event->kind != EVENT_RETURN || !step->event->nr_values)
-		return 0;
-	value = (s64)step->event->values[0];
-	type = step->function->prototype ? step->function->prototype->result : NULL;
-	if (!type)
-		value = value >> 32 ? value : (s32)value;
-	else if (type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER)
-		return 0;
-	else if (type->size < sizeof(value) && !type->is_signed)
-		return 0;
-	else if (type->size < sizeof(value))
-		value = (s64)((u64)value << (64 - type->size * 8)) >> (64 - type->size * 8);
-	return value < 0 && errno_name(value) ? (int)-value : 0;
+	return returns && step->event->kind == EVENT_RETURN ? result_error(step->event) : 0;
 }

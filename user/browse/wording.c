@@ -88,17 +88,6 @@ static void add_closing(struct text *text, const struct index *index, const stru
 		text_add_mark(text, abandon_mark(saved.step.reason));
 }
 
-static const char *lone_return_mark(const struct step *step)
-{
-	if (step->event->kind == EVENT_MISSED)
-		return abandon_mark(ABANDON_MISSED);
-	if (step_is_open(step))
-		return abandon_mark(ABANDON_OPEN);
-	if (step->entry_filtered)
-		return "began outside the filter";
-	return step->function->points == FBTRACE_BOTH_POINTS ? "unmatched return" : NULL;
-}
-
 /* Of an opening or a single node. */
 static void add_step(struct line *line, const struct index *index, const struct node *node)
 {

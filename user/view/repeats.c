@@ -64,7 +64,7 @@ static void absorb(struct repeats *repeats, struct item *fold, const struct item
 	for (; from < repeats->items.items + repeats->items.count; from++)
 		grown.time += from->time;
 	grown.repeats += times;
-	grown.shape = shape_add(grown.period, grown.repeats);
+	grown.shape = shape_add(shape_add(~1ULL, grown.period), grown.repeats);
 	*fold = grown;
 	repeats->items.count = fold + 1 - repeats->items.items;
 }

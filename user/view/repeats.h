@@ -31,7 +31,10 @@ struct repeats {
 
 static inline u64 shape_add(u64 shape, u64 word)
 {
-	shape = (shape ^ word) * 0x9e3779b97f4a7c15ULL;
+	const u64 odd = 0x9e3779b97f4a7c15ULL;
+
+	shape = (shape + odd) * odd;
+	shape = ((shape ^ shape >> 32) + word) * odd;
 	return shape ^ shape >> 29;
 }
 

@@ -245,14 +245,8 @@ static void add_lone_return(struct block *block, const struct step *step)
 	else
 		text_add(lines, "(...)");
 	text_add_result(lines, step->event);
-	if (step->event->kind == EVENT_MISSED)
-		text_add_mark(lines, abandon_mark(ABANDON_MISSED));
-	else if (step_is_open(step))
-		text_add_mark(lines, abandon_mark(ABANDON_OPEN));
-	else if (step->entry_filtered)
-		text_add_mark(lines, "began outside the filter");
-	else if (step->function->points == FBTRACE_BOTH_POINTS)
-		text_add_mark(lines, "unmatched return");
+	if (lone_return_mark(step))
+		text_add_mark(lines, lone_return_mark(step));
 	text_add_char(lines, '\n');
 }
 

@@ -84,11 +84,25 @@ static bool has_result(const struct event *event)
 }
 
 /* The kernel returns errors in signed integers, in pointers and in unsigned longs. */
-static const char *error_in(const struct showing *showing, const struct type *type)
+int result_error(const struct event *event)
 {
-	if (!type || (type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER))
-		return NULL;
-	return errno_name((s64)showing_load(showing, 0, type->size * 8, type->is_signed));
+	const struct showing showing = { .bytes = (const u8 *)event->values };
+	const struct type *type = result_type(event);
+	s64 value;
+
+	if (!event->nr_values || (type && type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER))
+		return 0;
+	/* An int leaves the upper half of its register clear. */
+	if (type)
+		value = (s64)showing_load(&showing, 0, type->size * 8, type->is_signed);
+	else
+		value = event->values[0] >> 32 ? (s64)event->values[0] : (s32)event->values[0];
+	return value < 0 && errno_name(value) ? (int)-value : 0;
+}
+
+static const char *error_in(const struct event *event)
+{
+	return result_error(event) ? errno_name(-result_error(event)) : NULL;
 }
 
 static void add_result(struct showing *showing, const struct event *event)
@@ -97,15 +111,6 @@ static void add_result(struct showing *showing, const struct event *event)
 		show_value(showing, result_type(event), 0, 0);
 	else
 		show_raw(showing, event->values[0]);
-}
-
-/* An int leaves the upper half of its register clear. */
-static void add_guessed_error(struct text *text, u64 raw)
-{
-	const char *error = errno_name(raw >> 32 ? (s64)raw : (s32)raw);
-
-	if (error)
-		text_addf(text, " (-%s?)", error);
 }
 
 void text_add_result(struct text *text, const struct event *event)
@@ -117,11 +122,11 @@ void text_add_result(struct text *text, const struct event *event)
 	if (!has_result(event))
 		return;
 	text_add(text, " = ");
-	error = error_in(&showing, result_type(event));
-	if (!error) {
+	error = error_in(event);
+	if (!error || !result_type(event)) {
 		add_result(&showing, event);
-		if (!result_type(event))
-			add_guessed_error(text, event->values[0]);
+		if (error)
+			text_addf(text, " (-%s?)", error);
 		return;
 	}
 	is_pointer = result_type(event)->kind == TYPE_POINTER;
@@ -141,7 +146,7 @@ void json_result(struct text *text, const struct event *event)
 		return;
 	json_key(text, "retval");
 	add_result(&showing, event);
-	error = error_in(&showing, result_type(event));
+	error = result_type(event) ? error_in(event) : NULL;
 	if (error)
 		json_string(text, "errno", error);
 }
@@ -186,12 +191,9 @@ u64 result_shape(const struct event *event)
 	const struct type *type = result_type(event);
 	u64 value;
 
-	if (!has_result(event) || (type && type->kind > TYPE_POINTER))
-		return 0;
-	value = event->values[0];
 	/* With no prototype it may be void, and then only an error is worth a guess. */
-	if (!type)
-		return errno_name(value >> 32 ? (s64)value : (s32)value) ? (u32)value : 0;
+	if (result_error(event) || !has_result(event) || !type || type->kind > TYPE_POINTER)
+		return -(u64)result_error(event);
 	value = showing_load(&showing, 0, type->size * 8, type->is_signed);
-	return has_names(type) || errno_name((s64)value) ? value : value != 0;
+	return has_names(type) ? value : value != 0;
 }

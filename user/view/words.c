@@ -132,3 +132,14 @@ const char *abandon_mark(enum abandon_reason reason)
 
 	return marks[reason];
 }
+
+const char *lone_return_mark(const struct step *step)
+{
+	if (step->event->kind == EVENT_MISSED)
+		return abandon_mark(ABANDON_MISSED);
+	if (step_is_open(step))
+		return abandon_mark(ABANDON_OPEN);
+	if (step->entry_filtered)
+		return "began outside the filter";
+	return step->function->points == FBTRACE_BOTH_POINTS ? "unmatched return" : NULL;
+}

@@ -25,5 +25,7 @@ void json_function(struct text *text, const struct function *function);
 const char *event_kind_name(enum event_kind kind);
 const char *state_name(enum fbtrace_task_state state);
 const char *abandon_mark(enum abandon_reason reason);
+/* Or NULL. */
+const char *lone_return_mark(const struct step *step);
 
 #endif
