@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """stack() and ustack()."""
+import contextlib
+import os
 import re
+import signal
 import subprocess
 import sys
 
-from harness import (ENGINES, WORKLOAD, background, contains, fbtrace, objects, of, read, recording,
-                     report, run, same, wait_until)
+from harness import (ENGINES, TOP, WORKLOAD, background, contains, fbtrace, objects, of, read,
+                     recording, report, run, same, wait_until)
 from inside import code_up_to, start_of
 from kernel import dispatcher, makes_tail_calls
 
@@ -103,3 +106,22 @@ def test_user_stacks_of_debians_programs_are_gdbs():
         for frame, (address, in_function) in zip(ours, theirs):
             offset = int(frame.split("+")[1], 16)
             assert offset == in_function or (offset - address) % 4096 == 0, (name, frame, ours)
+
+
+def test_a_process_that_has_left_its_container():
+    """The program is in no other namespace, and another has its path outside."""
+    os.mkdir("box")
+    run("cp", WORKLOAD, "box/program")
+    inside = (f"mount -t tmpfs none box; cp {TOP}/build/helpers/optimised box/program; "
+              "box/program save; echo done; exec cat")
+    with contextlib.ExitStack() as containers:
+        with recording("-p", "syscall:fsync:entry { ustack(); }") as recorder:
+            recorder.send_signal(signal.SIGSTOP)
+            box = containers.enter_context(
+                background("unshare", "-mpf", "--kill-child", "sh", "-c", inside,
+                           stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+            box.stdout.readline()
+            recorder.send_signal(signal.SIGCONT)
+    event, = (e for e in report() if e["comm"] == "program")
+    same([name for name in names(event["ustack"]) if name in ("save", "main", "_start")],
+         ["save", "main", "_start"])

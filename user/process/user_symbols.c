@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,9 +27,9 @@ void user_symbols_poll(struct user_symbols *symbols)
 }
 
 /*
- * Unless @exact, accepts a file on another device, since overlayfs and btrfs
- * show stat() other numbers than they show in a mapping. Another inode on the
- * same device is a replacement, whose symbols would be wrong.
+ * Unless @exact, accepts that inode on another device, since overlayfs and btrfs show
+ * stat() other numbers than they show in a mapping; overlayfs may add high bits too.
+ * Any other is a replacement, or another container's, and its symbols would be wrong.
  */
 static int open_if_same(const char *path, const struct code_file *file, bool exact)
 {
@@ -40,7 +42,8 @@ static int open_if_same(const char *path, const struct code_file *file, bool exa
 	if (handle < 0)
 		return -1;
 	if (!fstat(handle, &status) && S_ISREG(status.st_mode) &&
-	    (status.st_dev == file->device ? status.st_ino == file->inode : !exact)) {
+	    (status.st_dev == file->device ? status.st_ino == file->inode :
+					     !exact && (u32)status.st_ino == (u32)file->inode)) {
 		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
 		fd = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	}
@@ -69,6 +72,24 @@ static int open_mapped_file(u32 pid, const struct mapping *mapping)
 	return fd;
 }
 
+/* The process has gone, but its container may not have. */
+static int open_through_others(const struct code_file *file)
+{
+	DIR *processes = opendir("/proc");
+	const struct dirent *entry;
+	int fd = -1;
+
+	while (processes && fd < 0 && (entry = readdir(processes))) {
+		char *path = xasprintf("/proc/%s/root%s", entry->d_name, file->path);
+
+		fd = isdigit((u8)*entry->d_name) ? open_if_same(path, file, false) : -1;
+		free(path);
+	}
+	if (processes)
+		closedir(processes);
+	return fd;
+}
+
 static struct elf_symbols *symbols_of(u32 pid, const struct mapping *mapping)
 {
 	struct code_file *file = mapping->file;
@@ -77,6 +98,8 @@ static struct elf_symbols *symbols_of(u32 pid, const struct mapping *mapping)
 	if (file->symbols || !file->inode || file->path[0] != '/' || file->unreachable_from == pid)
 		return file->symbols;
 	fd = open_mapped_file(pid, mapping);
+	if (fd < 0 && !file->unreachable_from)
+		fd = open_through_others(file);
 	if (fd < 0) {
 		file->unreachable_from = pid;
 		return NULL;
