@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <linux/mount.h>
 #include <linux/nsproxy.h>
+#include <linux/proc_ns.h>
 
 #include "core/strings.h"
 #include "core/texts.h"
@@ -12,10 +13,12 @@
 
 #define MAX_STEPS 4096 /* from one dentry or mount to the next, in all */
 #define MAX_TRIES 3
+#define MAX_KIND 24
 #define DELETED " (deleted)"
 #define CUT "..."
 
 #define follow(place) ((void *)fbt_peek(place))
+#define prepend_literal(walk, literal) prepend(walk, literal, sizeof(literal) - 1)
 
 /* A path is written from its end. */
 struct walk {
@@ -101,8 +104,8 @@ static bool prepend_ancestors(struct walk *walk, struct path path)
 			path.dentry = (void *)in_mount(walk, path.mnt, mounts->mountpoint);
 			path.mnt = above;
 		} else if (parent == path.dentry) {
-			break;
-		} else if (prepend_name(walk, path.dentry) && prepend(walk, "/", 1)) {
+			return path.mnt; /* with none, there may be more above */
+		} else if (prepend_name(walk, path.dentry) && prepend_literal(walk, "/")) {
 			path.dentry = parent;
 		} else {
 			return false;
@@ -121,23 +124,48 @@ static bool is_made_up(struct path path)
 	       (!path.mnt || follow(path.mnt->mnt_root) != path.dentry);
 }
 
+/* What comes before the number of its inode. */
+static u64 kind_of(const struct super_block *sb, const struct inode *inode)
+{
+	const struct file_system_type *type = follow(sb->s_type);
+	const struct proc_ns_operations *operations;
+	const struct ns_common *namespace;
+
+	switch (fbt_peek(sb->s_magic)) {
+	case PIPEFS_MAGIC:
+		return (u64) "pipe";
+	case SOCKFS_MAGIC:
+		return (u64) "socket";
+	case NSFS_MAGIC:
+		namespace
+		= follow(inode->i_private);
+		operations = follow(namespace->ops);
+		return fbt_peek(operations->name);
+	default:
+		return fbt_peek(type->name);
+	}
+}
+
 static bool prepend_made_up(struct walk *walk, const struct dentry *dentry)
 {
 	const struct super_block *sb = follow(dentry->d_sb);
 	const struct inode *inode = follow(dentry->d_inode);
-	const struct file_system_type *type = follow(sb->s_type);
-	u64 magic = fbt_peek(sb->s_magic), kind[] = { fbt_peek(type->name), 16 };
-	char bytes[16 + FBT_MAX_SPELLING + 3];
+	const char *name = follow(dentry->d_name.name);
+	u64 magic = fbt_peek(sb->s_magic), kind[] = { kind_of(sb, inode), MAX_KIND };
+	char bytes[MAX_KIND + FBT_MAX_SPELLING + 3];
 	struct fbt_text text = { bytes };
 
 	if (magic == ANON_INODE_FS_MAGIC)
-		return prepend_name(walk, dentry) && prepend(walk, "anon_inode:", 11);
-	if (magic == TMPFS_MAGIC || magic == HUGETLBFS_MAGIC)
-		return prepend(walk, DELETED, strlen(DELETED)) && prepend_name(walk, dentry) &&
-		       prepend(walk, "/", 1);
-	if (magic == PIPEFS_MAGIC || magic == SOCKFS_MAGIC)
-		kind[0] = (u64)(magic == PIPEFS_MAGIC ? "pipe" : "socket");
-	text.length = fbt_read_string(kind, bytes, kind[1]);
+		return prepend_name(walk, dentry) && prepend_literal(walk, "anon_inode:");
+#ifdef PID_FS_MAGIC
+	if (magic == PID_FS_MAGIC)
+		return prepend_literal(walk, "anon_inode:[pidfd]");
+#endif
+	/* The rest of those that have a name of their own are like memfd's. */
+	if (magic != SOCKFS_MAGIC && fbt_peek(*name) && fbt_peek(*name) != '/')
+		return prepend_literal(walk, DELETED) && prepend_name(walk, dentry) &&
+		       prepend_literal(walk, "/");
+	text.length = fbt_read_string(kind, bytes, MAX_KIND);
 	if (text.length < 0)
 		return false;
 	bytes[text.length++] = ':';
@@ -165,10 +193,10 @@ static void prepend_path(struct walk *walk, struct path path, bool is_open)
 		is_whole = prepend_made_up(walk, path.dentry);
 	} else {
 		if (is_deleted(path.dentry, is_open))
-			prepend(walk, DELETED, strlen(DELETED));
+			prepend_literal(walk, DELETED);
 		end = walk->at;
 		is_whole = prepend_ancestors(walk, path) &&
-			   (walk->at != end || prepend(walk, "/", 1));
+			   (walk->at != end || prepend_literal(walk, "/"));
 	}
 	if (!is_whole) {
 		walk->at -= strlen(CUT);
@@ -186,6 +214,12 @@ static void see_as_task(struct walk *walk)
 					    .dentry = follow(fs->root.dentry) };
 	if (namespaces)
 		walk->namespace = fbt_peek(namespaces->mnt_ns);
+}
+
+/* On PREEMPT_RT, the outer count would wait for a writer by taking its lock. */
+static unsigned int count_renames(void)
+{
+	return raw_read_seqcount(&rename_lock.seqcount.seqcount);
 }
 
 int fbt_write_path(const struct fbt_firing *firing, enum fbtrace_pointee kind, u64 addr, char *to,
@@ -208,11 +242,11 @@ int fbt_write_path(const struct fbt_firing *firing, enum fbtrace_pointee kind, u
 
 	/* This may be inside a rename, so it must not wait for the end of one. */
 	do {
-		renames = raw_read_seqcount(&rename_lock.seqcount);
+		renames = count_renames();
 		walk.at = to + room;
 		prepend_path(&walk, path, kind == FBTRACE_POINTEE_FILE);
 		smp_rmb(); /* pairs with write_seqlock */
-	} while (renames != raw_read_seqcount(&rename_lock.seqcount) && ++tries < MAX_TRIES);
+	} while (renames != count_renames() && ++tries < MAX_TRIES);
 	memmove(to, walk.at, to + room - walk.at);
 	return to + room - walk.at;
 }

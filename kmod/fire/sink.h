@@ -97,6 +97,8 @@ struct fbt_stream {
 /* Who ran lately without being watched, in case a task that is has been waiting. */
 struct fbt_runs {
 	u64 last_switch;
+	bool has_switched_in; /* the reader has been told that the current task did */
+	u8 successors; /* how many more to tell of at once, since one that is watched was preempted */
 	unsigned int count; /* of which only the latest are here */
 	struct fbtrace_run latest[FBT_RUNS]; /* with clock readings for times */
 };

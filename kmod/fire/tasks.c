@@ -50,7 +50,7 @@ static enum fbtrace_task_state state_of(const struct task_struct *task, bool pre
 							     FBTRACE_TASK_SLEEPING;
 }
 
-/* The current task leaves. Nobody waits for a CPU that has been idle. */
+/* The current task leaves. */
 static void note_run(struct fbt_cpu *cpu, u64 now)
 {
 	struct fbt_runs *runs = &cpu->runs;
@@ -59,6 +59,7 @@ static void note_run(struct fbt_cpu *cpu, u64 now)
 	fbt_describe_current(cpu->sink, &run->task, 0);
 	run->began = runs->last_switch;
 	run->ended = now;
+	/* Nobody waits for a CPU that has been idle. */
 	if (!current->pid)
 		runs->count = 0;
 }
@@ -92,19 +93,30 @@ static void record_switch(struct fbt_cpu *cpu, const struct task_struct *next,
 {
 	struct fbt_sink *sink = cpu->sink;
 	bool was_watched = is_watched(sink, current), will_be = is_watched(sink, next);
+	bool switches_out = was_watched && !is_dead;
 	u64 now = fbt_clock_read(&sink->clock);
+	struct fbt_runs *runs = &cpu->runs;
 
-	if (was_watched && !is_dead)
-		write_switch(sink, FBTRACE_REC_SWITCH_OUT, current, state);
-	else
+	if (!switches_out || !runs->has_switched_in)
 		note_run(cpu, now);
-	if (will_be || (was_watched && is_dead))
+	/* The reader must hear the end of whatever it has heard begin. */
+	if (was_watched || will_be || runs->has_switched_in || runs->successors)
 		write_runs(cpu, now);
+	if (switches_out)
+		write_switch(sink, FBTRACE_REC_SWITCH_OUT, current, state);
+
+	if (will_be || !next->pid)
+		runs->successors = 0;
+	else if (switches_out && state == FBTRACE_TASK_RUNNABLE)
+		runs->successors = FBT_RUNS;
+	else if (runs->successors)
+		runs->successors--;
 	if (will_be)
 		write_switch(sink, FBTRACE_REC_SWITCH_IN, next, FBTRACE_TASK_RUNNABLE);
-	else if (was_watched && !is_dead && state == FBTRACE_TASK_RUNNABLE && next->pid)
+	else if (runs->successors)
 		write_successor(sink, next);
-	cpu->runs.last_switch = now;
+	runs->has_switched_in = will_be;
+	runs->last_switch = now;
 }
 
 static void record_if_slow(struct fbt_firing *firing, const struct fbt_frame *frame)

@@ -149,7 +149,7 @@ static int prepare(struct fbt_recording *recording, struct fbtrace_start *start,
 		struct fbt_cpu *state = per_cpu_ptr(sink->cpus, cpu);
 
 		state->gated = NULL;
-		state->runs.last_switch = state->runs.count = 0;
+		memset(&state->runs, 0, sizeof(state->runs));
 		memset(state->tables, 0, sizeof(state->tables));
 		memset(state->stocks, 0, sizeof(state->stocks));
 		memset(state->faults, 0, sizeof(state->faults));

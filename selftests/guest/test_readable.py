@@ -32,12 +32,12 @@ def test_constants_have_names_in_text_and_numbers_in_json():
         os.close(os.open("f", flags, 0o640))
         mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PROT_EXEC).close()
         os.kill(os.getpid(), signal.SIGWINCH)
-        socket.socket(socket.AF_INET6, socket.SOCK_DGRAM).close()
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).close()
         list(map(os.close, os.pipe()))
     contains(fbtrace("report").stdout,
              'dfd=AT_FDCWD, filename="f", flags=O_WRONLY|O_CREAT|O_TRUNC|O_CLOEXEC, mode=0640',
              "prot=PROT_READ|PROT_EXEC, flags=MAP_PRIVATE|MAP_ANONYMOUS", "sig=SIGWINCH",
-             "family=AF_INET6, type=SOCK_DGRAM|SOCK_CLOEXEC", ", flags=O_CLOEXEC)")
+             "family=AF_UNIX, type=SOCK_DGRAM|SOCK_CLOEXEC", ", flags=O_CLOEXEC)")
     assert {"dfd": -100, "filename": "f", "flags": flags, "mode": 0o640} in [
         e["args"] for e in of(report(), "entry", "openat")]
 
@@ -72,6 +72,7 @@ def test_paths_are_those_of_proc():
             fds = [os.open(name, os.O_RDWR | os.O_CREAT) for name in names]
             os.unlink("outer/gone")
             fds += [*os.pipe(), socket.socket().detach(), os.eventfd(0), os.memfd_create("m"),
+                    os.pidfd_open(1), os.open("/proc/self/ns/net", os.O_RDONLY),
                     os.open("/", os.O_RDONLY), os.open("outer/a/inner", os.O_RDONLY)]
             wanted = [os.readlink(f"/proc/self/fd/{fd}") for fd in fds]
             with mine("--strsize", "4096", "-p", "security_file_fcntl:entry /cmd == 3/ "

@@ -4,7 +4,8 @@ import os
 import subprocess
 import sys
 
-from harness import background, contains, fbtrace, objects, read, recording, same, wait_until
+from harness import (background, contains, ext4_mounted, fbtrace, objects, read, recording, same,
+                     wait_until)
 
 VICTIM = """import os, time
 while os.write(1, b"\\n") and os.read(0, 1):
@@ -54,3 +55,12 @@ def test_all_tasks_and_none():
     assert len({task["pid"] for task in objects("report", "--waits")} - {os.getpid()}) > 1
     fbtrace("record", "-p", "vfs_read:entry", "--", "true")
     contains(fbtrace("report", "--waits").stderr, "record with --sched")
+
+
+def test_sleep_outside_the_graph_is_not_running():
+    script = "import os, time; os.fsync(os.open('f', os.O_CREAT)); time.sleep(1); os.getppid()"
+    with ext4_mounted():
+        fbtrace("record", "--graph", "ext4_sync_file,__task_pid_nr_ns", "-p", "schedule", "--",
+                sys.executable, "-c", script, cwd="mnt")
+        task, = objects("report", "--waits", "mnt/out.trace")
+    assert 0 < task["running"] < 0.9e9, task

@@ -151,6 +151,20 @@ TEST(folding_loses_no_call)
 	}
 }
 
+TEST(folds_of_different_calls_differ)
+{
+	begin();
+	declare("h");
+	calls("h", 3);
+	for (int i = 0; i < 2; i++) {
+		calls("g", 1);
+		calls("f", 3);
+	}
+	calls("g", 1);
+	calls("f", 1);
+	CHECK(!strstr(tree(""), "g, f"));
+}
+
 TEST(no_fold_shows_each)
 {
 	begin();

@@ -63,7 +63,7 @@ static const struct rule {
 	{ "vm_flags", "vm", "@(vm_area_struct|mmap_region|vma_*)" },
 	{ "clone_flags", "clone", "!(*mnt*|*mount*)" },
 	{ "unshare_flags", "clone" },
-	{ "sig", "signal", NULL, "int" },
+	{ "sig", "signal", "*@(sig|kill|ptrace|notify_parent)*", "int" },
 	{ "signr", "signal", NULL, "int" },
 	{ "si_signo", "signal" },
 	{ "exit_signal", "signal" },

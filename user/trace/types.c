@@ -5,6 +5,8 @@
 
 #include "trace/types.h"
 
+#define MAX_NAMES 256
+
 struct type *type_new(enum type_kind kind, const char *name, u32 size)
 {
 	struct type *type = xzalloc(sizeof(*type));
@@ -124,7 +126,8 @@ static bool decode_members(const struct types *types, struct type *type, struct 
 		}
 		type_add_member(type, name, member);
 	}
-	return !in->overrun && type->depth <= TYPE_MAX_DEPTH;
+	return !in->overrun && type->depth <= TYPE_MAX_DEPTH &&
+	       (type->kind != TYPE_NAMES || type->members.count <= MAX_NAMES);
 }
 
 static bool has_valid_size(const struct type *type)

@@ -160,6 +160,8 @@ void dtrace_add_outputs(struct text *text, struct trace *trace, const struct eve
 	size_t room = MAX_EVENT_TEXT;
 
 	while ((field = next_traced(text, moment, &fields, &output, &room))) {
+		size_t before = text->length;
+
 		if (field_is_stack(field))
 			dtrace_add_stack(text, moment, field);
 		else if (object_type(output, field))
@@ -168,6 +170,7 @@ void dtrace_add_outputs(struct text *text, struct trace *trace, const struct eve
 			dtrace_add_dump(text, field);
 		else
 			text_add_field(text, moment, field);
+		room -= text->length - before < room ? text->length - before : room;
 	}
 }
 

@@ -65,6 +65,8 @@ static void absorb(struct repeats *repeats, struct item *fold, const struct item
 		grown.time += from->time;
 	grown.repeats += times;
 	grown.shape = shape_add(shape_add(~1ULL, grown.period), grown.repeats);
+	for (const struct item *item = fold - grown.period; item < fold; item++)
+		grown.shape = shape_add(grown.shape, item->shape);
 	*fold = grown;
 	repeats->items.count = fold + 1 - repeats->items.items;
 }

@@ -33,10 +33,23 @@ static struct cpu *cpu_of(struct gathering *gathering, u32 number)
 	return cpu;
 }
 
+/* Any task's switches may be among what was lost. */
+static struct scheduled *known_task(const struct gathering *gathering, u32 key)
+{
+	struct scheduled *task = map_get(&gathering->tasks, key);
+
+	if (task && task->losses != gathering->schedule.losses) {
+		task->losses = gathering->schedule.losses;
+		task->since = task->meter.paused = false;
+		task->has_switched = true;
+	}
+	return task;
+}
+
 /* NULL once there are too many. */
 static struct scheduled *task_of(struct gathering *gathering, u32 key)
 {
-	struct scheduled *task = map_get(&gathering->tasks, key);
+	struct scheduled *task = known_task(gathering, key);
 
 	if (task || !key)
 		return task;
@@ -46,6 +59,8 @@ static struct scheduled *task_of(struct gathering *gathering, u32 key)
 	}
 	task = *vec_add(&gathering->schedule.tasks) = xzalloc(sizeof(*task));
 	task->task = (struct fbtrace_task){ .key = key, .tid = key, .comm = "?" };
+	task->losses = gathering->schedule.losses;
+	task->has_switched = task->losses;
 	map_set(&gathering->tasks, key, task);
 	return task;
 }
@@ -150,7 +165,7 @@ static void take_pause(struct gathering *gathering, struct scheduled *task, u32 
 
 static void end_run(struct gathering *gathering, struct cpu *cpu, struct run run)
 {
-	struct scheduled *task = map_get(&gathering->tasks, run.task.key);
+	struct scheduled *task = known_task(gathering, run.task.key);
 
 	cpu->history[cpu->nr_runs++ % HISTORY] = run;
 	cpu->current.start = 0;
@@ -180,10 +195,14 @@ static void take_switch(struct gathering *gathering, struct scheduled *task,
 			const struct event *event)
 {
 	struct cpu *cpu = cpu_of(gathering, event->cpu);
-	bool is_first = !task->has_switched && !task->since;
+	const struct run *last = &cpu->history[(cpu->nr_runs - 1) % HISTORY];
+	bool is_first = !task->has_switched && !task->since && !task->running;
 
 	/* At first sight, it has been as it is since the start. */
-	if (is_first && event->kind == EVENT_SWITCH_OUT)
+	if (is_first && event->kind == EVENT_SWITCH_OUT && cpu->nr_runs &&
+	    last->task.key == event->key)
+		task->running += span(gathering, last->start, last->end);
+	else if (is_first && event->kind == EVENT_SWITCH_OUT)
 		task->since = gathering->start;
 	if (is_first && event->kind == EVENT_WAKE)
 		meter_schedule(&task->meter, &(struct event){ EVENT_SWITCH_OUT, gathering->start,
@@ -216,20 +235,13 @@ static void take_own(struct gathering *gathering, const struct event *event)
 		task->since = event->time;
 }
 
-/* Any task's switches may be among what is missing. */
 static void take_gap(struct gathering *gathering, const struct event *event)
 {
-	gathering->schedule.lost |= event->kind == EVENT_LOST;
-	if (event->kind == EVENT_OVERWRITTEN && gathering->start < event->lost_until)
+	if (event->kind == EVENT_LOST) {
+		gathering->schedule.losses++;
+		cpu_of(gathering, event->cpu)->current.start = 0;
+	} else if (gathering->start < event->lost_until) {
 		gathering->start = event->lost_until;
-	if (event->kind != EVENT_LOST)
-		return;
-	cpu_of(gathering, event->cpu)->current.start = 0;
-	map_for_each(entry, &gathering->tasks) {
-		struct scheduled *task = entry->value;
-
-		task->since = task->meter.paused = false;
-		task->has_switched = true;
 	}
 }
 
@@ -284,7 +296,7 @@ static void finish(struct gathering *gathering, u64 end)
 	size_t kept = 0;
 
 	map_for_each(entry, &gathering->tasks) {
-		struct scheduled *task = entry->value;
+		struct scheduled *task = known_task(gathering, entry->key);
 
 		if (meter_end_pause(&task->meter, end, true))
 			take_pause(gathering, task, task->meter.pause.cpu);

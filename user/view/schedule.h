@@ -35,12 +35,13 @@ struct scheduled {
 	/* While gathering. */
 	struct meter meter;
 	u64 since; /* when it got the CPU; 0 unless it is known to have it */
+	u64 losses; /* that it has been told of */
 	bool has_switched;
 };
 
 struct schedule {
 	VEC(struct scheduled *) tasks; /* the one that was runnable longest first */
-	bool lost;
+	u64 losses; /* gaps in the events */
 };
 
 static inline u64 wait_time(const struct wait *wait)

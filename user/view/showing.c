@@ -204,6 +204,8 @@ void show_value(struct showing *showing, const struct type *type, u64 bit_offset
 	} else if (type->kind == TYPE_OPAQUE) {
 		text_add_opaque(showing->text, bytes, bits / 8, showing->json);
 	} else {
+		/* A long enum takes as long to search as some members take to show. */
+		showing->members_shown += type->members.count / 64;
 		show_scalar(showing, type,
 			    showing_load(showing, bit_offset, bits, type->is_signed));
 	}

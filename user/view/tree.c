@@ -310,11 +310,20 @@ static void add_fold(struct block *block, const struct item *fold, unsigned int 
 	text_add_char(lines, '\n');
 }
 
+static u64 pause_shape(const struct pause *pause)
+{
+	const struct fbtrace_task *waker = &pause->waker;
+
+	return shape_add(~(u64)pause->state, !pause->has_waker ? 0 :
+					     waker->context    ? ~(u64)waker->context :
+								 waker->key);
+}
+
 /* What a clause put out, and what is out of the ordinary, is like nothing else. */
 static u64 shape_of(struct tree *tree, const struct step *step)
 {
 	if (step->kind == STEP_PAUSE && !step->pause->open)
-		return ~(u64)step->pause->state;
+		return pause_shape(step->pause);
 	if (!step->event || step->event->kind > EVENT_RETURN || has_outputs(step))
 		return shape_add(~0ULL, ++tree->nr_unique);
 	if (step->kind == STEP_RETURN)

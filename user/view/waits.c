@@ -161,7 +161,7 @@ void view_waits(struct trace *trace, bool json)
 	struct schedule schedule = schedule_gather(trace);
 	struct text out = {};
 
-	if (schedule.lost)
+	if (schedule.losses)
 		warning("events were lost, and the times leave out what was under way then");
 	if (!schedule.tasks.count && !trace->met_a_task)
 		note("%s has no context switches; record with --sched", trace->name);
