@@ -3,6 +3,7 @@
 #include <fbtrace/ring.h>
 
 #include "kernel/btf.h"
+#include "trace/enumerators.h"
 
 #define REGISTER_BITS 64
 

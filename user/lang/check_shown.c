@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The types that a trace needs to show a clause's values: enums, flags and whole structs. */
 #include "lang/checker.h"
+#include "trace/enumerators.h"
 #include "trace/probe.h"
 
 struct describing {

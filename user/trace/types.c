@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <bpf/btf.h>
-
 #include <fbtrace/ioctl.h>
 
 #include "trace/types.h"
@@ -23,20 +21,6 @@ void type_add_member(struct type *type, const char *name, struct member member)
 	*vec_add(&type->members) = member;
 	if (member.type && member.type->depth >= type->depth)
 		type->depth = member.type->depth + 1;
-}
-
-void type_add_enumerators(struct type *type, const struct btf *btf, const struct btf_type *from)
-{
-	type->is_signed = btf_kflag(from);
-	for (int i = 0; i < btf_vlen(from); i++) {
-		bool wide = btf_is_enum64(from);
-		u64 value = wide ? btf_enum64_value(&btf_enum64(from)[i]) :
-				   (u64)btf_enum(from)[i].val;
-		u32 name = wide ? btf_enum64(from)[i].name_off : btf_enum(from)[i].name_off;
-
-		type_add_member(type, btf__name_by_offset(btf, name) ?: "",
-				(struct member){ .value = value });
-	}
 }
 
 static void type_free(struct type *type)

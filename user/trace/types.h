@@ -57,12 +57,8 @@ struct types {
 	struct map by_id;
 };
 
-struct btf;
-struct btf_type;
-
 struct type *type_new(enum type_kind kind, const char *name, u32 size);
 void type_add_member(struct type *type, const char *name, struct member member);
-void type_add_enumerators(struct type *type, const struct btf *btf, const struct btf_type *from);
 const struct type *types_add(struct types *types, struct type *type);
 void types_free(struct types *types);
 
