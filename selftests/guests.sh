@@ -30,7 +30,7 @@ PROBES="entries returns paths sharing names modules boundaries shortcuts kernels
 INSIDE="flight failures branches instructions lifetimes"
 RECORDINGS="recording graph values clauses stacks live sleeps typed counters errors doctor"
 ANSWERS="meanings scope totals"
-SCRIPTS="variables providers tools"
+SCRIPTS="variables providers tools readable waits"
 
 MITIGATED="returns:auto returns:int3 returns:lock model returns:backtraces stacks:kernel"
 MITIGATED+=" branches:flow branches:tails branches:path instructions:each_kind"

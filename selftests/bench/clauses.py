@@ -14,7 +14,7 @@ from tracers import Fbtrace
 ALL_CALLS = CALLS * ROUNDS
 PATH = "usr/share/doc/fbtrace/examples"
 ACCESS = Workload("access", "do_faccessat")
-READ = Workload("read", "vfs_read")
+PUT = Workload("access", "path_put")
 NORMAL_PRIORITY = 120
 # The harness calls the same functions now and then.
 SLACK = 1.05
@@ -101,8 +101,8 @@ CASES = [
          "F:entry",
          'kfunc:F { printf("%d %s %d %d\\n", args->dfd, str(uptr(args->filename)), args->mode, '
          "args->flags); }", printed(PATH), 0.5, ACCESS),
-    Case("An entry with a file argument, plain", "F:entry", None, recorded("file"), None, READ),
-    Case("The same with --names", "F:entry", None, recorded("/dev/"), None, READ, ("--names",)),
+    Case("An entry with a struct path", "F:entry", None, recorded("path_put"), None, PUT),
+    Case("The same with --names", "F:entry", None, recorded(PATH), None, PUT, ("--names",)),
     Case("@[stack()] = count()",
          "F:entry { @[stack()] = count(); }", "kfunc:F { @[kstack] = count(); }",
          lambda result, pid: sum(row.count for row in result.rows
