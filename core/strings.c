@@ -52,8 +52,8 @@ enum fbtrace_fault fbt_compare_strings(const u64 *a, const u64 *b, u64 *order)
 		if (!read_word(&x, a, at, size) || !read_word(&y, b, at, size))
 			return FBTRACE_FAULT_ADDRESS;
 		ends = (x ^ y) | fbt_nuls_in(x);
-		shift = ends ? __builtin_ctzll(ends) / 8 * 8 : 64;
-		if (shift < size * 8 && at + shift / 8 <= FBTRACE_MAX_STRING) {
+		shift = ends ? __builtin_ctzll(ends) / 8 * 8 : 0;
+		if (ends && shift < size * 8 && at + shift / 8 <= FBTRACE_MAX_STRING) {
 			*order = (s64)((u8)(x >> shift) - (u8)(y >> shift));
 			return FBTRACE_FAULT_NONE;
 		}

@@ -98,7 +98,7 @@ static inline void x86_immediate(struct x86_code *code, u64 value, unsigned int 
 {
 	for (; size--; value >>= 8, code->size++) {
 		if (code->bytes)
-			code->bytes[code->size] = value;
+			code->bytes[code->size] = value & 0xff;
 	}
 }
 
@@ -114,7 +114,7 @@ static inline void x86_opcode(struct x86_code *code, u32 opcode)
 
 static inline void x86_modrm(struct x86_code *code, u64 opcode, u8 mode, u8 reg, u8 rm)
 {
-	x86_opcode(code, opcode);
+	x86_opcode(code, opcode & 0xffffffff);
 	x86_immediate(code, mode << 6 | (reg | opcode >> 32) << 3 | rm, 1);
 }
 
@@ -126,7 +126,7 @@ static inline void x86_registers(struct x86_code *code, u64 opcode, u8 reg, u8 o
 
 static inline void x86_memory(struct x86_code *code, u64 opcode, u8 reg, u8 base, s32 offset)
 {
-	bool is_short = offset == (s8)offset;
+	bool is_short = offset >= -0x80 && offset < 0x80;
 
 	x86_modrm(code, opcode, is_short ? 1 : 2, reg, base);
 	x86_immediate(code, offset, is_short ? 1 : 4);

@@ -33,8 +33,9 @@ class Perf:
     def __init__(self, pid):
         os.mkfifo("control")
         os.mkfifo("ack")
-        self.recorder = spawn(["perf", "record", "-q", "-o", self.TRACE, "-m", "64M", "-p", str(pid),
-                               "--call-graph", "dwarf", "-e", "syscalls:sys_enter_getppid",
+        self.recorder = spawn(["perf", "record", "-q", "-o", self.TRACE, "-m", "64M",
+                               "-p", str(pid), "--call-graph", "dwarf",
+                               "-e", "syscalls:sys_enter_getppid",
                                "--no-buildid", "--control", "fifo:control,ack", "-D", "-1"],
                               stderr=subprocess.DEVNULL)
         with open("control", "w") as control:
@@ -63,16 +64,16 @@ def measure(kind):
     found = frames.count(" _start+")
     require(found == ALL_CALLS, f"{kind.label} unwound {found} stacks to the end:\n{frames[:900]}")
     return (f"  {kind.label}", f"{added:,.0f}", f"{later:,.0f}",
-            f"{os.path.getsize(kind.TRACE) / ALL_CALLS:,.0f}")
+            f"{os.path.getsize(kind.TRACE) / ALL_CALLS:,.1f}")
 
 
 def main():
     lines = [measure(Ours), measure(Perf)]
     print(f"One user stack (emulated, Linux {os.uname().release})\n")
     print_table("<>>>", [("", "In the call", "Afterwards", "Bytes on disk"), *lines])
-    print_note(f"""Instructions. A loop makes {ALL_CALLS} calls of getppid with the recorder stopped.
-        Afterwards is all that it takes to save the stacks and print them by name, waits included.
-        Each stack was checked to reach _start.""")
+    print_note(f"""Instructions. A loop makes {ALL_CALLS} calls of getppid with the recorder
+        stopped. Afterwards is all that it takes to save the stacks and print them by name, waits
+        included. Each stack was checked to reach _start.""")
 
 
 if __name__ == "__main__":

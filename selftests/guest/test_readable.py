@@ -156,6 +156,7 @@ def test_a_loop_folds_and_keeps_its_count():
     calls = len(of(report(), "entry"))
     tree = fbtrace("report", "--tree").stdout
     assert len(tree.splitlines()) < 200, tree
-    same(tree.count("syscall:access(") + sum(map(int, re.findall(r"(\d+) more times", tree))), calls)
+    folded = sum(map(int, re.findall(r"access: (\d+) more times", tree)))
+    same(tree.count("syscall:access(") + folded, calls)
     contains(tree, '"/none"', "= -ENOENT")
     same(fbtrace("report", "--tree", "--no-fold").stdout.count("syscall:access("), calls)

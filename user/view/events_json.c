@@ -104,8 +104,7 @@ static bool visit(void *data, const struct step *step)
 			json_instant(text, event);
 		else
 			add_call(text, step);
-		if (event->site)
-			json_pointees(text, event);
+		json_pointees(text, event);
 		add_place(text, step);
 		if (event->kind == EVENT_ENTRY && event->call_site) {
 			json_key(text, "caller");

@@ -21,16 +21,16 @@ void repeats_enter(struct repeats *repeats, u64 shape, u64 start)
 
 static void let_go(struct repeats *repeats, size_t count)
 {
-	struct item *first = repeats->items.items + first_of_level(repeats);
-	size_t left = repeats->items.count - first_of_level(repeats) - count;
+	size_t first = first_of_level(repeats), left = repeats->items.count - first - count;
+	struct item *items = repeats->items.items;
 
 	for (size_t i = 0; repeats->levels.count && i < count; i++) {
 		struct level *level = &repeats->levels.items[repeats->levels.count - 1];
 
-		level->shape = shape_add(level->shape, first[i].shape);
+		level->shape = shape_add(level->shape, items[first + i].shape);
 	}
 	if (left)
-		memmove(first, first + count, left * sizeof(*first));
+		memmove(items + first, items + first + count, left * sizeof(*items));
 	repeats->items.count -= count;
 }
 

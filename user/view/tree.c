@@ -145,10 +145,10 @@ static void release_holders(struct tree *tree, u64 now, const struct block *also
 
 	for (size_t i = 0; i < count; i++) {
 		struct block *block = tree->holders.items[i];
+		bool may_go_on = count - i < MAX_HOLDERS && repeats_goes_on(&block->repeats) &&
+				 now - block->thread->last_time < MAX_QUIET;
 
-		if (block == except ||
-		    (block != also && count - i < MAX_HOLDERS && repeats_goes_on(&block->repeats) &&
-		     now - block->thread->last_time < MAX_QUIET))
+		if (block == except || (block != also && may_go_on))
 			tree->holders.items[kept++] = block;
 		else
 			print_lines(tree, block, block->ended);

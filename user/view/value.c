@@ -53,7 +53,7 @@ void json_arguments(struct text *text, const struct event *entry)
 
 void json_pointees(struct text *text, const struct event *entry)
 {
-	const struct type *prototype = entry->site->function->prototype;
+	const struct type *prototype = entry->site ? entry->site->function->prototype : NULL;
 
 	if (!prototype || !fields_find(entry->fields, FBTRACE_FIELD_POINTEE))
 		return;
