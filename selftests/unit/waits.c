@@ -6,7 +6,7 @@ static void put_run(u64 time, u32 key, const char *comm, u64 began, u64 ended)
 {
 	struct fbtrace_run run = { { key, .pid = key, .tid = key }, began, ended };
 
-	strcpy(run.task.comm, comm);
+	snprintf(run.task.comm, sizeof(run.task.comm), "%s", comm);
 	put_record(time, FBTRACE_REC_RUN, (const u64 *)&run, WORDS_OF(run));
 }
 

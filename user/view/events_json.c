@@ -96,7 +96,7 @@ static bool visit(void *data, const struct step *step)
 		json_unsigned(text, "until", event->lost_until);
 	} else {
 		json_task(text, &step->thread->task);
-		if (event->site)
+		if (step->kind != STEP_INSTANT || event->site)
 			json_string(text, "provider",
 				    provider_name(event->site->function->provider,
 						  event->site->function->symbol));

@@ -145,8 +145,8 @@ static void release_holders(struct tree *tree, u64 now, const struct block *also
 
 	for (size_t i = 0; i < count; i++) {
 		struct block *block = tree->holders.items[i];
-		bool may_go_on = count - i < MAX_HOLDERS && repeats_goes_on(&block->repeats) &&
-				 now - block->thread->last_time < MAX_QUIET;
+		bool may_go_on = now - block->thread->last_time < MAX_QUIET &&
+				 count - i < MAX_HOLDERS && repeats_goes_on(&block->repeats);
 
 		if (block == except || (block != also && may_go_on))
 			tree->holders.items[kept++] = block;
