@@ -12,7 +12,9 @@ NOT_FUNCTION = 1
 
 
 def test_each_refusal_has_its_own_reason():
-    reasons = {"exc_int3": "noinstr", "do_int3": "blacklist", "notify_die": "path from a trap",
+    listed = next(f["func"] for f in objects("list", "--refused", "*kprobe*")
+                  if "blacklisted" in f.values())
+    reasons = {"exc_int3": "noinstr", listed: "blacklist", "notify_die": "path from a trap",
                "__pfx_vfs_read": "padding", "get_current": "inlined", "fx_cold.cold": "cold part",
                "vfs_raed": "did you mean vfs_read", "load_current_idt": "no IDT",
                "fbt_jump_entry": "part of fbtrace", "nosuch:f": "no module named nosuch",
@@ -82,7 +84,7 @@ def test_a_full_disk():
 
 
 def test_cut_and_corrupt_files():
-    fbtrace("record", "-p", "__task_pid_nr_ns:entry", "--", WORKLOAD, "getppid", 50000)
+    fbtrace("record", "-p", "__task_pid_nr_ns:entry", "--", WORKLOAD, "getppid", 400000)
     with open("out.trace", "rb") as file:
         whole = file.read()
     middle = len(whole) // 2
@@ -91,7 +93,7 @@ def test_cut_and_corrupt_files():
         with open("bad.trace", "wb") as file:
             file.write(content)
         contains(fbtrace("info", "bad.trace", status=1).stderr, cause)
-        assert 10000 < objects("info", "bad.trace", status=1)[0]["events"] < 50000
+        assert 10000 < objects("info", "bad.trace", status=1)[0]["events"] < 400000
     contains(fbtrace("report", "/etc/passwd", status=1).stderr, "not an fbtrace trace")
 
 

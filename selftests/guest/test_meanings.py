@@ -178,8 +178,9 @@ def test_data_is_named():
     with open("/proc/kallsyms") as file:
         fops, = (line.split()[0] for line in file if " loop_ctl_fops" in line)
     within = address("init_task") + 8
-    same(printed(f'fx_push:entry {{ printf("%a %a\\n", 0x{fops}, {within:#x}); }}',
-                 *driven("push 1")), ["loop_ctl_fops+0x0 init_task+0x8"])
+    event, = objects("trace", f'fx_push:entry {{ printf("%a %a", 0x{fops}, {within:#x}); }}',
+                     *driven("push 1"))
+    same(event["printf"], "loop_ctl_fops+0x0 init_task+0x8")
 
 
 def functions(frames):
