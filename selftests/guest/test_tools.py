@@ -55,8 +55,9 @@ def test_block_latency():
         before = reads()
         found = aggregated("block-latency", "-a", "--", "dd", "if=/dev/loop0", "of=/dev/null",
                            "bs=4k", "count=25", "iflag=direct")
-        same((reads() - before, [(row["keys"], row["count"] >= 25) for row in found]),
-             (25, [(["loop0"], True)]))
+        # The file system may read on its own meanwhile.
+        same((reads() - before >= 25, [(row["keys"], row["count"] >= 25) for row in found]),
+             (True, [(["loop0"], True)]))
 
 
 def test_runqueue_latency():

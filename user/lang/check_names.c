@@ -171,9 +171,10 @@ const struct expr *check_name(struct checker *checker, const struct node *node)
 	return check_enumerator(checker, node);
 }
 
+/* Where BTF is sorted by name, a section comes before its variables. */
 static bool is_per_cpu(const struct meaning *variable)
 {
-	for (u32 id = variable->id; id < btf__type_cnt(variable->btf); id++) {
+	for (u32 id = 1; id < btf__type_cnt(variable->btf); id++) {
 		const struct btf_type *type = btf__type_by_id(variable->btf, id);
 
 		for (int i = 0; btf_is_datasec(type) && i < btf_vlen(type); i++) {
