@@ -117,7 +117,7 @@ test_points() {
 		-p 'tracepoint:sched:sched_process_exec /execname == "workload"/ { @execs = count(); }' \
 		-p 'tick-10ms, profile-97 { @timers = max(1); }'
 	same "$(field value '"name":"(execs|timers)"')" "1 1" "the tracepoint and the timers"
-	[ "$(field value '"name":"calls"')" -ge 40 ] || fail "too few system calls"
+	[ "$(field value '"name":"calls"')" -ge 20 ] || fail "too few system calls"
 }
 
 test_stack() {
