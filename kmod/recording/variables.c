@@ -43,9 +43,11 @@ static void sweep_if_due(struct work_struct *work)
 {
 	struct swept_variables *swept =
 		container_of(to_delayed_work(work), struct swept_variables, sweeper);
+	const struct fbt_pool *pool = swept->variables.pool;
 	unsigned long start = jiffies;
 
-	if (fbt_sweep_is_due(&swept->variables))
+	/* Programs go on during a sweep, so one that began at the ceiling would come too late. */
+	if (fbt_sweep_is_due(&swept->variables) || READ_ONCE(pool->taken) > pool->capacity / 2)
 		sweep(&swept->variables);
 	/* A full table is swept again and again, and that must not take a whole CPU. */
 	queue_delayed_work(system_unbound_wq, &swept->sweeper,

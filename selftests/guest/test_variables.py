@@ -98,15 +98,18 @@ def test_drops_are_counted_as_they_happen():
 
 
 def test_a_tasks_variables_go_with_it():
-    """Only a few tasks' fit at a time, and a new task may have an old one's address."""
-    script = """#pragma D option dynvarsize=1m
+    """Fewer than half fit at a time, and a new task may have an old one's address.
+
+    A task is freed only after a grace period, which the pauses leave time for.
+    """
+    script = """#pragma D option dynvarsize=3m
         self char big[16000]; self int a[int];
         syscall:exit_group:entry { stale += self->big[9] + self->a[1];
                                    self->big[9] = self->a[1] = 1; n++; }
         END { printf("%d %d", n, stale); }"""
     done = fbtrace("trace", "-q", script, "--", "sh", "-c",
-                   "for i in $(seq 200); do (:); sleep 0.01; done")
-    same((done.stdout, done.stderr), ("402 0\n", ""))
+                   "for i in $(seq 10); do for j in $(seq 40); do (:); done; sleep 0.7; done")
+    same((done.stdout, done.stderr), ("422 0\n", ""))
 
 
 def test_clearing_loses_nothing():
