@@ -91,7 +91,7 @@ def check_flow(rows, calls):
         row = by_offset.pop(offset, None)
         if row and row["taken"] is not None:
             same(row["taken"] + row["not_taken"], flowing, f"flow at {row}")
-            flowing = flowing if mnemonic == "call" else row["not_taken"]
+            flowing = flowing if row["kind"].endswith("call") else row["not_taken"]
         elif row and mnemonic == "jmp":
             arriving[int(operands, 16)] += flowing
             flowing = 0
