@@ -10,8 +10,12 @@ CHECK_OFFSET(SITE_NEXT, fbt_site, next);
 CHECK_OFFSET(SITE_BOUNDARY, fbt_site, boundary);
 CHECK_OFFSET(SITE_RESUME, fbt_site, resume);
 CHECK_OFFSET(SITE_TAG_STEP, fbt_site, tag_step);
-CHECK_OFFSET(BOUNDARY_SOLE_ENTRY, fbt_boundary, probes[FBTRACE_ENTRY].sole);
-CHECK_OFFSET(BOUNDARY_SOLE_RETURN, fbt_boundary, probes[FBTRACE_RETURN].sole);
+CHECK_OFFSET(BOUNDARY_ENTRY, fbt_boundary, probes[FBTRACE_ENTRY]);
+CHECK_OFFSET(BOUNDARY_RETURN, fbt_boundary, probes[FBTRACE_RETURN]);
+CHECK_OFFSET(PROBE_SOLE, fbt_probe, sole);
+CHECK_OFFSET(PROBE_FIRST, fbt_probe, first);
+CHECK_OFFSET(PROBE_DETOURS, fbt_probe, detours);
+CHECK_OFFSET(ENABLING_NEXT, fbt_enabling, next);
 CHECK_OFFSET(ENABLING_PLAIN_CPUS, fbt_enabling, plain_cpus);
 CHECK_OFFSET(ENABLING_HITS, fbt_enabling, hits);
 CHECK_OFFSET(ENABLING_TAG, fbt_enabling, tag);
@@ -53,6 +57,25 @@ static noinline void enter_any(struct fbt_entry_frame *frame)
 static noinline void return_any(const struct fbt_site *site, struct fbt_return_frame *frame)
 {
 	fbt_fire_return(site, frame->results, stand_at_return(frame), fbt_context());
+	fbt_interrupts_restore(frame->flags);
+}
+
+void fbt_jump_entry_from(struct fbt_entry_frame *frame, const struct fbt_enabling *rest)
+{
+	const struct fbt_site *site = fbt_entry_find(frame->call.ip - FBT_JUMP_SIZE);
+
+	if (likely(site))
+		fbt_fire_entry_from(site->boundary, rest, frame->args, stand_at_entry(frame),
+				    fbt_context());
+	else
+		this_cpu_inc(stray_calls);
+	fbt_interrupts_restore(frame->flags);
+}
+
+void fbt_jump_return_from(const struct fbt_site *site, struct fbt_return_frame *frame,
+			  const struct fbt_enabling *rest)
+{
+	fbt_fire_return_from(site, rest, frame->results, stand_at_return(frame), fbt_context());
 	fbt_interrupts_restore(frame->flags);
 }
 

@@ -57,10 +57,14 @@ void fbt_tail_trampoline(void);
 void fbt_any_tail_trampoline(void);
 void fbt_plain_return(void);
 
-/* These two go on from fast.h, and turn interrupts back to how the frame's flags had them. */
+/* These four go on from fast.h, and turn interrupts back to how the frame's flags had them. */
 void fbt_jump_entry(struct fbt_entry_frame *frame, const struct fbt_enabling *sole);
 void fbt_jump_return(const struct fbt_site *site, struct fbt_return_frame *frame,
 		     const struct fbt_enabling *sole);
+void fbt_jump_entry_from(struct fbt_entry_frame *frame, const struct fbt_enabling *rest);
+void fbt_jump_return_from(const struct fbt_site *site, struct fbt_return_frame *frame,
+			  const struct fbt_enabling *rest);
+
 void fbt_jump_tail(struct fbt_call_frame *frame);
 
 /* Entries that come through ftrace's trampoline and not ours. */

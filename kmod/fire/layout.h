@@ -9,9 +9,14 @@
 #define SITE_TAG_STEP 32
 #define SITE_SIZE 56 /* the boundary of a function follows the site of its ftrace nop */
 
-#define BOUNDARY_SOLE_ENTRY 0
-#define BOUNDARY_SOLE_RETURN 24
+#define BOUNDARY_ENTRY 0
+#define BOUNDARY_RETURN 24
 
+#define PROBE_SOLE 0
+#define PROBE_FIRST 8
+#define PROBE_DETOURS 17
+
+#define ENABLING_NEXT 0
 #define ENABLING_PLAIN_CPUS 8
 #define ENABLING_HITS 16
 #define ENABLING_TAG 24

@@ -35,9 +35,8 @@
  * walk of the frame pointers would miss its caller. These make it one, around the
  * true return address, and then the trampoline's. They change no register.
  */
-.macro BEGIN_FRAMES name
+.macro BEGIN_FRAMES
 #ifdef CONFIG_FRAME_POINTER
-	STACK_FRAME_NON_STANDARD \name\()_function
 	pushq	(%rsp)
 	movq	%rbp, 8(%rsp)
 	leaq	8(%rsp), %rbp
@@ -53,6 +52,12 @@
 #endif
 .endm
 
+.macro MAKES_FRAMES name
+#ifdef CONFIG_FRAME_POINTER
+	STACK_FRAME_NON_STANDARD \name\()_function
+#endif
+.endm
+
 /* Only direct branches lead to these, which so have no use for an ENDBR. */
 .macro TRAMPOLINE name
 SYM_FUNC_START(\name\()_function)
@@ -60,28 +65,32 @@ SYM_INNER_LABEL(\name, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
 .endm
 
-/* ftrace makes the function's first instruction a call to this. */
-TRAMPOLINE fbt_entry_trampoline
-	CALL_DEPTH_ACCOUNT
-	FAST_ENTRY
-	BEGIN_FRAMES fbt_entry_trampoline
-	PUSH_ALL r11, rbp, r9, r8, rcx, rdx, rsi, rdi
+/* The old flags are on top of the stack, and go inside the frames. */
+.macro FINISH_ENTRY function
+#ifdef CONFIG_FRAME_POINTER
+	popq	%r11
+	BEGIN_FRAMES
+	pushq	%r11
+#endif
+	PUSH_ALL rbp, r9, r8, rcx, rdx, rsi, rdi
 	movq	%rsp, %rdi
 	movq	%r10, %rsi
-	call	fbt_jump_entry
+	call	\function
 	POP_ALL	rdi, rsi, rdx, rcx, r8, r9, rbp, r11
 	END_FRAMES
 	RET
-SYM_FUNC_END(fbt_entry_trampoline_function)
+.endm
 
-/* A return site's slot jumps here with the site in %rdi. */
-TRAMPOLINE fbt_return_trampoline
-	FAST_RETURN
+.macro FINISH_RETURN function
+#ifdef CONFIG_FRAME_POINTER
+	popq	%rcx
 	FRAME_BEGIN
-	PUSH_ALL rcx, rbp, rdx, rax
+	pushq	%rcx
+#endif
+	PUSH_ALL rbp, rdx, rax
 	movq	%rsp, %rsi
 	movq	%r10, %rdx
-	call	fbt_jump_return
+	call	\function
 #ifdef CONFIG_FRAME_POINTER
 	/* It has not changed, and objtool would take a pop of it for the end of the frame. */
 	POP_ALL	rax, rdx, rcx, rcx
@@ -90,12 +99,36 @@ TRAMPOLINE fbt_return_trampoline
 #endif
 	FRAME_END
 	RET
+.endm
+
+/* ftrace makes the function's first instruction a call to this. */
+TRAMPOLINE fbt_entry_trampoline
+	CALL_DEPTH_ACCOUNT
+	FAST_ENTRY
+	cmpq	$fbt_no_enabling, %r10
+	je	.Lseveral_entries
+	FINISH_ENTRY fbt_jump_entry
+.Lseveral_entries:
+	FAST_ENTRIES
+	FINISH_ENTRY fbt_jump_entry_from
+SYM_FUNC_END(fbt_entry_trampoline_function)
+MAKES_FRAMES fbt_entry_trampoline
+
+/* A return site's slot jumps here with the site in %rdi. */
+TRAMPOLINE fbt_return_trampoline
+	FAST_RETURN
+	cmpq	$fbt_no_enabling, %r10
+	je	.Lseveral_returns
+	FINISH_RETURN fbt_jump_return
+.Lseveral_returns:
+	FAST_RETURNS
+	FINISH_RETURN fbt_jump_return_from
 SYM_FUNC_END(fbt_return_trampoline_function)
 
 /* The slot of a tail call to a C function calls this. */
 TRAMPOLINE fbt_tail_trampoline
 	CALL_DEPTH_ACCOUNT
-	BEGIN_FRAMES fbt_tail_trampoline
+	BEGIN_FRAMES
 	PUSH_ALL r9, r8, rcx, rdx, rsi, rdi
 	leaq	6 * 8(%rsp), %rdi
 	call	fbt_jump_tail
@@ -103,11 +136,12 @@ TRAMPOLINE fbt_tail_trampoline
 	END_FRAMES
 	RET
 SYM_FUNC_END(fbt_tail_trampoline_function)
+MAKES_FRAMES fbt_tail_trampoline
 
 /* Any other may keep its target, or anything else, in any scratch register. */
 TRAMPOLINE fbt_any_tail_trampoline
 	CALL_DEPTH_ACCOUNT
-	BEGIN_FRAMES fbt_any_tail_trampoline
+	BEGIN_FRAMES
 	PUSH_ALL r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
 	leaq	9 * 8(%rsp), %rdi
 	call	fbt_jump_tail
@@ -115,6 +149,7 @@ TRAMPOLINE fbt_any_tail_trampoline
 	END_FRAMES
 	RET
 SYM_FUNC_END(fbt_any_tail_trampoline_function)
+MAKES_FRAMES fbt_any_tail_trampoline
 
 /* Where a trapped return resumes. */
 SYM_FUNC_START(fbt_plain_return)

@@ -40,6 +40,7 @@ slot:
 	.balign	64
 entry_trampoline:
 	FAST_ENTRY
+	popq	%r11
 	pushq	%rdi
 	pushq	%rsi
 	call	slow_entry
@@ -50,6 +51,7 @@ entry_trampoline:
 	.balign	64
 return_trampoline:
 	FAST_RETURN
+	popq	%rcx
 	pushq	%rax
 	movq	%rax, %rdi
 	call	slow_return

@@ -66,8 +66,8 @@ static void set_up_probe(void)
 	fbt_entry_table[((size_t)probed_after_nop & FBT_TABLE_MASK) / sizeof(void *)] =
 		function_state;
 	SET(function_state, SITE_RESUME, void *, probed_after_nop);
-	SET(boundary, BOUNDARY_SOLE_ENTRY, void *, enablings[0]);
-	SET(boundary, BOUNDARY_SOLE_RETURN, void *, enablings[1]);
+	SET(boundary, BOUNDARY_ENTRY + PROBE_SOLE, void *, enablings[0]);
+	SET(boundary, BOUNDARY_RETURN + PROBE_SOLE, void *, enablings[1]);
 	SET(return_site, SITE_BOUNDARY, void *, boundary);
 	for (int i = 0; i < 2; i++) {
 		SET(enablings[i], ENABLING_PLAIN_CPUS, size_t, offsetof(struct per_cpu, state));
