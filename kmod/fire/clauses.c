@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "core/machine.h"
+#include "core/held.h"
 #include "fire/calls.h"
 #include "fire/clauses.h"
 #include "fire/pointee.h"
@@ -23,46 +23,13 @@ bool fbt_clauses_pass_root(struct fbt_firing *firing)
 	return passes;
 }
 
-static bool put_words(struct fbt_machine *machine, enum fbtrace_field_kind kind, const u64 *words,
-		      unsigned int count)
-{
-	struct fbtrace_field *field = fbt_field_start(machine, kind, count * sizeof(u64));
-
-	if (!field || !count)
-		return !count;
-	fbt_copy_words(field->data, words, count);
-	fbt_field_finish(machine, field, count * sizeof(u64));
-	return true;
-}
-
 static noinline void put_counters(struct fbt_firing *firing)
 {
 	u64 values[FBTRACE_MAX_COUNTERS];
 
-	if (!put_words(firing->machine, FBTRACE_FIELD_COUNTERS, values,
-		       fbt_read_counters(firing->cpu, values)))
+	if (!fbt_put_words(firing->machine, FBTRACE_FIELD_COUNTERS, values,
+			   fbt_read_counters(firing->cpu, values)))
 		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
-}
-
-/* The first @entry_words of the output are the entry's. */
-static bool put_frame(struct fbt_machine *machine, const struct fbt_frame *frame, u8 flags,
-		      unsigned int nr_args, unsigned int entry_words)
-{
-	u32 size = sizeof(struct fbtrace_frame) + nr_args * sizeof(u64);
-	struct fbtrace_field *field = fbt_field_start(machine, FBTRACE_FIELD_FRAME, size);
-	struct fbtrace_frame *shown;
-
-	if (!field)
-		return false;
-	field->flags = flags;
-	field->index = entry_words;
-	shown = (struct fbtrace_frame *)field->data;
-	shown->time = frame->time;
-	shown->cpu = frame->where.cpu;
-	fbt_copy_words(shown->args, frame->args, nr_args);
-	fbt_field_finish(machine, field, size);
-	return put_words(machine, FBTRACE_FIELD_COUNTERS, frame->counters,
-			 frame->facts.nr_counters);
 }
 
 /* Returns the event's own values if those will do, and otherwise @room. */
@@ -93,23 +60,6 @@ static void save_frame(struct fbt_firing *firing)
 		sink->counters ? fbt_read_counters(firing->cpu, frame->counters) : 0;
 }
 
-static bool keep_output(struct fbt_firing *firing, struct fbt_frame *frame)
-{
-	struct fbt_threads *threads = fbt_sink_threads(firing->cpu->sink);
-	struct fbt_stock *stock = fbt_stock_of(firing->cpu, firing->event->context);
-	u32 sample_words = fbt_sample_words(firing->sample);
-	const struct fbt_machine *machine = firing->machine;
-
-	if (!fbt_chain_write(&threads->cells, stock, &frame->cell, machine->output,
-			     machine->length) ||
-	    !fbt_chain_write(&threads->cells, stock, &frame->cell, (const u64 *)firing->sample,
-			     sample_words))
-		return false;
-	frame->facts.held.output_words = machine->length;
-	frame->facts.held.sample_words = sample_words;
-	return true;
-}
-
 /* The entry's clauses run now, while memory is as the call found it. */
 static void hold_entry(struct fbt_firing *firing, const struct fbt_program *program)
 {
@@ -121,13 +71,11 @@ static void hold_entry(struct fbt_firing *firing, const struct fbt_program *prog
 	run(firing, program);
 	held->unread_pointers = fbt_put_pointees(firing, firing->enabling->clauses->pointers,
 						 frame->args, frame->facts.nr_args);
-	if (machine->length && !keep_output(firing, frame))
+	if (!fbt_hold(&fbt_sink_threads(firing->cpu->sink)->cells,
+		      fbt_stock_of(firing->cpu, firing->event->context), frame, machine,
+		      firing->sample))
 		fbt_firing_fault(firing, FBTRACE_FAULT_NO_CELL);
 	held->shown_args = firing->enabling->clauses->arg_words;
-	held->exit_status = machine->exit_status;
-	held->records = machine->record;
-	held->snapshot = machine->snapshot;
-	held->exits = machine->exits;
 
 	if (machine->record || (program->flags & FBTRACE_PROGRAM_WANTS_OPEN)) {
 		frame->facts.site = FBTRACE_TAG_ID(firing->enabling->tag);
@@ -137,20 +85,6 @@ static void hold_entry(struct fbt_firing *firing, const struct fbt_program *prog
 		smp_store_release(&frame->cell.stamp, frame->cell.stamp | 1);
 	}
 	fbt_machine_reset(machine);
-}
-
-/* Returns the sample, if it has one and there is @room. */
-static struct fbtrace_field *fetch_output(const struct fbt_frame *frame, struct fbt_held held,
-					  struct fbt_machine *machine, struct fbtrace_field *room)
-{
-	const struct fbt_cell *rest =
-		fbt_chain_read(&frame->cell, machine->output, held.output_words);
-
-	machine->length = held.output_words;
-	if (!held.sample_words || !room)
-		return NULL;
-	fbt_chain_read(rest, (u64 *)room, held.sample_words);
-	return room;
 }
 
 /* If the call was slow, does what its entry held back and returns true. */
@@ -167,13 +101,8 @@ static bool release_entry(struct fbt_firing *firing)
 	if (fbt_frame_age(frame, &sink->clock, firing->time) < sink->stores->slower_than)
 		return false;
 	firing->sample =
-		fetch_output(frame, frame->facts.held, machine, fbt_firing_sample_room(firing));
-	fbt_machine_release(firing, machine);
-	firing->entry_words = machine->length;
-	machine->record = frame->facts.held.records;
-	machine->snapshot = frame->facts.held.snapshot;
-	machine->exits = frame->facts.held.exits;
-	machine->exit_status = frame->facts.held.exit_status;
+		fbt_fetch_held(frame, frame->facts.held, machine, fbt_firing_sample_room(firing));
+	firing->entry_words = fbt_release_held(firing, machine, frame->facts.held);
 	return true;
 }
 
@@ -208,9 +137,9 @@ static noinline void complete_return(struct fbt_firing *firing)
 	if (!frame || !(flags & FBTRACE_PROGRAM_FRAME))
 		return;
 	nr_args = min(frame->facts.nr_args, clauses->arg_words);
-	if (!put_frame(firing->machine, frame,
-		       flags & FBTRACE_PROGRAM_WHOLE_CALL ? FBTRACE_FIELD_WHOLE_CALL : 0, nr_args,
-		       flags & FBTRACE_PROGRAM_HOLDS ? firing->entry_words : 0))
+	if (!fbt_put_frame(firing->machine, frame,
+			   flags & FBTRACE_PROGRAM_WHOLE_CALL ? FBTRACE_FIELD_WHOLE_CALL : 0,
+			   nr_args, flags & FBTRACE_PROGRAM_HOLDS ? firing->entry_words : 0))
 		fbt_firing_fault(firing, FBTRACE_FAULT_OUTPUT_FULL);
 	/* A page that was not resident at the entry usually is by now. An object may have gone. */
 	fbt_put_pointees(firing,
@@ -263,13 +192,14 @@ bool fbt_copy_open_call(const struct fbt_frame *frame, struct fbt_frame *copy,
 bool fbt_describe_open_call(const struct fbt_frame *frame, const struct fbt_frame *copy,
 			    struct fbt_machine *machine, struct fbtrace_field **sample)
 {
-	*sample = fetch_output(frame, copy->facts.held, machine, *sample);
+	*sample = fbt_fetch_held(frame, copy->facts.held, machine, *sample);
 	if (!is_unchanged(frame, copy->cell.stamp))
 		return false;
 	fbt_machine_release(NULL, machine);
-	if (put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->facts.held.shown_args,
-		      machine->length))
+	if (fbt_put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->facts.held.shown_args,
+			  machine->length))
 		return true;
 	machine->length = 0;
-	return put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->facts.held.shown_args, 0);
+	return fbt_put_frame(machine, copy, FBTRACE_FIELD_WHOLE_CALL, copy->facts.held.shown_args,
+			     0);
 }
