@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "core/fence.h"
 #include "core/variables.h"
+
+#ifndef __KERNEL__
+struct fbt_fence fbt_fence;
+#endif
 
 /* Fewer are not worth a walk of the buckets. */
 #define LEAST_FOR_SWEEP 8192
@@ -36,10 +41,20 @@ static void add_spares(struct fbt_variable **spares, struct fbt_variable *first,
 	while (!try_cmpxchg(spares, &rest, first));
 }
 
+static u8 *take_chunk(struct fbt_variables *variables)
+{
+	u64 offset;
+
+	if (!fbt_fence.size)
+		return fbt_pool_take(variables->pool);
+	offset = fbt_fetch_add(&variables->carved, FBT_CHUNK_SIZE) & -(u64)FBT_CHUNK_SIZE;
+	return offset < fbt_fence.size ? fbt_fence.start + offset : NULL;
+}
+
 /* Keeps the first for the caller. */
 static struct fbt_variable *carve(struct fbt_variables *variables, unsigned int class)
 {
-	u8 *chunk = fbt_pool_take(variables->pool), *at;
+	u8 *chunk = take_chunk(variables), *at;
 	size_t size = size_of_class(class);
 
 	if (!chunk || 2 * size > FBT_CHUNK_SIZE)
@@ -55,10 +70,13 @@ static struct fbt_variable *carve(struct fbt_variables *variables, unsigned int 
 static struct fbt_variable *take_spare(struct fbt_variables *variables, unsigned int class)
 {
 	struct fbt_variable *first = smp_load_acquire(&variables->spares[class]);
+	unsigned int steps = 0;
 
-	while (first && !try_cmpxchg(&variables->spares[class], &first, READ_ONCE(first->spare)))
-		;
-	return first ?: carve(variables, class);
+	while (first && fbt_follow(first, &steps)) {
+		if (try_cmpxchg(&variables->spares[class], &first, READ_ONCE(first->spare)))
+			return first;
+	}
+	return carve(variables, class);
 }
 
 static __always_inline struct fbt_variable **bucket_of(struct fbt_variables *variables,
@@ -84,7 +102,10 @@ static __always_inline bool has_key(const struct fbt_variable *variable, const u
 static __always_inline struct fbt_variable *search(struct fbt_variable *variable, const u64 *key,
 						   unsigned int words, bool reprieves)
 {
-	for (; variable; variable = smp_load_acquire(&variable->next)) {
+	unsigned int steps = 0;
+
+	for (; (variable = fbt_follow(variable, &steps));
+	     variable = smp_load_acquire(&variable->next)) {
 		u32 state;
 
 		if (!has_key(variable, key, words))
@@ -178,11 +199,11 @@ void fbt_variables_forget_task(struct fbt_variables *variables, unsigned long ta
 
 bool fbt_sweep_is_due(const struct fbt_variables *variables)
 {
-	const struct fbt_pool *pool = variables->pool;
-
 	/* With no memory to spare, any garbage may be what a variable is dropped for. */
 	return READ_ONCE(variables->created) >= variables->next_sweep + LEAST_FOR_SWEEP ||
-	       READ_ONCE(pool->taken) == READ_ONCE(pool->ready);
+	       (fbt_fence.size ?
+			READ_ONCE(variables->carved) >= fbt_fence.size :
+			READ_ONCE(variables->pool->taken) == READ_ONCE(variables->pool->ready));
 }
 
 static bool is_garbage(struct fbt_variables *variables, struct fbt_variable *variable)
@@ -206,8 +227,10 @@ void fbt_sweep_condemn(struct fbt_variables *variables, struct fbt_sweep *sweep,
 	struct fbt_variable *variable;
 
 	for (; count--; first++) {
-		for (variable = smp_load_acquire(&variables->buckets[first]); variable;
-		     variable = variable->next) {
+		unsigned int steps = 0;
+
+		for (variable = smp_load_acquire(&variables->buckets[first]);
+		     (variable = fbt_follow(variable, &steps)); variable = variable->next) {
 			u32 state = READ_ONCE(variable->state);
 
 			if (state == LIVE && !is_garbage(variables, variable)) {
@@ -240,7 +263,10 @@ void fbt_sweep_unlink(struct fbt_variables *variables, struct fbt_sweep *sweep, 
 	struct fbt_variable **link, *variable;
 
 	for (; count--; first++) {
-		for (link = &variables->buckets[first]; (variable = smp_load_acquire(link));) {
+		unsigned int steps = 0;
+
+		for (link = &variables->buckets[first];
+		     (variable = fbt_follow(smp_load_acquire(link), &steps));) {
 			if (!dies(variables, variable)) {
 				link = &variable->next;
 			} else if (try_cmpxchg(link, &variable, variable->next)) {
@@ -253,8 +279,8 @@ void fbt_sweep_unlink(struct fbt_variables *variables, struct fbt_sweep *sweep, 
 
 bool fbt_sweep_recycle(struct fbt_variables *variables, struct fbt_sweep *sweep)
 {
-	struct fbt_variable *variable = sweep->dead;
-	unsigned int words, i;
+	unsigned int steps = 0, words, i;
+	struct fbt_variable *variable = fbt_follow(sweep->dead, &steps);
 
 	if (!variable)
 		return false;
@@ -262,6 +288,6 @@ bool fbt_sweep_recycle(struct fbt_variables *variables, struct fbt_sweep *sweep)
 	words = variable->key_words + variable->value_words;
 	for (i = 0; i < words; i++)
 		variable->words[i] = 0;
-	add_spares(&variables->spares[class_of(words)], variable, variable);
+	add_spares(&variables->spares[class_of(words) % FBT_VARIABLE_CLASSES], variable, variable);
 	return true;
 }

@@ -38,10 +38,11 @@ struct fbt_variable {
 
 /* Set the first two and zero the rest. */
 struct fbt_variables {
-	struct fbt_pool *pool;
+	struct fbt_pool *pool; /* is not used behind a fence, which has the chunks in a row */
 	u64 seed;
 
 	u64 created, serials;
+	u64 carved; /* bytes of those */
 	struct fbt_variable *spares[FBT_VARIABLE_CLASSES];
 	u64 next_sweep; /* by @created */
 	struct fbt_variable *buckets[FBT_VARIABLE_BUCKETS];
