@@ -20,8 +20,8 @@ def test_the_return_mitigation_still_applies():
         code = peek(start, sizes.get(f"{name}_function") or sizes[name])
         targets = [start + at + 5 + int.from_bytes(code[at + 1:at + 5], "little", signed=True)
                    for at in range(len(code) - 4) if code[at] == 0xe9]
-        # Those with a fast path have two ways out.
-        same(targets.count(thunk), 2 if "entry" in name or "return_" in name else 1, name)
+        # Those with a fast path have three ways out: that, the sole way in C, and several.
+        same(targets.count(thunk), 3 if "entry" in name or "return_" in name else 1, name)
 
 
 def test_a_missing_counter():
