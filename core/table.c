@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "core/table.h"
 
-struct fbt_row_chunk {
-	u32 start, end; /* of its rows; the first of a table has the roots before them */
-	u8 bytes[];
-};
-
 #define CHUNK_ROOM (FBT_CHUNK_SIZE - sizeof(struct fbt_row_chunk))
 /* Only keys that were chosen to collide go deeper, and they must not make a probe slow. */
 #define MAX_LEVELS 64

@@ -20,6 +20,11 @@ struct fbt_row {
 	struct fbtrace_row data; /* its reserved field is odd while the value changes */
 };
 
+struct fbt_row_chunk {
+	u32 start, end; /* of its rows; the first of a table has the roots before them */
+	u8 bytes[];
+};
+
 /* All zeroes is an empty one, and so is one that belongs to earlier tables. */
 struct fbt_table {
 	u64 seed; /* of those that it belongs to */

@@ -6,10 +6,13 @@ set -euo pipefail
 
 declare -A groups=(
 	[build]="build-essential pkg-config libbpf-dev libkmod-dev libzstd-dev libelf-dev libdw-dev
-		libzydis-dev zlib1g-dev libncurses-dev"
+		libzydis-dev libiberty-dev zlib1g-dev libncurses-dev"
 	[guest]="busybox-static cpio debian-archive-keyring e2fsprogs kmod pahole util-linux xz-utils"
 	[kernel]="bc bison flex libssl-dev"
 	[test]="bpftrace gdb iproute2 procps python3 stress-ng tmux zstd"
+	[programs]="clang csmith gdb git golang-go libclang-rt-dev libcsmith-dev llvm lua5.4 musl-tools python3
+		redis-server rustc sqlite3 systemtap-sdt-dev valgrind"
+	[peers]="uftrace"
 	[readers]="chromium fonts-dejavu-core graphviz llvm python3 trace-cmd"
 	[ibt]="bochs bochs-term bochsbios genisoimage isolinux syslinux-common vgabios"
 	[node]="nodejs npm"

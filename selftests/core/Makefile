@@ -20,4 +20,4 @@ $(SANITIZERS): %: build/core/%
 
 build/core/%: $(SOURCES) $(wildcard core/*.h selftests/core/*.h)
 	mkdir -p $(@D)
-	$(CC) $(FLAGS) -fsanitize=$*,undefined -o $@ $(SOURCES) $$(pkg-config --libs libzstd zlib libelf libdw) >&2
+	$(CC) $(FLAGS) -fsanitize=$*,undefined -o $@ $(SOURCES) $$(pkg-config --libs libzstd zlib libelf libdw) -liberty >&2

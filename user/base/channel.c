@@ -10,7 +10,6 @@
 #include "base/channel.h"
 #include "base/units.h"
 
-#define DIRECTORY "/run/fbtrace"
 #define BACKLOG 16
 
 union rights {
@@ -18,11 +17,30 @@ union rights {
 	char room[CMSG_SPACE(sizeof(int))];
 };
 
+static const char *directory_path(void)
+{
+	static char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/fbtrace-%u", geteuid());
+	return geteuid() ? path : "/run/fbtrace";
+}
+
+/* Anyone may have been first to make one in /tmp. */
+static bool directory_is_ours(void)
+{
+	struct stat status;
+
+	if (lstat(directory_path(), &status))
+		return false;
+	errno = EACCES;
+	return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 022);
+}
+
 static struct sockaddr_un address_of(pid_t pid)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-	snprintf(address.sun_path, sizeof(address.sun_path), DIRECTORY "/%d", pid);
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s/%d", directory_path(), pid);
 	return address;
 }
 
@@ -38,7 +56,7 @@ static int close_and_fail(int fd)
 int channel_connect(pid_t pid)
 {
 	struct sockaddr_un address = address_of(pid);
-	int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	int channel = directory_is_ours() ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) : -1;
 
 	if (channel < 0 || !connect(channel, (struct sockaddr *)&address, sizeof(address)))
 		return channel;
@@ -60,7 +78,7 @@ int channel_listen(void)
 	struct sockaddr_un address = address_of(getpid());
 	int listener;
 
-	if (mkdir(DIRECTORY, 0700) && errno != EEXIST)
+	if ((mkdir(directory_path(), 0700) && errno != EEXIST) || !directory_is_ours())
 		return -1;
 	listens(getpid());
 	listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -93,7 +111,7 @@ int channel_accept(int listener)
 
 struct pids channel_find(void)
 {
-	DIR *directory = opendir(DIRECTORY);
+	DIR *directory = opendir(directory_path());
 	const struct dirent *entry;
 	struct pids pids = {};
 	u64 pid;

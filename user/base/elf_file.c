@@ -51,23 +51,33 @@ static int open_unpacked(const char *path)
 	return copy;
 }
 
+struct adopted {
+	Elf *elf;
+	int debug_fd;
+};
+
 static int take_adopted(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			char **path, Elf **elf)
 {
-	*elf = *data;
+	*elf = ((struct adopted *)*data)->elf;
 	return -1;
 }
 
-/* libdw's own callback would ask debuginfod. */
-static int no_other_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			 const char *path, const char *link, GElf_Word crc, char **found)
+/* libdw's own callback would ask debuginfod. It asks this a second time, for dwz's shared file. */
+static int take_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *path, const char *link, GElf_Word crc, char **found)
 {
-	return -1;
+	struct adopted *adopted = *data;
+	int fd = adopted ? adopted->debug_fd : -1;
+
+	if (adopted)
+		adopted->debug_fd = -1;
+	return fd;
 }
 
 static const Dwfl_Callbacks callbacks = {
 	.find_elf = take_adopted,
-	.find_debuginfo = no_other_file,
+	.find_debuginfo = take_debug_file,
 	.section_address = dwfl_offline_section_address,
 };
 
@@ -85,14 +95,23 @@ struct elf_file elf_file_open(const char *path)
 	return file;
 }
 
-struct elf_file elf_file_adopt(Elf *elf)
+struct elf_file elf_file_adopt(Elf *elf, int debug_fd)
 {
 	struct elf_file file = { dwfl_begin(&callbacks) };
+	struct adopted adopted = { elf, debug_fd };
 	void **data;
 
 	file.module = file.session ? dwfl_report_module(file.session, "", 0, 0) : NULL;
-	if (dwfl_module_info(file.module, &data, NULL, NULL, NULL, NULL, NULL, NULL))
-		*data = elf;
+	if (dwfl_module_info(file.module, &data, NULL, NULL, NULL, NULL, NULL, NULL)) {
+		*data = &adopted;
+		dwfl_module_getsymtab(file.module);
+		/* With symbols of its own, it has not asked yet. */
+		if (adopted.debug_fd >= 0)
+			dwfl_module_getdwarf(file.module, &(Dwarf_Addr){ 0 });
+		*data = NULL;
+	}
+	if (adopted.debug_fd >= 0)
+		close(adopted.debug_fd);
 	return file;
 }
 

@@ -14,8 +14,8 @@ struct elf_file {
 
 /* The file may be packed with gzip, xz or zstd. */
 struct elf_file elf_file_open(const char *path);
-/* For a file that must not be mapped. The session takes over @elf. */
-struct elf_file elf_file_adopt(Elf *elf);
+/* For a file that must not be mapped. The session takes over @elf, and @debug_fd unless it is -1. */
+struct elf_file elf_file_adopt(Elf *elf, int debug_fd);
 /* Adds it in hex, or returns false if there is none. */
 bool elf_file_build_id(struct elf_file file, struct text *id);
 void text_add_build_id(struct text *text, const u8 *bytes, size_t size);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/debug_file.h"
 #include "base/elf_file.h"
 #include "base/map.h"
 #include "process/elf_symbols.h"
@@ -74,7 +75,7 @@ struct elf_symbols *elf_symbols_read(int fd)
 		elf_end(elf);
 		return symbols;
 	}
-	file = elf_file_adopt(elf);
+	file = elf_file_adopt(elf, debug_file_open(elf, "", ""));
 	symbols->elf = elf;
 	symbols->session = file.session;
 	read_functions(symbols, file.module);

@@ -2,13 +2,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/sysmacros.h>
 
 #include "base/map.h"
 #include "process/elf_symbols.h"
 #include "process/mappings.h"
-#include "process/task_events.h"
+#include "process/maps.h"
 
 /* What ended images may take up, which is enough for some 25,000 short commands. */
 #define MAX_ENDED_BYTES (24 << 20)
@@ -192,47 +190,17 @@ static void forget_oldest_ended(struct mappings *all)
 	free_image(all, image);
 }
 
-static bool parse_maps_line(char *line, struct code_region *region)
-{
-	const char *permissions = strchr(line, ' ');
-	unsigned int major, minor;
-	int path_at = 0;
-
-	/* Most lines are data, and not worth a sscanf(). */
-	if (!permissions || strnlen(permissions, 4) < 4 || permissions[3] != 'x')
-		return false;
-	line[strcspn(line, "\n")] = '\0';
-	if (sscanf(line, "%llx-%llx %*s %llx %x:%x %llu %n", &region->start, &region->end,
-		   &region->offset, &major, &minor, &region->inode, &path_at) != 6)
-		return false;
-	region->device = makedev(major, minor);
-	region->path = line + path_at;
-	return true;
-}
-
 /* Adds the code that the process has now, where none is known. */
 static void read_maps(struct mappings *all, u32 pid)
 {
-	struct code_region region;
-	char path[32], *line = NULL;
-	size_t size = 0;
-	FILE *file;
+	struct maps maps = maps_read((pid_t)pid);
 
-	snprintf(path, sizeof(path), "/proc/%u/maps", pid);
-	file = fopen(path, "re");
-	if (!file)
-		return;
-	while (getline(&line, &size, file) > 0) {
-		struct image *image;
-
-		if (!parse_maps_line(line, &region))
-			continue;
-		image = current_image(all, pid);
-		if (!find_overlap(image, ~0ULL, region.start, region.end))
-			add_mapping(all, image, 0, &region);
+	vec_for_each(region, &maps.list) {
+		if (region->is_code && !find_overlap(current_image(all, pid), ~0ULL,
+						     region->code.start, region->code.end))
+			add_mapping(all, current_image(all, pid), 0, &region->code);
 	}
-	free(line);
-	fclose(file);
+	maps_free(&maps);
 }
 
 static void follow_fork(struct mappings *all, const struct task_event *event)
@@ -273,20 +241,28 @@ static void follow(void *context, const struct task_event *event)
 	}
 }
 
+void mappings_tell(struct mappings *all, const struct task_event *event)
+{
+	follow(all, event);
+}
+
 void mappings_poll(struct mappings *all)
 {
 	/* Before reading, so that what has just ended lasts until the caller has asked. */
 	while (all->ended_bytes > MAX_ENDED_BYTES)
 		forget_oldest_ended(all);
-	task_events_read(all->events, follow, all);
+	if (all->events)
+		task_events_read(all->events, follow, all);
 }
 
-struct mappings *mappings_start(void)
+struct mappings *mappings_start(bool watches_all)
 {
 	struct mappings *all = xzalloc(sizeof(*all));
 	struct dirent *entry;
 	DIR *proc;
 
+	if (!watches_all)
+		return all;
 	/* Events first, so that nothing falls between them and the snapshot. */
 	all->events = task_events_open();
 	proc = opendir("/proc");
@@ -341,7 +317,8 @@ const struct mapping *mappings_find(struct mappings *all, u32 pid, u64 time, u64
 
 void mappings_free(struct mappings *all)
 {
-	task_events_close(all->events);
+	if (all->events)
+		task_events_close(all->events);
 	map_for_each(entry, &all->images) {
 		for (struct image *image = entry->value, *older; image; image = older) {
 			older = image->older;

@@ -3,9 +3,7 @@
 #ifndef PROCESS_MAPPINGS_H
 #define PROCESS_MAPPINGS_H
 
-#include <sys/types.h>
-
-#include "base/base.h"
+#include "process/task_events.h"
 
 /* Shared by every mapping of one file. */
 struct code_file {
@@ -26,7 +24,8 @@ struct mapping {
 	struct code_file *file;
 };
 
-struct mappings *mappings_start(void);
+struct mappings *mappings_start(bool watches_all);
+void mappings_tell(struct mappings *mappings, const struct task_event *event);
 void mappings_poll(struct mappings *mappings);
 /* The result, if any, lasts until the next call. */
 const struct mapping *mappings_find(struct mappings *mappings, u32 pid, u64 time, u64 addr);

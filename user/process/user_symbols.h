@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "process/frame_rules.h"
+#include "process/task_events.h"
 
 struct user_code {
 	u64 file; /* the same in every process that maps it; 0 if nothing is known to be mapped */
@@ -12,8 +13,9 @@ struct user_code {
 	const struct frame_rules *rules; /* for unwinding, or NULL; they last until the next poll */
 };
 
-/* Starts keeping track of every process's code. Warns if it can do only part of that. */
-struct user_symbols *user_symbols_start(void);
+/* Keeps track of every process's code, and warns if it can do only part of that; or else has to be told. */
+struct user_symbols *user_symbols_start(bool watches_all);
+void user_symbols_tell(struct user_symbols *symbols, const struct task_event *event);
 /* Takes in what has happened since. Call it a few times a second, and before asking for names. */
 void user_symbols_poll(struct user_symbols *symbols);
 

@@ -196,9 +196,14 @@ int workload_begin(struct workload *workload, bool keep_off_stdout)
 
 static bool reap(struct workload *workload)
 {
+	siginfo_t info = {};
 	int status;
 
-	if (!workload->child || waitpid(workload->child, &status, WNOHANG) != workload->child)
+	/* While another of our threads holds it under ptrace, any wait sees its stops too. */
+	if (!workload->child ||
+	    waitid(P_PID, workload->child, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid ||
+	    info.si_code == CLD_TRAPPED ||
+	    waitpid(workload->child, &status, WNOHANG) != workload->child)
 		return false;
 	workload->child = 0;
 	workload->status = WIFEXITED(status) ? WEXITSTATUS(status) :
