@@ -54,6 +54,9 @@ enum fbtrace_pointee {
 	FBTRACE_POINTEES
 };
 
+/* In place of an argument's word, for the string that a call returns. */
+#define FBTRACE_RESULT_WORD 0xff
+
 #define FBTRACE_POINTEE_INDEX(word, pointee) ((pointee) << 8 | (word))
 
 #define FBTRACE_FIELD_SIGNED (1U << 0)

@@ -12,7 +12,11 @@ enum fbtrace_provider {
 	FBTRACE_PROVIDER_TRACEPOINT, /* its names are SYSTEM:NAME */
 	FBTRACE_PROVIDER_SYSCALL, /* those of 32-bit tasks are ia32:NAME */
 	FBTRACE_PROVIDER_TIMER, /* a request's address is an enum fbtrace_timer, or a period */
-	FBTRACE_PROVIDERS
+	FBTRACE_PROVIDERS,
+
+	/* These fire in a process, and the module knows nothing of them. */
+	FBTRACE_PROVIDER_USER = 12,
+	FBTRACE_PROVIDER_USDT, /* its names are PROVIDER:NAME */
 };
 
 /* What a probe is, and so each of its events. */

@@ -260,6 +260,7 @@ enum fbtrace_fault {
 	FBTRACE_FAULT_OPERAND, /* of a subroutine, such as a base or an address family */
 	FBTRACE_FAULT_NO_VARIABLE, /* an assignment was dropped, and the program went on */
 	FBTRACE_FAULT_TOO_MUCH_WORK,
+	FBTRACE_FAULT_NO_RESULT, /* a user function left by a jump to code that is not probed */
 	FBTRACE_FAULTS
 };
 

@@ -98,6 +98,7 @@ enum fbtrace_record_id {
 	FBTRACE_REC_OVERWRITTEN, /* in a snapshot: this lane has nothing before this clock reading */
 	FBTRACE_REC_OPEN, /* as RICH, with an entry's site: a call that was held back has not returned */
 	FBTRACE_REC_RUN, /* struct fbtrace_run */
+	FBTRACE_REC_UNWOUND, /* an entry site's id: an exception or a longjmp has left that call */
 	FBTRACE_FIRST_SITE = 64,
 	FBTRACE_LAST_SITE = 0xffffff
 };

@@ -364,11 +364,11 @@ TEST(depth_is_limited)
 	struct tally tally;
 
 	synth_begin();
-	for (u64 time = 1; time <= 2 * CALLS_MAX_DEPTH + 5; time++)
+	for (u64 time = 1; time <= 2 * CALLS_MAX_SKIPPED + 5; time++)
 		enter(time, "f", time);
 	tally = count_steps(false);
-	CHECK_EQUAL(tally.deepest, CALLS_MAX_DEPTH - 1);
-	CHECK_EQUAL(tally.kinds[STEP_ENTER], 2 * CALLS_MAX_DEPTH + 5);
+	CHECK_EQUAL(tally.deepest, CALLS_MAX_SKIPPED - 1);
+	CHECK_EQUAL(tally.kinds[STEP_ENTER], 2 * CALLS_MAX_SKIPPED + 5);
 	CHECK_EQUAL(tally.kinds[STEP_ABANDON], tally.kinds[STEP_ENTER]);
 }
 

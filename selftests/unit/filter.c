@@ -166,7 +166,7 @@ TEST(bad_options)
 		{ "--cpu 0,", "--cpu takes numbers" },
 		{ "--pid cat", "--pid takes numbers" },
 		{ "--tid 4294967296", "--tid takes numbers" },
-		{ "--depth 0", "--depth takes a number from 1 to 4096" },
+		{ "--depth 0", "--depth takes a number from 1 to 1048576" },
 		{ "--slower-than 5parsecs", "--slower-than takes a positive time" },
 		{ "--time 5", "--time takes FROM,TO" },
 		{ "--time -1,2", "--time takes FROM,TO" },

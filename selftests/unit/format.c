@@ -95,7 +95,7 @@ TEST(chunks_past_the_limits_are_skipped)
 		{ .header = { .type = CHUNK_EVENTS, .raw_size = CHUNK_MAX_RAW + 8 } },
 		{ .header = { .type = CHUNK_EVENTS, .raw_size = 12 } },
 		{ { .type = CHUNK_EVENTS }, { .cpu = TRACE_MAX_CPUS } },
-		{ { .type = CHUNK_EVENTS }, { .lane = FBTRACE_LANES } },
+		{ { .type = CHUNK_EVENTS }, { .lane = TRACE_LANES } },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(claims); i++) {

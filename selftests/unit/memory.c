@@ -332,7 +332,7 @@ TEST(a_million_open_calls)
 	synth_begin();
 	for (u32 tid = 1; tid <= 400; tid++) {
 		run_task(0, tid, "deep");
-		for (int depth = 0; depth < CALLS_MAX_DEPTH / 2 + 1; depth++)
+		for (int depth = 0; depth < 4096 / 2 + 1; depth++)
 			enter(++now, "f");
 	}
 	check_tool("report --summary", 1, NO_ROOM ", for its tasks and open calls");
@@ -477,7 +477,7 @@ TEST(many_stacks_share_one_long_name)
 	synth_begin();
 	for (u32 tid = 1; tid <= 40; tid++) {
 		run_task(0, tid, (char[]){ (char)('A' + tid), '\0' });
-		for (int depth = 0; depth < CALLS_MAX_DEPTH; depth++)
+		for (int depth = 0; depth < 4096; depth++)
 			enter(++now, symbol);
 		end_task(now, tid);
 	}

@@ -39,6 +39,16 @@ TEST(version_3_still_opens)
 	check_shown(trace, "selftests/samples/v3.json");
 }
 
+TEST(a_programs_trace_of_version_3_still_opens)
+{
+	struct trace *trace = trace_open("selftests/samples/v3-programs.trace");
+
+	CHECK(trace);
+	view_events_json(trace);
+	view_branch_counts(trace, true);
+	check_shown(trace, "selftests/samples/v3-programs.json");
+}
+
 TEST(version_2_still_opens)
 {
 	struct trace *trace = trace_open("selftests/samples/v2.trace");

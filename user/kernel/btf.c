@@ -7,10 +7,6 @@
 
 #define REGISTER_BITS 64
 
-/* Anything larger is passed and returned in memory. */
-#define MAX_IN_REGISTERS 16
-#define VECTOR_REGISTERS 8
-
 static const char *name_of(const struct btf *btf, u32 offset)
 {
 	return btf__name_by_offset(btf, offset) ?: "";
@@ -111,6 +107,23 @@ static enum type_kind kind_of(const struct btf_type *from, s64 size, unsigned in
 	return TYPE_OPAQUE;
 }
 
+static void refine(struct btf_converter *converter, struct type *type, const struct btf_type *from,
+		   unsigned int depth)
+{
+	if (btf_is_float(from) && type->size >= sizeof(float)) {
+		type->kind = TYPE_FLOAT;
+	} else if (btf_is_array(from) && type->size && depth < TYPE_MAX_DEPTH - 2) {
+		const struct type *element = convert(converter, btf_array(from)->type, depth + 1);
+
+		if (!element->size)
+			return;
+		type->kind = TYPE_ARRAY;
+		type->element = element;
+		type->depth = element->depth + 1;
+		type->is_signed = !strcmp(element->name, "char");
+	}
+}
+
 static const struct type *convert(struct btf_converter *converter, u32 id, unsigned int depth)
 {
 	struct type *type = map_get(&converter->converted, id);
@@ -130,16 +143,16 @@ static const struct type *convert(struct btf_converter *converter, u32 id, unsig
 		type_add_enumerators(type, converter->btf, from);
 	else if (type->kind == TYPE_STRUCT)
 		add_fields(converter, type, from, 0, depth);
+	else if (type->kind == TYPE_OPAQUE && converter->has_floats)
+		refine(converter, type, from, depth);
 	map_set(&converter->converted, id, type);
 	return types_add(converter->types, type);
 }
 
-/* How a value is passed. A word that has only floating-point numbers takes a vector register. */
-struct passing {
-	bool in_memory;
-	bool is_aligned_16;
-	u8 integer_words, float_words; /* a bit for each */
-};
+const struct type *btf_convert_type(struct btf_converter *converter, u32 id)
+{
+	return convert(converter, id, 1);
+}
 
 static void classify(const struct btf *btf, u32 id, u64 bit_offset, struct passing *passing)
 {
@@ -173,7 +186,7 @@ static void classify(const struct btf *btf, u32 id, u64 bit_offset, struct passi
 	passing->in_memory |= (btf_is_float(type) && words == 3) || bit_offset % (size * 8);
 }
 
-static struct passing passing_of(const struct btf *btf, const struct type *type)
+struct passing btf_passing(const struct btf *btf, const struct type *type)
 {
 	struct passing passing = { .in_memory = type->size > MAX_IN_REGISTERS };
 
@@ -219,18 +232,17 @@ static void add_parameter(struct btf_converter *converter, struct type *function
 	snprintf(fallback, sizeof(fallback), "arg%zu", function->members.count);
 	type_add_member(function, *name ? name : fallback,
 			(struct member){ .type = type,
-					 .bit_offset = place(type, passing_of(converter->btf, type),
-							     next) });
+					 .bit_offset = place(
+						 type, btf_passing(converter->btf, type), next) });
 }
 
 static const struct type *convert_result(struct btf_converter *converter, u32 id,
 					 struct placement *next)
 {
 	const struct type *type = convert(converter, id, 1);
-	struct passing passing = passing_of(converter->btf, type);
-	bool is_long_double = passing.float_words == 3 && passing.is_aligned_16;
+	struct passing passing = btf_passing(converter->btf, type);
 
-	if (passing.float_words && (!passing.in_memory || is_long_double))
+	if (passing.float_words && (!passing.in_memory || passing_is_x87(passing)))
 		return types_add(converter->types, type_new(TYPE_OPAQUE, type->name, 0));
 	if (!passing.in_memory)
 		return type;

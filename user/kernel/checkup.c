@@ -179,7 +179,7 @@ static void check_permission(struct exam *exam)
 		     "this is a user namespace, as in a container, where nobody may trace");
 	else if (!exam->facts->privileged)
 		find(exam, FINDING_WARNING, "trace as root, as with sudo",
-		     "without CAP_SYS_ADMIN, you can only read traces");
+		     "without CAP_SYS_ADMIN, you can only trace programs and read traces");
 	else
 		find(exam, FINDING_OK, NULL, "you have CAP_SYS_ADMIN");
 }

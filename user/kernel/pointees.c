@@ -36,8 +36,8 @@ static enum fbtrace_pointee object_of(const char *type, bool is_const)
 	return FBTRACE_POINTEE_NONE;
 }
 
-static enum fbtrace_pointee pointee_of(const struct type *prototype, const struct member *parameter,
-				       bool with_names)
+enum fbtrace_pointee pointee_of(const struct type *prototype, const struct member *parameter,
+				bool with_names)
 {
 	static const char *const buffers[] = { "buf", "data", "page", "optval", NULL };
 	const char *type = parameter->type->name;

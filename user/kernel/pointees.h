@@ -9,6 +9,8 @@
 
 #include "trace/types.h"
 
+enum fbtrace_pointee pointee_of(const struct type *prototype, const struct member *parameter,
+				bool with_names);
 /* @prototype may be NULL. @with_names adds files, dentries and tasks. */
 void choose_pointees(const struct type *prototype, bool with_names, u8 pointees[FBTRACE_MAX_ARGS]);
 /* All zeroes if the BTF, which may be NULL, does not tell. */

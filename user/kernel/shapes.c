@@ -106,7 +106,7 @@ static Dwfl_Module *debug_info_of(struct shapes *shapes, const char *module)
 	file = xzalloc(sizeof(*file));
 	/* Until a module is about to run, sysfs does not have it. */
 	if (read_build_id(module, &id) || module_read_build_id(module, &id))
-		*file = debug_files_find(shapes->files, module, text_string(&id));
+		*file = debug_files_find(shapes->files, module, text_string(&id), NULL);
 	map_set_name(&shapes->by_module, xstrdup(module), strlen(module), file);
 	text_free(&id);
 	return file->module;

@@ -27,6 +27,7 @@ static const struct {
 	[FBTRACE_FAULT_BOUNDS] = { "an index was outside its array" },
 	[FBTRACE_FAULT_NO_SCRATCH] = { "a clause ran out of its 64 KiB of scratch memory" },
 	[FBTRACE_FAULT_TOO_MUCH_WORK] = { "a firing would have copied or searched over 2 MiB" },
+	[FBTRACE_FAULT_NO_RESULT] = { "a call had no result to give, as it left by a jump to a function that is not probed" },
 	[FBTRACE_FAULT_OPERAND] = { "a subroutine was given a value that it cannot take" },
 	[FBTRACE_FAULT_NO_VARIABLE] = { "an assignment was dropped: the dynamic variables were full, or grew faster than memory could be found (see dynvarsize)",
 					true },

@@ -10,7 +10,12 @@
 int recorder_arm(struct recorder *recorder)
 {
 	vec_for_each(source, &recorder->sources) {
+		(*source)->in_flight = recorder->in_flight;
 		if ((*source)->ops->arm(*source))
+			return -1;
+	}
+	vec_for_each(source, &recorder->sources) {
+		if ((*source)->ops->settle && (*source)->ops->settle(*source))
 			return -1;
 	}
 	return 0;
@@ -33,7 +38,6 @@ int recorder_start(struct recorder *recorder)
 
 	recorder->started = monotonic_ns();
 	vec_for_each(source, &recorder->sources) {
-		(*source)->in_flight = recorder->in_flight;
 		(*source)->first_ring = nr_rings;
 		if ((*source)->ops->start(*source))
 			goto stop;

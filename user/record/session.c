@@ -121,6 +121,8 @@ int session_run(struct session *session)
 		result = workload_prepare(workload) || open_output(session, &file) ||
 			 record(session, &file);
 	result |= outfile_close(&file) | output_end();
+	vec_for_each(source, &session->recorder.sources)
+		result |= (*source)->has_failed;
 	recorder_free(&session->recorder);
 
 	status = workload_end(workload);

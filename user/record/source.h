@@ -23,6 +23,8 @@ typedef void rows_fn(void *data, const u8 *rows, size_t size);
 struct event_source_ops {
 	/* Gets the probes ready. Nothing has been opened or run yet. */
 	int (*arm)(struct event_source *source);
+	/* Comes once all sources have been armed, and so every clause has been checked. It may be NULL. */
+	int (*settle)(struct event_source *source);
 	/* Events pile up from here on. A source that fails to start is not stopped. */
 	int (*start)(struct event_source *source);
 	/* The trace has begun, and wants to know what is being recorded. */
@@ -55,15 +57,16 @@ struct event_source_ops {
 struct event_source {
 	const struct event_source_ops *ops;
 
-	/* The recorder's, by the start. */
+	/* The recorder's. */
 	bool in_flight;
-	u32 first_ring; /* the number of its first in the trace */
+	u32 first_ring; /* the number of its first in the trace, by the start */
 
 	/* The source's, from the start. */
 	u32 nr_rings;
 	int fd; /* polls readable when a look is due, and hangs up to end the recording; or -1 */
 	struct fbtrace_status status;
 	bool aggregates;
+	bool has_failed; /* at something that it has told of, though the trace is whole */
 	bool is_restless; /* it needs looks even while nothing polls */
 };
 

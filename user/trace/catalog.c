@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/catalog.h"
+#include "base/demangle.h"
 
 /* In the file, this shares a byte with the flags of the request. */
 #define FLAG_CONDITIONAL 0x80
@@ -37,6 +38,12 @@ bool function_may_jump_to(const struct function *function, const struct function
 	return !function->tail_targets.count;
 }
 
+/* The kernel's functions have none in the file, whichever kind of probe they have. */
+static u8 saved_provider(const struct probe *probe)
+{
+	return probe->provider <= FBTRACE_PROVIDER_INSTRUCTION ? 0 : probe->provider;
+}
+
 void catalog_encode(const struct probe *probe, const struct type *prototype, struct text *out)
 {
 	size_t item = begin_item(out);
@@ -47,11 +54,12 @@ void catalog_encode(const struct probe *probe, const struct type *prototype, str
 	put_number(out, probe->nth, sizeof(u16));
 	put_number(out, probe->flags | (probe->conditional ? FLAG_CONDITIONAL : 0), sizeof(u8));
 	put_number(out, prototype ? prototype->id : 0, sizeof(u32));
-	put_number(out,
-		   probe->kind |
-			   (provider_has_code(probe->provider) ? 0 :
-								 probe->provider << PROVIDER_SHIFT),
-		   sizeof(u8));
+	put_number(out, probe->kind | saved_provider(probe) << PROVIDER_SHIFT, sizeof(u8));
+	if (probe->provider == FBTRACE_PROVIDER_USER) {
+		put_string(out, probe->name);
+		put_number(out, probe->is_in_executable, sizeof(u8));
+		put_number(out, probe->xray_id, sizeof(u32));
+	}
 	put_number(out, probe->first_site, sizeof(u32));
 	put_number(out, probe->nr_sites, sizeof(u16));
 	for (unsigned int i = 0; i < probe->nr_sites; i++) {
@@ -61,38 +69,52 @@ void catalog_encode(const struct probe *probe, const struct type *prototype, str
 	}
 	if (kind_has_branches(probe->kind))
 		branch_probe_encode(probe, out);
-	for (unsigned int i = 0; probe->kind == FBTRACE_KIND_RETURN && i < probe->nr_sites; i++) {
+	for (unsigned int i = 0;
+	     probe->kind == FBTRACE_KIND_RETURN && !probe->name && i < probe->nr_sites; i++) {
 		if (probe->sites[i].kind >= FBTRACE_SITE_TAIL)
 			put_number(out, tail_target(probe, &probe->sites[i]), sizeof(u64));
 	}
 	end_item(out, item);
 }
 
+static const char *full_name(const struct probe *probe)
+{
+	if (provider_is_user(probe->provider))
+		return probe->name ?: probe->symbol;
+	return saved_provider(probe) ? name_in_group(probe->symbol) : probe->symbol;
+}
+
+/* "ext4:ext4_lookup" on every line of a tree says nothing new. */
+static bool module_is_obvious(const struct probe *probe)
+{
+	if (probe->provider == FBTRACE_PROVIDER_USER)
+		return probe->is_in_executable;
+	return saved_provider(probe) ||
+	       !strncmp(probe->symbol, probe->module, strlen(probe->module));
+}
+
 static struct function *new_function(const struct probe *probe)
 {
 	struct function *function = xzalloc(sizeof(*function));
-	size_t length = probe_name_length(probe);
+	const char *name = full_name(probe), *shown = probe->name ?: probe->symbol;
+	size_t length = probe->flags & FBTRACE_PROBE_PLAIN_NAME ? plain_length(name) : strlen(name);
 	struct text label = {};
-	bool obvious;
 
 	function->module = xstrdup(probe->module);
 	function->symbol = xstrdup(probe->symbol);
-	function->provider = provider_has_code(probe->provider) ? 0 : probe->provider;
-	function->name = function->provider ? xstrdup(name_in_group(probe->symbol)) :
-					      xstrndup(probe->symbol, length);
+	function->provider = saved_provider(probe);
+	function->name = xstrndup(name, length);
 	function->addr = probe->addr;
 	function->nth = probe->nth;
-	function->is_part = strstr(probe->symbol + length, ".part.");
-	function->enters_irq = !strcmp(probe->symbol, "irq_enter_rcu") ||
-			       !strcmp(probe->symbol, "irq_enter");
+	function->xray_id = probe->xray_id;
+	function->is_part = strstr(name + length, ".part.");
+	function->enters_irq = !function->provider &&
+			       (!strcmp(name, "irq_enter_rcu") || !strcmp(name, "irq_enter"));
 
-	/* "ext4:ext4_lookup" on every line of a tree says nothing new. */
-	obvious = !strncmp(probe->symbol, probe->module, strlen(probe->module));
-	obvious |= function->provider;
 	if (function->provider == FBTRACE_PROVIDER_SYSCALL)
 		text_add(&label, "syscall:");
-	text_add_label(&label, obvious ? KERNEL_NAME : probe->module, probe->symbol, length,
-		       probe->nth);
+	text_add_label(&label, module_is_obvious(probe) ? KERNEL_NAME : probe->module, shown,
+		       name - shown + length, probe->nth);
 	function->label = xstrdup(text_string(&label));
 	text_free(&label);
 	return function;
@@ -140,6 +162,9 @@ static bool add_branch_probe(struct catalog *catalog, struct branch_probe *probe
 		return false;
 	}
 	catalog->size += INNER_PROBE_SIZE + probe->branches.capacity * sizeof(struct branch);
+	vec_for_each(branch, &probe->branches)
+		catalog->size +=
+			branch->destination ? 4 * sizeof(u64) + strlen(branch->destination) : 0;
 	vec_for_each(part, &probe->parts)
 		catalog->size += 4 * sizeof(*part) + part->size;
 	probe->has_counts = !probe->branches.count;
@@ -182,7 +207,10 @@ static bool decode_sites(struct catalog *catalog, struct function *function,
 		return true;
 	branches->function = function;
 	branches->first_site = probe->first_site;
-	return add_branch_probe(catalog, branches, item);
+	if (!add_branch_probe(catalog, branches, item))
+		return false;
+	function->branches = branches;
+	return true;
 }
 
 bool catalog_decode(struct catalog *catalog, struct cursor *item)
@@ -191,6 +219,7 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 	const struct type *prototype;
 	struct function *function;
 	struct probe probe = {};
+	struct text name = {};
 
 	probe.module = get_string(item);
 	probe.symbol = get_string(item);
@@ -201,6 +230,11 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 	probe.kind = get_number(item, sizeof(u8));
 	probe.provider = probe.kind >> PROVIDER_SHIFT;
 	probe.kind &= (1U << PROVIDER_SHIFT) - 1;
+	if (probe.provider == FBTRACE_PROVIDER_USER) {
+		probe.name = get_string(item);
+		probe.is_in_executable = get_number(item, sizeof(u8));
+		probe.xray_id = get_number(item, sizeof(u32));
+	}
 	probe.first_site = get_number(item, sizeof(u32));
 	probe.nr_sites = get_number(item, sizeof(u16));
 	if (!cursor_has(item, probe.nr_sites * site_size) ||
@@ -208,11 +242,19 @@ bool catalog_decode(struct catalog *catalog, struct cursor *item)
 		return false;
 
 	if (probe.kind >= FBTRACE_KINDS || probe.kind == FBTRACE_KIND_TYPED ||
-	    probe.provider >= FBTRACE_PROVIDERS || strlen(probe.module) >= FBTRACE_MAX_NAME ||
-	    strlen(probe.symbol) >= FBTRACE_MAX_NAME)
+	    (probe.provider >= FBTRACE_PROVIDERS && !provider_is_user(probe.provider)) ||
+	    strlen(probe.name ?: "") >= FBTRACE_MAX_NAME ||
+	    strlen(probe.module) >= FBTRACE_MAX_NAME || strlen(probe.symbol) >= FBTRACE_MAX_NAME)
 		return false;
 
+	/* A program that has recorded itself has only symbols. */
+	if (probe.name && !*probe.name) {
+		text_add_demangled(&name, probe.symbol);
+		name.length = name.length < FBTRACE_MAX_NAME ? name.length : FBTRACE_MAX_NAME - 1;
+		probe.name = text_string(&name);
+	}
 	function = find_or_add_function(catalog, &probe);
+	text_free(&name);
 	if (!(probe.flags & FLAG_CONDITIONAL) && kind_is_boundary(probe.kind))
 		function->points |= FBTRACE_POINT_BIT(probe.kind);
 	function->has_returns |= probe.kind == FBTRACE_KIND_RETURN;

@@ -16,7 +16,7 @@ struct function {
 	bool is_part; /* the compiler split it from the function of its name */
 	bool enters_irq; /* is called in one context and returns in an interrupt */
 
-	u8 provider; /* of the function, unless it is a system call, a tracepoint or a timer */
+	u8 provider; /* 0 for any function of the kernel's */
 	char *module;
 	char *symbol;
 	char *name; /* what the user called it */
@@ -26,6 +26,8 @@ struct function {
 	const struct site *entry;
 	VEC(u64) tail_targets; /* FBTRACE_SOMEWHERE for a jump through a pointer */
 	bool has_returns;
+	u32 xray_id; /* in its program, or 0 */
+	const struct branch_probe *branches; /* the latest, or NULL */
 	const struct type *prototype; /* NULL unless it is certain */
 	char *key; /* in the catalog */
 };

@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/debug_file.h"
 #include "trace/debug_files.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -144,12 +146,40 @@ static bool try_places(struct search *search, struct places *places)
 	return false;
 }
 
-struct elf_file debug_files_find(struct debug_files *files, const char *module, const char *id)
+/* It may have kept its debug info, or name the file that has. */
+static bool try_program(struct search *search, const char *path)
+{
+	struct stat status;
+	struct elf_file file;
+	char link[32];
+	bool found;
+	int fd;
+
+	if (try_file(search, path))
+		return true;
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	file = elf_file_open(path);
+	fd = file.module ? debug_file_open(dwfl_module_getelf(file.module, &(Dwarf_Addr){ 0 }),
+					   path, "") :
+			   -1;
+	dwfl_end(file.session);
+	if (fd < 0)
+		return false;
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	found = try_file(search, link);
+	close(fd);
+	return found;
+}
+
+struct elf_file debug_files_find(struct debug_files *files, const char *module, const char *id,
+				 const char *path)
 {
 	struct places *usual = strcmp(module, KERNEL_NAME) ? &files->of_modules : &files->of_kernel;
 	struct search search = { .module = module, .id = id };
-	bool found = search.id && (try_places(&search, &files->named) ||
-				   try_links(&search, DEBUG_ROOT) || try_places(&search, usual));
+	bool found = search.id &&
+		     (try_places(&search, &files->named) || try_links(&search, DEBUG_ROOT) ||
+		      (path ? try_program(&search, path) : try_places(&search, usual)));
 
 	if (!found && files->named.list.count)
 		warning("no source lines for %s: %s", module,

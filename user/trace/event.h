@@ -10,6 +10,7 @@ enum event_kind {
 	EVENT_ENTRY = FBTRACE_ENTRY,
 	EVENT_RETURN = FBTRACE_RETURN,
 	EVENT_MISSED, /* the call left through @site, and its return will not be seen */
+	EVENT_UNWOUND, /* an exception or a longjmp had left the call by now; @site is its entry */
 	EVENT_OPEN, /* the call was held back, and had not returned by now; @site is its entry */
 	EVENT_TYPED,
 	EVENT_BRANCH, /* its value is where it went, or 0 */
@@ -76,6 +77,13 @@ static inline bool event_is_own(const struct event *event)
 static inline bool event_ends_call(const struct event *event)
 {
 	return event->kind >= EVENT_RETURN && event->kind <= EVENT_OPEN;
+}
+
+static inline struct place event_caller(const struct event *entry)
+{
+	bool is_user = entry->site && entry->site->function->provider == FBTRACE_PROVIDER_USER;
+
+	return (struct place){ entry->call_site, is_user ? entry->task->pid : 0, is_user, true };
 }
 
 /* The fields that have what its actions put out. */

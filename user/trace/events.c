@@ -278,6 +278,12 @@ static bool take_record(struct events *events, struct stream *stream,
 		set_values(&stream->event, NULL, FBTRACE_TAG(id, 1));
 		set_site(events, stream, record->data[0], true);
 		return true;
+	case FBTRACE_REC_UNWOUND:
+		set_values(&stream->event, NULL, FBTRACE_TAG(id, 1));
+		set_site(events, stream, record->data[0], true);
+		if (stream->event.kind == EVENT_MISSED)
+			stream->event.kind = EVENT_UNWOUND;
+		return true;
 	case FBTRACE_REC_LOST:
 		set_gap(stream, record->data[0], record->data[1], record->data[2]);
 		return true;

@@ -333,10 +333,10 @@ static void free_prints(struct trace *trace)
 static void index_events(struct trace *trace, off_t offset, const struct chunk_head *head)
 {
 	const struct events_summary *summary = (const void *)head->summary;
-	u64 key = (u64)summary->cpu * FBTRACE_LANES + summary->lane;
+	u64 key = (u64)summary->cpu * TRACE_LANES + summary->lane;
 	size_t number;
 
-	if (summary->cpu >= TRACE_MAX_CPUS || summary->lane >= FBTRACE_LANES ||
+	if (summary->cpu >= TRACE_MAX_CPUS || summary->lane >= TRACE_LANES ||
 	    head->header.raw_size > events_limit(summary->cpu + 1) ||
 	    head->header.raw_size % sizeof(u64)) {
 		trace_damaged(trace, offset, "a chunk of events is past the limits of the format");
@@ -344,8 +344,10 @@ static void index_events(struct trace *trace, off_t offset, const struct chunk_h
 	}
 	number = (size_t)map_get(&trace->lane_numbers, key);
 	if (!number) {
-		*vec_add(&trace->lanes) =
-			(struct trace_lane){ .cpu = summary->cpu, .index = summary->lane };
+		*vec_add(&trace->lanes) = (struct trace_lane){ .cpu = summary->cpu,
+							       .index = summary->lane == LANE_USER ?
+										FBTRACE_LANE_MAIN :
+										summary->lane };
 		number = trace->lanes.count;
 		map_set(&trace->lane_numbers, key, (void *)number);
 	}

@@ -18,6 +18,8 @@ struct file_header {
 
 /* The module's name completes the info key. It repeats if another build was loaded. */
 #define BUILD_ID_KEY "build_id."
+#define PATH_KEY "path." /* of a program or a library, by its name */
+#define XRAY_IDS_KEY "xray_ids"
 
 #define CHUNK_MAGIC 0x4b4843fbU /* 0xfb "CHK" */
 
@@ -41,6 +43,11 @@ enum chunk_type {
 #define CHUNK_MAX_SUMMARY 256
 #define CHUNK_MAX_RAW (4U << 20)
 #define TRACE_MAX_CPUS 8192
+/* Beside a CPU's lanes in the kernel: what the threads of traced processes did there. */
+#define LANE_USER FBTRACE_LANES
+#define TRACE_LANES (LANE_USER + 1)
+/* In the key of a task that is a coroutine. No thread id has it. */
+#define TASK_KEY_CONTEXT (1U << 31)
 
 /*
  * zstd learns a workload anew in each chunk, so the longer the better. But a reader

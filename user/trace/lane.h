@@ -40,6 +40,7 @@ static inline size_t record_min_words(u32 id)
 	case FBTRACE_REC_TIME:
 	case FBTRACE_REC_CONTEXT:
 	case FBTRACE_REC_MISSED:
+	case FBTRACE_REC_UNWOUND:
 	case FBTRACE_REC_EXIT:
 	case FBTRACE_REC_RICH:
 	case FBTRACE_REC_OPEN:

@@ -2,7 +2,8 @@
 /*
  * A function is found in the debug file by its symbol, so it does not matter
  * where the kernel or the module was loaded. Addresses matter only to tell
- * namesakes apart, and to follow an offset into a cold part.
+ * namesakes apart, and to follow an offset into a cold part. A user function has
+ * its file's own address in the trace, and needs none of that.
  */
 #include <dwarf.h>
 
@@ -12,6 +13,9 @@
 /* Loading moves code by a multiple of these. */
 #define KERNEL_ALIGNMENT (2UL << 20)
 #define MODULE_ALIGNMENT 4096UL
+#define MAX_NAMESPACES 32
+/* DW_AT_GNU_discriminator, which elfutils does not name. */
+#define AT_DISCRIMINATOR 0x2136
 
 struct code_symbol {
 	const char *name;
@@ -27,6 +31,7 @@ struct binary {
 	bool is_relocatable;
 	VEC(struct code_symbol) symbols;
 	struct map by_plain_name;
+	Dwarf_Die unit, subprogram; /* of the last address; the next is mostly in them too */
 };
 
 struct line_table {
@@ -122,17 +127,23 @@ static const char *build_id_of(const struct trace *trace, const char *module)
 	return id && strlen(id) > 2 && !id[strspn(id, "0123456789abcdef")] ? id : NULL;
 }
 
-static const struct binary *binary_of(struct line_table *lines, const char *module)
+static struct binary *binary_of(struct line_table *lines, const struct function *function)
 {
+	const char *module = function->module, *path;
 	struct binary *binary = map_get_name(&lines->binaries, module, strlen(module));
+	char *key;
 
 	if (binary)
 		return binary;
 	binary = xzalloc(sizeof(*binary));
 	binary->name = xstrdup(module);
 	map_set_name(&lines->binaries, binary->name, strlen(module), binary);
-	binary->file = debug_files_find(lines->files, module, build_id_of(lines->trace, module));
-	if (binary->file.session)
+	key = xasprintf(PATH_KEY "%s", module);
+	path = provider_is_user(function->provider) ? trace_info(lines->trace, key) ?: "" : NULL;
+	free(key);
+	binary->file =
+		debug_files_find(lines->files, module, build_id_of(lines->trace, module), path);
+	if (binary->file.session && !path)
 		read_symbols(binary);
 	return binary;
 }
@@ -203,6 +214,46 @@ static bool descend(Dwarf_Die *scope, Dwarf_Addr addr)
 	return true;
 }
 
+/* Clang puts a function inside its namespace, which has no addresses. */
+static bool find_subprogram(Dwarf_Die *parent, Dwarf_Addr addr, Dwarf_Die *found, int depth)
+{
+	Dwarf_Die child;
+
+	for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		if (dwarf_haspc(&child, addr) > 0) {
+			*found = child;
+			return true;
+		}
+		if (dwarf_tag(&child) == DW_TAG_namespace && depth < MAX_NAMESPACES &&
+		    find_subprogram(&child, addr, found, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+/* Sets the binary's unit and subprogram. Returns the row of the line table, or NULL. */
+static Dwarf_Line *locate(struct binary *binary, const struct function *function, s32 offset,
+			  Dwarf_Addr *addr)
+{
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(binary->file.module, &bias);
+
+	*addr = function->addr + offset;
+	if (!provider_is_user(function->provider)) {
+		*addr = find_address(binary, function, offset);
+		if (!*addr)
+			return NULL;
+		*addr -= bias;
+	}
+	if (!binary->subprogram.addr || dwarf_haspc(&binary->subprogram, *addr) <= 0) {
+		binary->subprogram = (Dwarf_Die){};
+		if (!find_unit(dwarf, *addr, &binary->unit))
+			return NULL;
+		find_subprogram(&binary->unit, *addr, &binary->subprogram, 0);
+	}
+	return dwarf_getsrc_die(&binary->unit, *addr);
+}
+
 static const char *unit_directory(Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
@@ -233,12 +284,11 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
 }
 
-static void find_inlining(Dwarf_Die *unit, Dwarf_Addr addr, struct file_line *line)
+static void find_inlining(Dwarf_Die *unit, Dwarf_Die scope, Dwarf_Addr addr, struct file_line *line)
 {
-	Dwarf_Die scope = *unit;
 	Dwarf_Files *files;
 
-	if (dwarf_getsrcfiles(unit, &files, NULL))
+	if (!scope.addr || dwarf_getsrcfiles(unit, &files, NULL))
 		return;
 	while (descend(&scope, addr)) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
@@ -255,36 +305,28 @@ static void find_inlining(Dwarf_Die *unit, Dwarf_Addr addr, struct file_line *li
 	}
 }
 
-static bool look_up(const struct binary *binary, const struct function *function, s32 offset,
+static bool look_up(struct binary *binary, const struct function *function, s32 offset,
 		    struct file_line *line)
 {
-	Dwarf_Addr addr = find_address(binary, function, offset), bias;
-	Dwarf_Line *row;
-	Dwarf_Die unit;
-	Dwarf *dwarf;
+	Dwarf_Addr addr;
+	Dwarf_Line *row = locate(binary, function, offset, &addr);
 	int number;
 
-	if (!addr)
-		return false;
-	dwarf = dwfl_module_getdwarf(binary->file.module, &bias);
-	addr -= bias;
-	if (!find_unit(dwarf, addr, &unit))
-		return false;
-	row = dwarf_getsrc_die(&unit, addr);
 	if (dwarf_lineno(row, &number))
 		return false;
-	*line = (struct file_line){ .file = short_path(&unit, dwarf_linesrc(row, NULL, NULL)),
-				    .line = number };
+	*line = (struct file_line){
+		.file = short_path(&binary->unit, dwarf_linesrc(row, NULL, NULL)), .line = number
+	};
 	if (!line->file)
 		return false;
-	find_inlining(&unit, addr, line);
+	find_inlining(&binary->unit, binary->subprogram, addr, line);
 	return line->file && line->line;
 }
 
 bool line_table_find(struct line_table *lines, const struct function *function, s32 offset,
 		     struct file_line *line)
 {
-	const struct binary *binary = binary_of(lines, function->module);
+	struct binary *binary = binary_of(lines, function);
 	u64 key = (u64)function->index << 32 | (u32)offset;
 	struct file_line *answer;
 
@@ -299,6 +341,46 @@ bool line_table_find(struct line_table *lines, const struct function *function, 
 	}
 	*line = *answer;
 	return line->file;
+}
+
+static struct source_frame frame_of(Dwarf_Die *scope)
+{
+	Dwarf_Attribute attribute;
+	int first = 0;
+
+	dwarf_decl_line(scope, &first);
+	return (struct source_frame){
+		dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute)) ?:
+			dwarf_diename(scope)						      ?:
+												"",
+		first
+	};
+}
+
+size_t line_table_frames(struct line_table *lines, const struct function *function, s32 offset,
+			 struct source_frame *frames)
+{
+	struct binary *binary = binary_of(lines, function);
+	struct source_frame *last = frames;
+	Dwarf_Addr addr = 0;
+	Dwarf_Line *row = binary->file.session ? locate(binary, function, offset, &addr) : NULL;
+	Dwarf_Die scope = binary->subprogram;
+	int number;
+
+	if (dwarf_lineno(row, &number) || !number || !scope.addr)
+		return 0;
+	for (*last = frame_of(&scope); descend(&scope, addr);) {
+		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		if (last + 1 == frames + MAX_SOURCE_FRAMES)
+			return 0;
+		last->line = number_of(&scope, DW_AT_call_line);
+		last->discriminator = number_of(&scope, AT_DISCRIMINATOR);
+		*++last = frame_of(&scope);
+	}
+	last->line = number;
+	dwarf_linediscriminator(row, &last->discriminator);
+	return last + 1 - frames;
 }
 
 struct line_table *line_table_open(const struct trace *trace, const char *const *places,

@@ -17,12 +17,23 @@ struct file_line {
 	unsigned int inlined_line;
 };
 
+#define MAX_SOURCE_FRAMES 64
+
+/* A function, and the place in it of an instruction or of the next frame's inlined call. */
+struct source_frame {
+	const char *function; /* its symbol */
+	unsigned int first_line, line, discriminator;
+};
+
 /* @places are files or directories to try before the usual ones. Nothing is read yet. */
 struct line_table *line_table_open(const struct trace *trace, const char *const *places,
 				   size_t count);
 /* Returns false where it is not known for certain. */
 bool line_table_find(struct line_table *lines, const struct function *function, s32 offset,
 		     struct file_line *line);
+/* Fills in up to MAX_SOURCE_FRAMES, the outermost first. Returns how many, or 0 if it is not known. */
+size_t line_table_frames(struct line_table *lines, const struct function *function, s32 offset,
+			 struct source_frame *frames);
 void line_table_close(struct line_table *lines);
 
 #endif

@@ -19,6 +19,8 @@ const char *provider_name(enum fbtrace_provider provider, const char *symbol)
 {
 	if (provider == FBTRACE_PROVIDER_TIMER)
 		return strchr(symbol, '-') ? "profile" : "dtrace";
+	if (provider_is_user(provider))
+		return provider == FBTRACE_PROVIDER_USER ? "user" : "usdt";
 	if (provider == FBTRACE_PROVIDER_SYSCALL)
 		return "syscall";
 	return provider == FBTRACE_PROVIDER_TRACEPOINT ? "tracepoint" : "fbt";
@@ -32,8 +34,7 @@ static const struct {
 	[FBTRACE_SKIP_STATIC_CALL] = { "static-call", "a static call, which the kernel patches" },
 	[FBTRACE_SKIP_FIXED] = { "fixed", "it can be neither moved nor emulated" },
 	[FBTRACE_SKIP_TAKEN] = { "taken", "another probe has these bytes" },
-	[FBTRACE_SKIP_NO_ROOM] = { "no-room",
-				   "no room for a jump, and --engine jump forbids a trap" },
+	[FBTRACE_SKIP_NO_ROOM] = { "no-room", "no room for a jump, and a trap is not allowed" },
 };
 
 const char *skip_name(enum fbtrace_skip skip)
@@ -102,9 +103,11 @@ void text_add_label(struct text *text, const char *module, const char *name, siz
 void text_add_spec(struct text *text, enum fbtrace_provider provider, const char *module,
 		   const char *symbol, unsigned int nth)
 {
-	if (!provider_has_code(provider) && provider != FBTRACE_PROVIDER_TIMER)
+	bool is_user = provider_is_user(provider);
+
+	if (is_user || (!provider_has_code(provider) && provider != FBTRACE_PROVIDER_TIMER))
 		text_addf(text, "%s:", provider_name(provider, symbol));
-	text_add_label(text, provider_has_code(provider) ? module : KERNEL_NAME, symbol,
+	text_add_label(text, is_user || provider_has_code(provider) ? module : KERNEL_NAME, symbol,
 		       strlen(symbol), nth);
 }
 

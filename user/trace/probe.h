@@ -31,6 +31,12 @@ struct probe {
 	s32 offset; /* of an instruction */
 	const u64 *targets; /* inside a function, one for each site; the parts of its code follow */
 	u8 nr_parts;
+
+	/* Of a user function. */
+	const char *name; /* demangled */
+	bool is_in_executable;
+	u32 xray_id; /* or 0 */
+	const char *const *destinations; /* the name of each site's target, or "" */
 };
 
 const char *point_name(enum fbtrace_point point);
@@ -64,13 +70,20 @@ static inline bool provider_is_inner(enum fbtrace_provider provider)
 /* Are its probes at the ends of functions, or inside them? */
 static inline bool provider_has_code(enum fbtrace_provider provider)
 {
-	return provider <= FBTRACE_PROVIDER_INSTRUCTION;
+	return provider <= FBTRACE_PROVIDER_INSTRUCTION || provider == FBTRACE_PROVIDER_USER;
+}
+
+/* Do they fire in a process? */
+static inline bool provider_is_user(enum fbtrace_provider provider)
+{
+	return provider == FBTRACE_PROVIDER_USER || provider == FBTRACE_PROVIDER_USDT;
 }
 
 /* Are they of the kind that is no part of a call? */
 static inline bool provider_has_points(enum fbtrace_provider provider)
 {
-	return provider == FBTRACE_PROVIDER_TRACEPOINT || provider == FBTRACE_PROVIDER_TIMER;
+	return provider == FBTRACE_PROVIDER_TRACEPOINT || provider == FBTRACE_PROVIDER_TIMER ||
+	       provider == FBTRACE_PROVIDER_USDT;
 }
 
 /* As DTrace would have it. */

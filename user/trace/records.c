@@ -31,7 +31,7 @@ struct scan {
 
 static struct written_lane *lane_of(struct writer *writer, u32 cpu, enum fbtrace_lane index)
 {
-	u64 key = (u64)cpu * FBTRACE_LANES + index;
+	u64 key = (u64)cpu * TRACE_LANES + index;
 	struct written_lane *lane = map_get(&writer->lanes, key);
 
 	if (!lane) {

@@ -71,7 +71,7 @@ void stack_itemise(struct stack *stack)
 static NOINLINE void note_recursion(struct stack *stack, const struct function *function,
 				    const struct cost *counted)
 {
-	for (size_t i = stack->frames.count; i--;) {
+	for (size_t i = stack->frames.count; i-- && stack->frames.count - i <= CALLS_MAX_SKIPPED;) {
 		struct frame *outer = &stack->frames.items[i];
 
 		if (outer->function->original != function->original || outer->folded)
@@ -234,6 +234,19 @@ static bool is_part_of(const struct function *function, const struct function *c
 	return function->is_part && !caller->is_part && !strcmp(caller->name, function->name);
 }
 
+/* The kernel's calls may lie on top of any number of a program's. */
+static bool is_too_deep(const struct stack *stack, const struct function *function)
+{
+	size_t count = stack->frames.count;
+	const struct function *outer =
+		stack->frames.items && count >= CALLS_MAX_SKIPPED ?
+			stack->frames.items[count - CALLS_MAX_SKIPPED].function :
+			NULL;
+
+	return count == CALLS_MAX_DEPTH || (outer && function->provider != FBTRACE_PROVIDER_USER &&
+					    outer->provider != FBTRACE_PROVIDER_USER);
+}
+
 static bool is_paired(const struct event *event)
 {
 	return event->site->function->points == FBTRACE_BOTH_POINTS || event->whole;
@@ -263,7 +276,7 @@ static NOINLINE void enter_any(struct walk *walk, struct stack *stack, const str
 	struct frame *frame;
 	struct step step = { .kind = paired ? STEP_ENTER : STEP_LONE_ENTRY };
 
-	if (stack->frames.count == CALLS_MAX_DEPTH)
+	if (is_too_deep(stack, function))
 		stack_abandon(walk, stack, 0, ABANDON_SKIPPED);
 	caller = top_frame(stack);
 	if (paired && caller && !caller->unseen && is_part_of(function, caller->function)) {
@@ -300,7 +313,7 @@ void stack_enter(struct walk *walk, struct stack *stack, const struct event *eve
 
 	if (walk->filter || function->points != FBTRACE_BOTH_POINTS || function->is_part ||
 	    stack->frames.count >= stack->frames.capacity ||
-	    stack->frames.count == CALLS_MAX_DEPTH) {
+	    stack->frames.count >= CALLS_MAX_SKIPPED) {
 		enter_any(walk, stack, event);
 		return;
 	}
@@ -319,7 +332,7 @@ void stack_enter_unseen(struct walk *walk, struct stack *stack, const struct eve
 	bool shown = caller && caller->shown;
 	struct frame *frame;
 
-	if (stack->frames.count == CALLS_MAX_DEPTH)
+	if (is_too_deep(stack, event->site->function))
 		return;
 	frame = push_frame(stack, event->site->function, context_of(stack, event));
 	frame->unseen = true;
@@ -379,15 +392,20 @@ static bool ends_frame(const struct event *event, const struct frame *frame)
 static NOINLINE void unwind(struct walk *walk, struct stack *stack, const struct event *event)
 {
 	size_t count = is_paired(event) || event->entry_time ? stack->frames.count : 0;
+	size_t outermost = count > CALLS_MAX_SKIPPED ? count - CALLS_MAX_SKIPPED : 0;
 
-	while (count && !ends_frame(event, &stack->frames.items[count - 1]))
+	while (count > outermost && !ends_frame(event, &stack->frames.items[count - 1]))
 		count--;
-	if (!count) {
-		leave_alone(walk, stack, event);
+	if (count == outermost) {
+		if (event->kind != EVENT_UNWOUND)
+			leave_alone(walk, stack, event);
 		return;
 	}
 	stack_abandon(walk, stack, count, ABANDON_SKIPPED);
-	close_frame(walk, stack, event, event->kind == EVENT_OPEN ? ABANDON_OPEN : ABANDON_MISSED);
+	close_frame(walk, stack, event,
+		    event->kind == EVENT_OPEN	 ? ABANDON_OPEN :
+		    event->kind == EVENT_UNWOUND ? ABANDON_UNWOUND :
+						   ABANDON_MISSED);
 }
 
 /* What close_frame comes to for nearly all calls. */

@@ -5,7 +5,9 @@
 
 #include "trace/meter.h"
 
-#define CALLS_MAX_DEPTH 4096
+#define CALLS_MAX_DEPTH (1U << 20)
+/* How far out a return looks for its entry. No kernel stack is deeper, and a user call is told when it is left. */
+#define CALLS_MAX_SKIPPED 4096
 
 /* A task, or the NMIs that hit it. Each CPU's idle task is a thread of its own. */
 struct thread {
@@ -43,6 +45,7 @@ enum abandon_reason {
 	ABANDON_LOST, /* the return may be among lost events */
 	ABANDON_MISSED, /* the module could not catch the return */
 	ABANDON_SKIPPED, /* a caller returned first */
+	ABANDON_UNWOUND, /* by an exception or a longjmp */
 	ABANDON_FILTERED, /* the return is outside the filter */
 };
 

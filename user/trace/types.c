@@ -36,7 +36,7 @@ static void type_free(struct type *type)
 const struct type *types_add(struct types *types, struct type *type)
 {
 	*vec_add(&types->all) = type;
-	type->id = type->id ?: types->all.count;
+	type->id = type->id ?: types->id_base + types->all.count;
 	map_set(&types->by_id, type->id, type);
 	return type;
 }
@@ -118,6 +118,9 @@ static bool has_valid_size(const struct type *type)
 {
 	bool scalar = type->kind >= TYPE_INTEGER && type->kind <= TYPE_POINTER;
 
+	if (type->kind == TYPE_FLOAT)
+		return type->size == sizeof(float) || type->size == sizeof(double) ||
+		       type->size == sizeof(long double);
 	return !scalar || (type->size >= 1 && type->size <= sizeof(u64));
 }
 

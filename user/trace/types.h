@@ -20,6 +20,7 @@ enum type_kind {
 	TYPE_FUNCTION, /* the members are its parameters */
 	TYPE_ARRAY, /* it is signed if it holds text */
 	TYPE_NAMES, /* of no value: the members name an integer's values, and the size is the radix */
+	TYPE_FLOAT, /* of 16 bytes, it is x87's */
 	TYPE_KINDS
 };
 
@@ -55,6 +56,7 @@ struct type {
 struct types {
 	VEC(struct type *) all;
 	struct map by_id;
+	u32 id_base; /* keeps them apart from those of another set in the same trace */
 };
 
 struct type *type_new(enum type_kind kind, const char *name, u32 size);

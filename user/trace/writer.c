@@ -187,6 +187,19 @@ void writer_probe(struct writer *writer, const struct probe *probe, const struct
 		writer_flush(writer);
 }
 
+void writer_descriptions(struct writer *writer, enum chunk_type type, const struct text *items)
+{
+	struct cursor all = { (const u8 *)items->data, (const u8 *)items->data + items->length };
+
+	for (const u8 *start = all.at; items->length && cursor_more(&all);) {
+		get_item(&all);
+		if (cursor_more(&all) && all.at - start < METADATA_CHUNK_SIZE)
+			continue;
+		writer_chunk(writer, type, NULL, 0, start, all.at - start);
+		start = all.at;
+	}
+}
+
 void writer_outputs(struct writer *writer, u32 first, struct cursor items)
 {
 	while (cursor_more(&items)) {

@@ -68,6 +68,8 @@ void writer_begin(struct writer *writer, int fd, const char *name, const struct 
 void writer_info(struct writer *writer, const char *key, const char *value);
 void writer_info_number(struct writer *writer, const char *key, u64 number);
 void writer_probe(struct writer *writer, const struct probe *probe, const struct type *prototype);
+/* @items are encoded types or probes. */
+void writer_descriptions(struct writer *writer, enum chunk_type type, const struct text *items);
 /* @items are encoded outputs, which take the numbers from @first. */
 void writer_outputs(struct writer *writer, u32 first, struct cursor items);
 void writer_event_type(struct writer *writer, const struct fbtrace_event_type *type);
