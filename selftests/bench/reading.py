@@ -66,6 +66,8 @@ def commands(trace):
     found["diff"] = ["diff", trace, trace]
     found["info"] = ["info", trace]
     for name in listed_in_help("export", "Formats"):
+        if name == "llvm-sample":  # it reads counts, and no events
+            continue
         # This one is two files, so it needs a name.
         out = f"{trace}.xray" if name == "xray" else os.devnull
         found[f"export {name}"] = ["export", "--format", name, "-o", out, trace]

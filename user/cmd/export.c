@@ -14,6 +14,7 @@ static const struct export_format *const formats[] = {
 	&export_csv,
 	&export_dat,
 	&export_xray,
+	&export_samples,
 };
 
 static const char help[] =
@@ -35,6 +36,8 @@ static const char help[] =
 	"  csv                   a row for each event\n"
 	"  trace.dat             for trace-cmd report\n"
 	"  xray                  for llvm-xray; its names go to OUT.map\n"
+	"  llvm-sample           the counts of :branch probes by source line, for\n"
+	"                        clang -fprofile-sample-use\n"
 	"\n"
 	READING_HELP
 	"\n"

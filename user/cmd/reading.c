@@ -3,6 +3,8 @@
 
 #include "base/units.h"
 #include "cmd/reading.h"
+#include "lang/lexer.h"
+#include "lang/words.h"
 #include "lang/suggest.h"
 #include "trace/calls.h"
 
@@ -55,10 +57,24 @@ static void time_range_option(struct reading *reading)
 	free(from);
 }
 
+/* The output shows a C++ or Rust name with no provider, and that is how users will paste it. */
+static bool is_scoped_name(const char *text)
+{
+	char *first = xstrndup(text, strcspn(text, ":"));
+	bool is_provider = !*first ||
+			   is_one_of(first, "fbt syscall tracepoint rawtp dtrace profile");
+
+	free(first);
+	return strstr(text, "::") && !is_provider && !user_prefix(text);
+}
+
 static void specs_option(const struct reading *reading, struct specs *specs)
 {
-	if (specs_parse(specs, optarg))
+	char *text = xasprintf("%s%s", is_scoped_name(optarg) ? "user:" : "", optarg);
+
+	if (specs_parse(specs, text))
 		exit(EXIT_USAGE);
+	free(text);
 	vec_for_each(spec, &specs->list) {
 		if (spec->points != FBTRACE_BOTH_POINTS)
 			usage_error(reading->verb, "'%s': a filter takes whole calls, so no point",
@@ -119,6 +135,19 @@ void reading_option(struct reading *reading, int option)
 	reading->filters = true;
 }
 
+/* A program's function answers to its demangled name too, with or without "user:". */
+static bool names_function(const struct spec *spec, const struct function *function)
+{
+	if (!provider_is_user(function->provider))
+		return !provider_is_user(spec->provider) &&
+		       spec_matches_module(spec, function->module) &&
+		       spec_matches_function(spec, function->symbol, function->nth);
+	return (!spec->module || spec_matches_object(spec, function->module,
+						     !strcmp(function->label, function->name))) &&
+	       (spec_matches_function(spec, function->name, function->nth) ||
+		(!is_glob(spec->function) && !strcmp(spec->function, function->symbol)));
+}
+
 /* Replaces the bits of @mask with @mark, in the functions that the specs name. */
 static void mark_functions(u8 *marks, const struct trace *trace, const struct specs *specs, u8 mask,
 			   u8 mark)
@@ -130,8 +159,7 @@ static void mark_functions(u8 *marks, const struct trace *trace, const struct sp
 		vec_for_each(entry, &trace->catalog.functions) {
 			const struct function *function = *entry;
 
-			if (spec_matches_module(spec, function->module) &&
-			    spec_matches_function(spec, function->symbol, function->nth)) {
+			if (names_function(spec, function)) {
 				marks[function->index] = (marks[function->index] & ~mask) | mark;
 				any = true;
 			}

@@ -178,7 +178,9 @@ static void close_slice(struct chrome *chrome, struct track *track, const struct
 	u64 end = advance(track, step->event ? since_start(chrome, step->event->time) : 0);
 	const struct slice *slice = &track->open.items[--track->open.count];
 
-	text_add(new_name(chrome), step->timed ? "" : UNFINISHED_PREFIX);
+	text_add(new_name(chrome), step->timed			   ? "" :
+				   step->reason == ABANDON_UNWOUND ? "[unwound] " :
+								     UNFINISHED_PREFIX);
 	text_add(&chrome->name, step->function->label);
 	begin_event(chrome, track, "X", context_name(step->context), slice->start);
 	add_time(chrome->out, "dur", end - slice->start);
@@ -327,7 +329,7 @@ static struct track *track_of(struct thread *thread)
 	track = thread->view = xzalloc(sizeof(*track));
 	track->pid = thread->task.pid;
 	track->tid = thread->task.tid;
-	if (!track->tid || thread->lane == FBTRACE_LANE_NMI)
+	if (!track->tid || thread->lane == FBTRACE_LANE_NMI || thread->task.key & TASK_KEY_CONTEXT)
 		track->tid = FIRST_MADE_UP_TID + thread->number;
 	return track;
 }

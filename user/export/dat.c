@@ -53,7 +53,9 @@ static u64 *choose_addresses(const struct catalog *catalog)
 /* To a reader 0 is the idle task, so one outside the recorder's namespace needs another id. */
 static u32 tid_of(const struct thread *thread)
 {
-	return thread->task.tid || !thread->task.key ? thread->task.tid : made_up_tid(thread);
+	return (thread->task.tid && !(thread->task.key & TASK_KEY_CONTEXT)) || !thread->task.key ?
+		       thread->task.tid :
+		       made_up_tid(thread);
 }
 
 /* The file has one name for each id: the last one of the first task that ends with it. */
@@ -201,7 +203,10 @@ static void add_event(struct dat *dat, const struct step *step, const struct eve
 		text_add_result(&dat->detail, event);
 		add_note(dat, step, DAT_LONE_RETURN);
 	} else {
-		add_no_return(dat, step, step_is_open(step) ? ABANDON_OPEN : ABANDON_MISSED);
+		add_no_return(dat, step,
+			      step_is_open(step)	   ? ABANDON_OPEN :
+			      event->kind == EVENT_UNWOUND ? ABANDON_UNWOUND :
+							     ABANDON_MISSED);
 	}
 }
 

@@ -76,9 +76,8 @@ static void add_block(const struct drawing *drawing, const struct block *block)
 	text_add(text, "];\n");
 }
 
-static void add_way(const struct drawing *drawing, const struct block *from, int which)
+static void add_way(const struct drawing *drawing, const struct block *from, const struct way *way)
 {
-	const struct way *way = &from->ways[which];
 	struct text *text = drawing->text;
 
 	if (!way->to)
@@ -87,13 +86,29 @@ static void add_way(const struct drawing *drawing, const struct block *from, int
 	add_name(drawing, from);
 	text_add(text, " -> ");
 	add_name(drawing, way->to);
-	text_addf(text, " [arrowhead=%s", which == WAY_TAKEN ? "normal" : "empty");
+	text_addf(text, " [arrowhead=%s", way == &from->ways[WAY_ONWARD] ? "empty" : "normal");
 	if (way->count == UNKNOWN_COUNT)
 		text_add(text, ", label=\" ?\", style=dashed];\n");
 	else
 		text_addf(text, ", label=\" %llu\", count=%llu, penwidth=%.1f%s];\n", way->count,
 			  way->count, 1 + 5 * heat(drawing, way->count),
 			  way->count ? "" : ", color=gray75");
+}
+
+static void add_ways(const struct drawing *drawing, const struct block *from)
+{
+	const struct branch *branch = from->last->branch;
+
+	add_way(drawing, from, &from->ways[WAY_TAKEN]);
+	add_way(drawing, from, &from->ways[WAY_ONWARD]);
+	if (!branch)
+		return;
+	vec_for_each(target, &branch->targets.list) {
+		const struct instruction *to = flow_indirect_target(&drawing->flow, branch, target);
+
+		if (to)
+			add_way(drawing, from, &(struct way){ to->block, target->count });
+	}
 }
 
 static void add_flow(struct sink *out, struct drawing drawing)
@@ -111,8 +126,7 @@ static void add_flow(struct sink *out, struct drawing drawing)
 		sink_flush_if_long(out);
 	}
 	flow_for_each_block(block, &drawing.flow) {
-		add_way(&drawing, block, WAY_TAKEN);
-		add_way(&drawing, block, WAY_ONWARD);
+		add_ways(&drawing, block);
 		sink_flush_if_long(out);
 	}
 	text_add(drawing.text, "\t}\n");

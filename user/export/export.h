@@ -27,6 +27,7 @@ extern const struct export_format export_chrome, export_folded, export_flamegrap
 	export_csv;
 extern const struct export_format export_dat;
 extern const struct export_format export_xray;
+extern const struct export_format export_samples;
 
 /* A walk ahead of the real one, which leaves it to that one to report damage. */
 void export_rehearse(struct trace *trace, visit_fn *visit, void *data);

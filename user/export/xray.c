@@ -111,10 +111,29 @@ static void add_return(struct xray *xray, struct track *track, const struct step
 	add_call(xray, track, step, site_is_tail(event->site) ? XRAY_TAIL_EXIT : XRAY_EXIT, TIMED);
 }
 
+/* A program's own events go back as they came. Returns false for any other, and for an empty one. */
+static bool add_own_event(struct xray *xray, struct track *track, const struct event *event)
+{
+	const char *name = event->kind == EVENT_POINT ? event->site->function->symbol : "";
+	const struct fbtrace_field *field = fields_find(event->fields, FBTRACE_FIELD_ARGUMENT);
+	bool is_typed = !strcmp(name, "xray:typed") && event->nr_values;
+
+	if (!field || !field->size || (!is_typed && strcmp(name, "xray:custom") != 0))
+		return false;
+	text_add_bytes(new_data(xray, ""), field->data, field->size);
+	if (is_typed)
+		xray_log_typed(xray->log, &track->place, event->values[0], &xray->data);
+	else
+		xray_log_custom(xray->log, &track->place, &xray->data);
+	return true;
+}
+
 static void add_instant(struct xray *xray, struct track *track, const struct event *event)
 {
 	struct text *data = new_data(xray, "");
 
+	if (add_own_event(xray, track, event))
+		return;
 	text_add_instant_name(data, event);
 	text_add_char(data, '(');
 	text_add_instant_values(data, event);
@@ -194,6 +213,10 @@ static int write_xray(struct export_job *job)
 	xray.abandoned = export_find_unfinished(trace);
 
 	xray.ids = xzalloc((trace->catalog.functions.count + 1) * sizeof(*xray.ids));
+	vec_for_each(item, &trace->info) {
+		if (!strcmp(item->key, XRAY_IDS_KEY))
+			xray_map_reserve(&xray.map, strtoul(item->value, NULL, 10));
+	}
 	xray.log = xray_log_begin(&job->out);
 	begin_losses(&xray);
 	calls_walk(trace, visit, &xray);

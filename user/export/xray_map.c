@@ -11,6 +11,7 @@
 
 #define TEXT_ADDRESS 0x1000
 #define FUNCTION_SIZE 16
+#define MAX_RESERVED (1U << 20)
 
 enum section {
 	TEXT = 1,
@@ -35,12 +36,24 @@ static u32 begin_name(struct xray_map *map)
 	return map->names.length;
 }
 
+void xray_map_reserve(struct xray_map *map, u32 count)
+{
+	for (; map->nr_reserved < count && map->nr_reserved < MAX_RESERVED; map->nr_reserved++)
+		*vec_add(&map->offsets) = 0;
+}
+
 u32 xray_map_add(struct xray_map *map, const struct function *function, const char *prefix)
 {
-	*vec_add(&map->offsets) = begin_name(map);
+	u32 id = function->xray_id;
+
+	if (*prefix || !id || id > map->nr_reserved || map->offsets.items[id - 1]) {
+		vec_add(&map->offsets);
+		id = map->offsets.count;
+	}
+	map->offsets.items[id - 1] = begin_name(map);
 	text_add(&map->names, prefix);
 	text_add_symbol(&map->names, function);
-	return map->offsets.count;
+	return id;
 }
 
 static bool add_section(Elf *elf, const Elf64_Shdr *wanted, void *bytes)

@@ -9,9 +9,12 @@
 /* All zeroes is an empty one. */
 struct xray_map {
 	struct text names;
-	VEC(u32) offsets; /* in the names, by id - 1 */
+	VEC(u32) offsets; /* in the names, by id - 1; 0 if it has none */
+	u32 nr_reserved;
 };
 
+/* Keeps the first ids for the functions that have them in their own program. */
+void xray_map_reserve(struct xray_map *map, u32 count);
 /* Returns a new id, for the function's name after @prefix. */
 u32 xray_map_add(struct xray_map *map, const struct function *function, const char *prefix);
 /* @out must be an empty file. */

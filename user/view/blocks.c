@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's list of sites says where control may turn; the disassembler adds
+ * The probe's list of sites says where control may turn; the disassembler adds
  * only the returns. A block ran as often as the first counted site in it. One
  * that has none ran as often as control came to it, if every way there is known.
  */
@@ -32,6 +32,12 @@ struct instruction *flow_find(const struct flow *flow, s64 offset)
 struct instruction *flow_target(const struct flow *flow, const struct branch *branch)
 {
 	return branch->target ? flow_find(flow, target_offset(flow, branch)) : NULL;
+}
+
+struct instruction *flow_indirect_target(const struct flow *flow, const struct branch *branch,
+					 const struct branch_target *target)
+{
+	return is_jump(branch) ? flow_find(flow, target->offset) : NULL;
 }
 
 /* No instruction may run into a site, so a byte that the disassembler lacks spoils little. */
@@ -79,6 +85,10 @@ static void decode(struct flow *flow)
 	vec_for_each(branch, &flow->probe->branches) {
 		if (is_jump(branch) && flow_target(flow, branch))
 			flow_target(flow, branch)->is_target = true;
+		vec_for_each(target, &branch->targets.list) {
+			if (flow_indirect_target(flow, branch, target))
+				flow_indirect_target(flow, branch, target)->is_target = true;
+		}
 	}
 }
 
@@ -181,11 +191,24 @@ static bool may_have_jump_table(const struct flow *flow)
 		const struct branch *branch = block->last->branch;
 
 		has_orphan |= block != flow->blocks && !block->ways_in;
-		jumps |= branch && branch->kind == FBTRACE_INNER_JUMP_INDIRECT &&
-			 branch->skip != FBTRACE_SKIP_STATIC_CALL &&
-			 (!branch_is_counted(flow->probe, branch) || branch->count.taken);
+		jumps |=
+			branch && branch->kind == FBTRACE_INNER_JUMP_INDIRECT &&
+			branch->skip != FBTRACE_SKIP_STATIC_CALL &&
+			(!branch_is_counted(flow->probe, branch) || branch_count_elsewhere(branch));
 	}
 	return has_orphan && jumps;
+}
+
+static void add_indirect_inflow(struct flow *flow)
+{
+	vec_for_each(branch, &flow->probe->branches) {
+		vec_for_each(target, &branch->targets.list) {
+			const struct instruction *to = flow_indirect_target(flow, branch, target);
+
+			if (to)
+				to->block->inflow = add_counts(to->block->inflow, target->count);
+		}
+	}
 }
 
 static void count_blocks(struct flow *flow)
@@ -193,8 +216,12 @@ static void count_blocks(struct flow *flow)
 	bool trusts_inflow = !may_have_jump_table(flow);
 	VEC(struct block *) known = {};
 
+	add_indirect_inflow(flow);
 	flow_for_each_block(block, flow) {
 		block->runs = own_count(flow, block);
+		if (block->runs == UNKNOWN_COUNT && trusts_inflow && block->inflow &&
+		    !block->ways_in && block != flow->blocks)
+			block->runs = block->inflow;
 		if (block->runs != UNKNOWN_COUNT)
 			*vec_add(&known) = block;
 	}
@@ -247,6 +274,8 @@ void text_add_destination(struct text *text, const struct flow *flow, const stru
 		text_add(text, flow->probe->function->name);
 		if (target->offset)
 			text_add_offset(text, target->offset);
+	} else if (branch->destination) {
+		text_add(text, branch->destination);
 	} else if (name) {
 		const char *plus = strrchr(name->text, '+');
 
@@ -279,7 +308,10 @@ void text_add_instruction(struct text *text, const struct flow *flow,
 	bool is_direct = operand && !strncmp(operand, " 0x", 3) && !strchr(operand, '(');
 
 	if (!branch) {
-		text_add(text, instruction->code.class == CODE_JUMP ? "jmp <return thunk>" : code);
+		text_add(text,
+			 instruction->code.class == CODE_JUMP && !flow->probe->function->provider ?
+				 "jmp <return thunk>" :
+				 code);
 	} else if (is_direct && instruction->code.class != CODE_UNDECODABLE) {
 		text_add_bytes(text, code, operand + 1 - code);
 		if (branch->target)

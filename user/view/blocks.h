@@ -6,7 +6,7 @@
 #include "trace/file.h"
 #include "view/disassembly.h"
 
-/* Of a count that the kernel did not make, and that does not follow from those that it did. */
+/* Of a count that was not made, and that does not follow from those that were. */
 #define UNKNOWN_COUNT (~0ULL)
 
 struct instruction {
@@ -57,6 +57,9 @@ void flow_free(struct flow *flow);
 struct instruction *flow_find(const struct flow *flow, s64 offset);
 /* What a site leads to, if that is in the function. */
 struct instruction *flow_target(const struct flow *flow, const struct branch *branch);
+
+struct instruction *flow_indirect_target(const struct flow *flow, const struct branch *branch,
+					 const struct branch_target *target);
 
 /* "f+0x1a", "kfree" or an address, not yet escaped. The site must have a target. */
 void text_add_destination(struct text *text, const struct flow *flow, const struct branch *branch);

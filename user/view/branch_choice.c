@@ -46,7 +46,7 @@ struct branch_choice branch_choice_make(const struct trace *trace)
 		warning("%s has no saved counts for %zu function%s; the recorder saves them as it ends",
 			trace->name, unsaved, plural(unsaved));
 	if (choice.kept.count && filter && chooses_events(filter))
-		warning("the kernel summed the branch counts over the whole recording, so only -f and -x apply to them; give record a COMMAND, --pid or --graph");
+		warning("the branch counts are sums over the whole recording, so only -f and -x apply to them; give record a COMMAND, --pid or --graph");
 	return choice;
 }
 

@@ -33,7 +33,13 @@ void call_edges_count(struct call_edges *edges, const struct step *step,
 	ends.addr = step->event->call_site;
 	moment = (struct moment){ edges->trace, step->event->time };
 	ends.name = name_at(moment, tail_caller_place(ends.addr, step->function->addr)) ?:
-			    name_at(moment, (struct place){ .addr = ends.addr, .is_return = true });
+			    name_at(moment, event_caller(step->event));
+	/* A program's calls have one name in every process, but not one address. */
+	if (step->function->provider && ends.name) {
+		ends.addr = 0;
+		ends.name = map_add_name(&edges->by_text, ends.name->text, strlen(ends.name->text),
+					 (void *)ends.name) ?: ends.name;
+	}
 	if (around && ends.name && !strcmp(ends.name->text, AFTER_TAIL_CALL) &&
 	    function_may_jump_to(around, step->function))
 		ends.tail_caller = around;
@@ -104,4 +110,5 @@ void call_edges_free(struct call_edges *edges)
 {
 	vec_free_all(&edges->list);
 	map_free(&edges->by_ends);
+	map_free(&edges->by_text);
 }

@@ -28,7 +28,7 @@ struct call_edge {
 struct call_edges {
 	struct trace *trace;
 	VEC(struct call_edge *) list;
-	struct map by_ends;
+	struct map by_ends, by_text;
 	u64 left_out, lost;
 };
 

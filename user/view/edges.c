@@ -92,6 +92,26 @@ static void add_file_line(struct page *page, struct site site, size_t start)
 	page->line = line;
 }
 
+static void add_target(struct page *page, u64 count, const char *name)
+{
+	add_column(&page->out, "");
+	add_count(&page->out, count);
+	text_add_spaces(&page->out, COUNT_WIDTH + page->offset_width + 7);
+	text_add(&page->out, "to ");
+	text_add_printable(&page->out, name, strlen(name));
+	text_add_char(&page->out, '\n');
+}
+
+static void add_targets(struct page *page, const struct branch *branch)
+{
+	if (!branch || !branch->targets.list.count)
+		return;
+	vec_for_each(target, &branch->targets.list)
+		add_target(page, target->count, target->name);
+	if (branch_count_elsewhere(branch))
+		add_target(page, branch_count_elsewhere(branch), "places that were not kept");
+}
+
 static void add_block(struct page *page, const struct flow *flow, const struct block *block)
 {
 	struct text *text = &page->out;
@@ -118,6 +138,7 @@ static void add_block(struct page *page, const struct flow *flow, const struct b
 			text_add_colour(text, COLOUR_NORMAL);
 		add_reason(text, at->branch);
 		text_add_char(text, '\n');
+		add_targets(page, at->branch);
 		text_flush_if_long(text, stdout);
 	}
 }
@@ -241,6 +262,21 @@ static void json_count(struct text *text, const char *key, bool counted, u64 cou
 		text_add(text, "null");
 }
 
+static void json_targets(struct text *text, const struct branch *branch)
+{
+	json_key(text, "targets");
+	text_add_char(text, '[');
+	vec_for_each(target, &branch->targets.list) {
+		if (target != branch->targets.list.items)
+			text_add_char(text, ',');
+		json_begin(text);
+		json_string(text, "to", target->name);
+		json_unsigned(text, "count", target->count);
+		text_add_char(text, '}');
+	}
+	text_add_char(text, ']');
+}
+
 static void json_site(struct page *page, const struct flow *flow, const struct branch *branch)
 {
 	const struct instruction *instruction = flow_find(flow, branch->offset);
@@ -264,6 +300,10 @@ static void json_site(struct page *page, const struct flow *flow, const struct b
 		text_add_destination(&words, flow, branch);
 		json_string(text, "destination", text_string(&words));
 	}
+	if (counted && site.function->provider == FBTRACE_PROVIDER_USER &&
+	    (branch->kind == FBTRACE_INNER_JUMP_INDIRECT ||
+	     branch->kind == FBTRACE_INNER_CALL_INDIRECT))
+		json_targets(text, branch);
 	if (instruction) {
 		words.length = 0;
 		text_add_instruction(&words, flow, instruction);

@@ -68,6 +68,10 @@ static void add_return(struct text *text, const struct step *step)
 
 	text_add(text, "<- ");
 	text_add(text, step->function->label);
+	if (event->kind == EVENT_UNWOUND) {
+		text_add_mark(text, abandon_mark(ABANDON_UNWOUND));
+		return;
+	}
 	text_add_offset(text, event->site->offset);
 	if (event->entry_time && step->kind == STEP_LONE_RETURN)
 		text_add_arguments(text, event);

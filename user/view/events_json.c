@@ -62,7 +62,7 @@ static void add_call(struct text *text, const struct step *step)
 	} else if (event->kind == EVENT_OPEN) {
 		json_arguments(text, event);
 		json_unsigned(text, "duration", step->so_far);
-	} else {
+	} else if (event->kind != EVENT_UNWOUND) {
 		if (event->entry_time)
 			json_arguments(text, event);
 		json_result(text, event);
@@ -73,7 +73,7 @@ static void add_call(struct text *text, const struct step *step)
 			json_bool(text, "tail", true);
 	}
 
-	if (!function->provider)
+	if (provider_has_code(function->provider))
 		json_address(text, "addr", function->addr);
 }
 
@@ -109,9 +109,7 @@ static bool visit(void *data, const struct step *step)
 		if (event->kind == EVENT_ENTRY && event->call_site) {
 			json_key(text, "caller");
 			text_add_place(text, (struct moment){ viewer->trace, event->time },
-				       (struct place){ .addr = event->call_site,
-						       .is_return = true },
-				       true);
+				       event_caller(event), true);
 		}
 		json_outputs(text, viewer->trace, event);
 	}

@@ -4,6 +4,9 @@
  * errno, and each with the path below it. If the call fails too, it picks the
  * one that explains its errno and the others are dropped as handled. So paths
  * grow from the bottom, and nothing but the open calls holds any.
+ *
+ * The kernel's failures matter when they get out of it. A program has no such edge,
+ * so there a failure is reported from the call that has not passed it on.
  */
 #include <errno.h>
 
@@ -34,6 +37,8 @@ struct suspect {
 	struct failure *failure;
 	u64 results; /* the caller's count, with this one */
 	bool retried;
+	struct failed_call
+		due; /* if it is to be reported unless it is passed on; borrows the path */
 };
 
 struct open_call {
@@ -41,6 +46,7 @@ struct open_call {
 	size_t entry; /* where it starts among the thread's entries */
 	unsigned int nr_values;
 	bool forgot;
+	bool is_of_program;
 	u64 results; /* how many callees gave one */
 	unsigned int nr_suspects;
 	struct suspect suspects[MAX_SUSPECTS]; /* the latest last */
@@ -99,6 +105,11 @@ static int error_of(s64 value)
 	return errno_name(value) ? (int)-value : 0;
 }
 
+static const struct suspect *last_suspect(const struct open_call *call)
+{
+	return call->nr_suspects ? &call->suspects[call->nr_suspects - 1] : NULL;
+}
+
 static const struct suspect *suspect_with(const struct open_call *call, int error)
 {
 	for (unsigned int i = 0; i < call->nr_suspects; i++) {
@@ -106,6 +117,21 @@ static const struct suspect *suspect_with(const struct open_call *call, int erro
 			return &call->suspects[i];
 	}
 	return NULL;
+}
+
+/* A program's -1 or NULL says only that it has failed, and the last call within it says why. */
+static int find_user_error(const struct type *type, const struct open_call *call, u64 result)
+{
+	unsigned int spare = type ? 64 - type->size * 8 : 32;
+	const struct suspect *last = last_suspect(call);
+	s64 value;
+
+	if (type && type->kind != TYPE_POINTER && (type->kind != TYPE_INTEGER || !type->is_signed))
+		return 0;
+	value = (s64)(result << spare) >> spare;
+	if (type && type->kind == TYPE_POINTER ? !value || value == -1 : value == -1)
+		return last ? last->failure->error : 0;
+	return type && type->kind == TYPE_INTEGER ? error_of(value) : 0;
 }
 
 static int find_error(const struct step *step, const struct open_call *call, bool *guessed)
@@ -118,6 +144,8 @@ static int find_error(const struct step *step, const struct open_call *call, boo
 		return 0;
 	value = step->event->values[0];
 	*guessed = !type;
+	if (step->function->provider == FBTRACE_PROVIDER_USER)
+		return find_user_error(type, call, value);
 	/* Writing an int to eax clears the top of rax. */
 	if (!type)
 		return error_of(value >> 32 ? (s64)value : (s32)value);
@@ -159,11 +187,6 @@ static int buried_error(const struct failure *path)
 	while (path && !path->error)
 		path = path->next;
 	return path ? path->error : 0;
-}
-
-static const struct suspect *last_suspect(const struct open_call *call)
-{
-	return call->nr_suspects ? &call->suspects[call->nr_suspects - 1] : NULL;
 }
 
 static enum link find_cause(const struct open_call *call, int error, struct failure **cause)
@@ -228,7 +251,7 @@ static struct failure *judge(struct search *search, const struct step *step,
 {
 	bool guessed = false;
 	int error = find_error(step, call, &guessed);
-	struct failure *failure, *cause = error ? NULL : find_buried(call);
+	struct failure *failure, *cause = error || call->is_of_program ? NULL : find_buried(call);
 
 	if (!error && !cause)
 		return NULL;
@@ -240,10 +263,17 @@ static struct failure *judge(struct search *search, const struct step *step,
 	return failure;
 }
 
+static void report(struct search *search, const struct failed_call *failed)
+{
+	search->stopped = search->stopped || !search->report(search->data, failed);
+}
+
 static void drop_suspect(struct search *search, struct open_call *call, unsigned int index)
 {
 	struct suspect *suspect = &call->suspects[index];
 
+	if (suspect->due.path && suspect->failure->references == 1)
+		report(search, &suspect->due);
 	release(search, suspect->failure);
 	memmove(suspect, suspect + 1, (--call->nr_suspects - index) * sizeof(*suspect));
 }
@@ -268,7 +298,9 @@ static void add_suspect(struct search *search, struct open_call *caller,
 		drop_suspect(search, caller, alike ? alike - caller->suspects : 0);
 	caller->suspects[caller->nr_suspects++] =
 		(struct suspect){ .failure = hold(failure), .results = ++caller->results };
-	caller->last = kept ? *failed : (struct failed_call){};
+	caller->last = kept && !caller->is_of_program ? *failed : (struct failed_call){};
+	if (kept && caller->is_of_program)
+		caller->suspects[caller->nr_suspects - 1].due = *failed;
 }
 
 static void note_success(struct open_call *caller, const struct step *step)
@@ -300,11 +332,6 @@ static void tell_caller(struct search *search, struct open_call *caller, const s
 	}
 }
 
-static void report(struct search *search, const struct failed_call *failed)
-{
-	search->stopped = search->stopped || !search->report(search->data, failed);
-}
-
 static void settle_outermost(struct search *search, struct calls *calls, bool stands)
 {
 	if (calls->outermost.path && stands)
@@ -328,6 +355,7 @@ static struct open_call *push_call(struct calls *calls, const struct step *step)
 	call->entry = calls->entries.length;
 	call->nr_values = is_entry ? event->nr_values : event->nr_entry_values;
 	call->forgot = false;
+	call->is_of_program = step->function->provider == FBTRACE_PROVIDER_USER;
 	call->results = call->nr_suspects = 0;
 	call->buried = call->last.path = NULL;
 	if (call->nr_values)
@@ -346,7 +374,7 @@ static void pop_call(struct search *search, struct calls *calls)
 	struct open_call *call = &calls->open.items[--calls->open.count];
 
 	while (call->nr_suspects)
-		drop_suspect(search, call, call->nr_suspects - 1);
+		drop_suspect(search, call, 0);
 	release(search, call->buried);
 	calls->entries.length = call->entry;
 }

@@ -11,7 +11,8 @@
 #define TIME_WIDTH 10
 #define COUNTER_WIDTH 13
 
-static const char *const omission_names[OMISSIONS] = { "open", "missed", "unmatched", "cut" };
+static const char *const omission_names[OMISSIONS] = { "open", "missed", "unmatched", "unwound",
+						       "cut" };
 
 struct column column_new(const struct profile *profile, const char *prefix, enum measure measure)
 {

@@ -23,8 +23,7 @@ static struct counts count_events(struct trace *trace)
 		counts.kinds[event->kind]++;
 		if (event->kind == EVENT_LOST)
 			counts.lost += event->lost;
-		if (!event_is_own(event) || event->kind == EVENT_MISSED ||
-		    event->kind == EVENT_OPEN)
+		if (!event_is_own(event) || (event_ends_call(event) && event->kind != EVENT_RETURN))
 			continue;
 		counts.events++;
 		counts.first = counts.first ?: event->time;
@@ -89,8 +88,9 @@ static void add_item(struct text *text, const struct info_item *item)
 {
 	size_t prefix = strlen(BUILD_ID_KEY);
 	bool is_build_id = !strncmp(item->key, BUILD_ID_KEY, prefix);
+	bool is_path = !strncmp(item->key, PATH_KEY, strlen(PATH_KEY));
 
-	add_key(text, is_build_id ? "build_id" : item->key);
+	add_key(text, is_build_id ? "build_id" : is_path ? "path" : item->key);
 	text_add_printable(text, item->value, strlen(item->value));
 	if (is_build_id) {
 		text_add_char(text, ' ');

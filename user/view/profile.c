@@ -80,6 +80,7 @@ static NOINLINE void count_call(struct tally *tally, const struct step *step)
 		tally->lone_entries++;
 	else if (step->kind == STEP_ABANDON)
 		tally->omitted[step->reason == ABANDON_MISSED	? OMITTED_MISSED :
+			       step->reason == ABANDON_UNWOUND	? OMITTED_UNWOUND :
 			       step->reason == ABANDON_FILTERED ? OMITTED_CUT :
 								  OMITTED_OPEN]++;
 	if (tally->longest_open < step->so_far)

@@ -27,6 +27,7 @@ enum omission {
 	OMITTED_OPEN,
 	OMITTED_MISSED,
 	OMITTED_UNMATCHED,
+	OMITTED_UNWOUND,
 	OMITTED_CUT, /* by the filter */
 	OMISSIONS
 };

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <float.h>
+#include <math.h>
+
 #include "view/showing.h"
 #include "base/json.h"
 #include "view/pointee.h"
@@ -119,6 +122,40 @@ static void show_scalar(const struct showing *showing, const struct type *type, 
 		text_add_unsigned(text, value);
 }
 
+static long double nearest(const char *digits, size_t size)
+{
+	return size == sizeof(float)  ? strtof(digits, NULL) :
+	       size == sizeof(double) ? strtod(digits, NULL) :
+					strtold(digits, NULL);
+}
+
+/* In the fewest digits that tell it from its neighbours. JSON has no number for what is not finite. */
+static void show_float(const struct showing *showing, const u8 *bytes, size_t size)
+{
+	union {
+		float single;
+		double twice;
+		long double extended;
+	} number;
+	long double value;
+	char digits[48];
+
+	memcpy(&number, bytes, size);
+	value = size == sizeof(float)  ? number.single :
+		size == sizeof(double) ? number.twice :
+					 number.extended;
+	for (int count = size == sizeof(float) ? FLT_DIG : DBL_DIG; count <= LDBL_DECIMAL_DIG;
+	     count++) {
+		snprintf(digits, sizeof(digits), "%.*Lg", count, value);
+		if (nearest(digits, size) == value)
+			break;
+	}
+	if (showing->json && !isfinite(value))
+		text_add_json(showing->text, digits, strlen(digits));
+	else
+		text_add(showing->text, digits);
+}
+
 void show_members(struct showing *showing, const struct type *type, u64 bit_offset)
 {
 	vec_for_each(member, &type->members) {
@@ -201,6 +238,8 @@ void show_value(struct showing *showing, const struct type *type, u64 bit_offset
 		show_text(showing, (const char *)bytes, type->size);
 	} else if (type->kind == TYPE_ARRAY) {
 		show_array(showing, type, bit_offset);
+	} else if (type->kind == TYPE_FLOAT) {
+		show_float(showing, bytes, type->size);
 	} else if (type->kind == TYPE_OPAQUE) {
 		text_add_opaque(showing->text, bytes, bits / 8, showing->json);
 	} else {

@@ -39,8 +39,8 @@ static const char *site_engine(const struct fbtrace_site_info *site)
 
 static bool is_displaced(const struct probe *probe, const struct fbtrace_site_info *site)
 {
-	return !kind_is_boundary(probe->kind) && site->engine &&
-	       !memcmp(site->before, site->after, sizeof(site->after));
+	return (!kind_is_boundary(probe->kind) || provider_is_user(probe->provider)) &&
+	       site->engine && !memcmp(site->before, site->after, sizeof(site->after));
 }
 
 void text_add_sites(struct text *text, const struct probe *probe)
@@ -50,8 +50,8 @@ void text_add_sites(struct text *text, const struct probe *probe)
 		struct listing before = list_site(probe, site, site->before);
 		struct listing after = list_site(probe, site, site->after);
 
-		text_add_label(text, probe->module, probe->symbol, strlen(probe->symbol),
-			       probe->nth);
+		text_add_label(text, probe->module, probe->name ?: probe->symbol,
+			       strlen(probe->name ?: probe->symbol), probe->nth);
 		text_add_offset(text, site->offset);
 		text_addf(text, "  %s (%s) at %#llx, ", probe_point_name(probe),
 			  site_kind_name(site->kind), probe->addr + site->offset);
@@ -79,7 +79,7 @@ void json_sites(struct text *text, const struct probe *probe)
 
 		json_begin(text);
 		json_string(text, "module", probe->module);
-		json_string(text, "func", probe->symbol);
+		json_string(text, "func", probe->name ?: probe->symbol);
 		json_string(text, "point", probe_point_name(probe));
 		json_signed(text, "offset", site->offset);
 		json_address(text, "addr", probe->addr + site->offset);

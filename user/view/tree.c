@@ -231,6 +231,8 @@ static void add_end(struct block *block, const struct step *step)
 	}
 	if (step->kind == STEP_ABANDON)
 		text_add_mark(lines, abandon_mark(step->reason));
+	else if (ends_at_jump(step->event))
+		text_add(lines, "  (tail call)");
 	text_add_char(lines, '\n');
 }
 
@@ -324,6 +326,8 @@ static u64 shape_of(struct tree *tree, const struct step *step)
 {
 	if (step->kind == STEP_PAUSE && !step->pause->open)
 		return pause_shape(step->pause);
+	if (step->kind == STEP_ABANDON && step->reason == ABANDON_UNWOUND)
+		return shape_add(~0ULL, 0);
 	if (!step->event || step->event->kind > EVENT_RETURN || has_outputs(step))
 		return shape_add(~0ULL, ++tree->nr_unique);
 	if (step->kind == STEP_RETURN)

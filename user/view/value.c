@@ -83,14 +83,22 @@ static bool has_result(const struct event *event)
 	return event->nr_values && (!result_type(event) || result_type(event)->kind != TYPE_VOID);
 }
 
-/* The kernel returns errors in signed integers, in pointers and in unsigned longs. */
+bool ends_at_jump(const struct event *event)
+{
+	return event->site->function->provider == FBTRACE_PROVIDER_USER && !event->nr_values &&
+	       site_is_tail(event->site) &&
+	       (!result_type(event) || result_type(event)->kind != TYPE_VOID);
+}
+
+/* The kernel returns errors in signed integers, in pointers and in unsigned longs. A program's -1 is no EPERM. */
 int result_error(const struct event *event)
 {
 	const struct showing showing = { .bytes = (const u8 *)event->values };
 	const struct type *type = result_type(event);
 	s64 value;
 
-	if (!event->nr_values || (type && type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER))
+	if (!event->nr_values || event->site->function->provider == FBTRACE_PROVIDER_USER ||
+	    (type && type->kind != TYPE_INTEGER && type->kind != TYPE_POINTER))
 		return 0;
 	/* An int leaves the upper half of its register clear. */
 	if (type)
@@ -107,7 +115,12 @@ static const char *error_in(const struct event *event)
 
 static void add_result(struct showing *showing, const struct event *event)
 {
-	if (result_type(event))
+	const struct fbtrace_field *string =
+		find_pointee(event->fields, FBTRACE_RESULT_WORD * 64ULL);
+
+	if (string)
+		text_add_pointee(showing->text, string, showing->json);
+	else if (result_type(event))
 		show_value(showing, result_type(event), 0, 0);
 	else
 		show_raw(showing, event->values[0]);
@@ -195,5 +208,5 @@ u64 result_shape(const struct event *event)
 	if (result_error(event) || !has_result(event) || !type || type->kind > TYPE_POINTER)
 		return -(u64)result_error(event);
 	value = showing_load(&showing, 0, type->size * 8, type->is_signed);
-	return has_names(type) ? value : value != 0;
+	return has_names(type) ? value : (u64)(value != 0) + (type->is_signed && (s64)value < 0);
 }

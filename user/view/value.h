@@ -12,6 +12,8 @@ void text_add_argument_list(struct text *text, const struct event *entry, bool j
 /* " = -EAGAIN", or nothing for a void function */
 void text_add_result(struct text *text, const struct event *event);
 
+/* Has a user function left for code that is not probed, so that its time and result are not known? */
+bool ends_at_jump(const struct event *event);
 /* The errno that a return has, or with no prototype seems to have; or 0. */
 int result_error(const struct event *event);
 /* Digests of what matters in them: strings, names, errors, and whether a result is 0. */

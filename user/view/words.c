@@ -25,7 +25,8 @@ void json_function(struct text *text, const struct function *function)
 	json_string(text, "func", function->name);
 	if (strcmp(function->name, function->symbol) != 0)
 		json_string(text, "symbol", function->symbol);
-	if (function->provider && name_in_group(function->symbol) != function->symbol) {
+	if (function->provider && !provider_is_user(function->provider) &&
+	    name_in_group(function->symbol) != function->symbol) {
 		json_key(text, function->provider == FBTRACE_PROVIDER_SYSCALL ? "abi" : "system");
 		text_add_json(text, function->symbol, strcspn(function->symbol, ":"));
 	}
@@ -61,7 +62,7 @@ const char *event_kind_name(enum event_kind kind)
 		[EVENT_MISSED] = "missed", [EVENT_TYPED] = "event",
 		[EVENT_BRANCH] = "branch", [EVENT_INSTRUCTION] = "instruction",
 		[EVENT_POINT] = "point",   [EVENT_LOST] = "lost",
-		[EVENT_OPEN] = "open",
+		[EVENT_OPEN] = "open",	   [EVENT_UNWOUND] = "unwound",
 	};
 
 	return kinds[kind];
@@ -127,6 +128,7 @@ const char *abandon_mark(enum abandon_reason reason)
 		[ABANDON_LOST] = "open: its return may be among the lost events",
 		[ABANDON_MISSED] = "return missed",
 		[ABANDON_SKIPPED] = "open: no return was recorded",
+		[ABANDON_UNWOUND] = "unwound",
 		[ABANDON_FILTERED] = "returns outside the filter",
 	};
 
@@ -137,6 +139,8 @@ const char *lone_return_mark(const struct step *step)
 {
 	if (step->event->kind == EVENT_MISSED)
 		return abandon_mark(ABANDON_MISSED);
+	if (step->event->kind == EVENT_UNWOUND)
+		return abandon_mark(ABANDON_UNWOUND);
 	if (step_is_open(step))
 		return abandon_mark(ABANDON_OPEN);
 	if (step->entry_filtered)
