@@ -69,6 +69,11 @@ static int find_points(struct probing *probing, const struct spec *spec)
 
 static int find_module(struct probing *probing, const struct spec *spec)
 {
+	if (provider_is_user(spec->provider))
+		return probing->other ?
+			       0 :
+			       fail("'%s' is a probe of a process, which only record, trace, top and list take",
+				    spec->text);
 	if (!provider_has_code(spec->provider))
 		return find_points(probing, spec);
 	if (!spec->module || is_glob(spec->module) || !strcmp(spec->module, KERNEL_NAME) ||
@@ -142,7 +147,9 @@ static int select_around_paths(struct probing *probing)
 static void finish_selection(struct probing *probing)
 {
 	vec_for_each(spec, &probing->exclusions.list) {
-		if (!selection_exclude(&probing->selection, spec) && !probing_has_graph(probing))
+		if (!provider_is_user(spec->provider) &&
+		    !selection_exclude(&probing->selection, spec) && !probing_has_graph(probing) &&
+		    !probing->other)
 			warning("-x '%s' excludes nothing", spec->text);
 	}
 	selection_settle(&probing->selection);
@@ -162,7 +169,9 @@ int probing_select(struct probing *probing)
 		return -1;
 	vec_for_each(clause, &probing->script.clauses) {
 		vec_for_each(spec, &(*clause)->specs.list)
-			result |= select_spec(probing, *clause, spec);
+			result |= provider_is_user(spec->provider) ?
+					  probing->other->select(probing->other->data, spec) :
+					  select_spec(probing, *clause, spec);
 		if ((*clause)->handles_errors)
 			result |= requests_check_handler(&probing->requests, *clause);
 		/* Later clauses would only miss the variables that this one was to assign. */
@@ -300,7 +309,7 @@ static int mark_required(struct probing *probing)
 			result = explain_refusals(&probing->device, &probing->selection, match);
 		free(choices.list.items);
 	}
-	return any ? result : fail("-x leaves no function to probe");
+	return any || probing->other ? result : fail("-x leaves no function to probe");
 }
 
 int probing_add(struct probing *probing, struct probes *dry_run)
@@ -320,6 +329,7 @@ int probing_add(struct probing *probing, struct probes *dry_run)
 /* What was chosen for an earlier load follows the module by itself, and stays as it is. */
 void probing_extend(struct probing *probing, const struct object *module)
 {
+	pthread_mutex_lock(&probing->lock);
 	selection_free(&probing->selection);
 	probing->selection = new_selection(probing, module);
 	probing->requests.is_sequel = true;
@@ -338,4 +348,5 @@ void probing_extend(struct probing *probing, const struct object *module)
 	finish_selection(probing);
 	if (probing->selection.choices.count && !probing_submit(probing, NULL))
 		note_late_surprises(&probing->selection);
+	pthread_mutex_unlock(&probing->lock);
 }

@@ -3,7 +3,15 @@
 #ifndef ARM_PROBING_H
 #define ARM_PROBING_H
 
+#include <pthread.h>
+
 #include "arm/requests.h"
+
+/* The probes of processes. Their specs are checked in their turn, as variables get their types in order. */
+struct other_probes {
+	int (*select)(void *data, const struct spec *spec);
+	void *data;
+};
 
 /* Set the first part, and that of @requests, and zero the rest. */
 struct probing {
@@ -11,6 +19,8 @@ struct probing {
 	struct specs exclusions;
 	enum fbtrace_engine engine;
 	bool path, counts_levels;
+	const struct other_probes *other; /* or NULL */
+	pthread_mutex_t lock; /* of the script, once it is recording */
 
 	struct requests requests;
 	struct device device;

@@ -68,8 +68,10 @@ static struct target kernel_target(struct requests *requests)
 	struct prototypes *prototypes = &requests->prototypes;
 
 	return (struct target){ "the script",
-				prototypes_btf(prototypes,
-					       symbols_object(prototypes->symbols, KERNEL_NAME)),
+				requests->own_btf ?:
+						    prototypes_btf(prototypes,
+								   symbols_object(prototypes->symbols,
+										  KERNEL_NAME)),
 				.world = &requests->world, .provider = FBTRACE_PROVIDER_TIMER };
 }
 
@@ -94,7 +96,7 @@ static struct target target_of(struct requests *requests, const struct symbol *s
 			       enum fbtrace_provider provider, bool by_glob)
 {
 	struct prototypes *prototypes = &requests->prototypes;
-	const struct btf *btf = prototypes_btf(prototypes, symbol->object);
+	const struct btf *btf = requests->own_btf ?: prototypes_btf(prototypes, symbol->object);
 
 	if (!btf)
 		btf = prototypes_btf(prototypes, symbols_object(prototypes->symbols, KERNEL_NAME));

@@ -12,6 +12,8 @@ struct requests {
 	struct compiler compiler; /* with the string size and --slower-than */
 	bool no_args, names;
 	u32 table_size;
+	const struct btf *
+		own_btf; /* takes the place of the kernel's, for a script that has no use for that */
 
 	struct prototypes prototypes;
 	struct shapes shapes;

@@ -24,7 +24,7 @@ static void agree_on_keys(struct checker *checker, const struct typed_action *ty
 	u32 number = typed->action->output;
 	char *classes = map_get(all, number);
 
-	if (!classes) {
+	if (!classes && !checker->failed) {
 		classes = xzalloc(FBTRACE_MAX_KEYS + 1);
 		map_set(all, number, classes);
 	}

@@ -50,8 +50,9 @@ static const struct expr *result(struct checker *checker)
 {
 	const struct type *prototype = checker->target->prototype;
 
-	return prototype ? words(checker, EXPR_RESULT, type_of(checker, prototype->result), 0) :
-			   untyped_result(checker);
+	if (prototype)
+		return words(checker, EXPR_RESULT, type_of(checker, prototype->result), 0);
+	return untyped_result(checker);
 }
 
 const struct expr *raw_result(struct checker *checker)

@@ -12,6 +12,8 @@
 /* D has none of these, so its scripts may have variables that are so called. */
 #define NOT_RESERVED "comm duration retval cgroup curtask"
 
+#define KERNELS_OWN "curthread curtask vtimestamp stackdepth errno"
+
 struct builtin {
 	const char *name;
 	const struct expr *(*check)(struct checker *checker, const struct node *node,
@@ -94,7 +96,8 @@ static const struct expr *name(struct checker *checker, const struct node *node,
 		return literal(checker, provider_has_points(provider) ? name_in_group(symbol) :
 					target->is_instruction	      ? "instruction" :
 									point_name(checker->point));
-	if (builtin->which == FBTRACE_NAME_TASK || provider_has_code(provider))
+	if (builtin->which == FBTRACE_NAME_TASK || provider_has_code(provider) ||
+	    provider_is_user(provider))
 		return new_expr(checker,
 				(struct expr){ EXPR_NAME, STRING_TYPE, .op = builtin->which });
 	if (provider == FBTRACE_PROVIDER_TIMER)
@@ -152,6 +155,11 @@ const struct expr *check_builtin(struct checker *checker, const struct node *nod
 			  "%s is the built-in value; for the argument of %s, write args.%s",
 			  node->text, checker->target->name, node->text);
 	}
+	if (builtin && provider_is_user(checker->target->provider) &&
+	    is_one_of(node->text, KERNELS_OWN))
+		return reject(checker, node->at,
+			      "only the kernel knows %s, and this clause runs in a process",
+			      node->text);
 	return builtin ? builtin->check(checker, node, builtin) : NULL;
 }
 

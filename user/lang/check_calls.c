@@ -243,6 +243,11 @@ static const struct expr *unknown_function(struct checker *checker, const struct
 
 const struct expr *check_call(struct checker *checker, const struct node *node)
 {
+	if (provider_is_user(checker->target->provider) &&
+	    is_one_of(node->text, "path d_path progenyof"))
+		return reject(checker, node->at,
+			      "%s() needs the kernel, and this clause runs in a process",
+			      node->text);
 	for (size_t i = 0; i < ARRAY_SIZE(subroutines); i++) {
 		if (!strcmp(node->text, subroutines[i].name))
 			return check_subroutine(checker, node, &subroutines[i]);

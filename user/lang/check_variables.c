@@ -105,11 +105,28 @@ static const struct expr *place_of(struct checker *checker, const struct entity 
 									place.operands[0];
 }
 
+/* The kernel trusts no memory that a process can write, so the two have none in common. */
+static const struct expr *note_use(struct checker *checker, struct entity *variable,
+				   const struct node *name)
+{
+	bool is_user = provider_is_user(checker->target->provider);
+
+	if (!checker->script->has_two_homes || variable->storage == STORAGE_LOCAL)
+		return NULL;
+	if (variable->is_used_in[!is_user])
+		return reject(
+			checker, name->at,
+			"%s%.60s cannot be shared between a process and the kernel, where BEGIN, END and ticks run too; an aggregation can",
+			prefix_of(name->op), name->text);
+	variable->is_used_in[is_user] = true;
+	return NULL;
+}
+
 const struct expr *check_own_name(struct checker *checker, const struct node *node)
 {
 	const struct node *name = node->kind == NODE_INDEX ? node->operands[0] : node;
 	const struct expr *bound = node->kind == NODE_NAME ? find_bound(checker, node) : NULL;
-	const struct entity *entity;
+	struct entity *entity;
 	struct binding binding;
 
 	if (bound || name->kind != NODE_NAME)
@@ -126,7 +143,7 @@ const struct expr *check_own_name(struct checker *checker, const struct node *no
 			  name->text, checker->target->name, name->text);
 
 	if (entity_is_variable(entity))
-		return place_of(checker, entity, node);
+		return note_use(checker, entity, name) ?: place_of(checker, entity, node);
 	if (entity->storage == STORAGE_ENUMERATOR)
 		return constant(checker, entity->type, entity->value);
 	if (entity->storage == STORAGE_TYPEDEF)

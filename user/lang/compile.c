@@ -39,7 +39,8 @@ static void start_key(struct compiler *compiler, const struct target *target)
 	compiler->key.length = 0;
 	key_add(&compiler->key, (uintptr_t)target->btf);
 	key_add(&compiler->key, (uintptr_t)target->prototype);
-	key_add(&compiler->key, target->is_instruction | target->by_glob << 1);
+	key_add(&compiler->key,
+		target->is_instruction | target->by_glob << 1 | target->provider << 2);
 	/* These have their names in their code. */
 	key_add(&compiler->key, provider_has_code(target->provider) ? 0 : (uintptr_t)target->name);
 }

@@ -356,9 +356,23 @@ bool token_is(const struct token *token, const char *names)
 	return token->kind == TOKEN_NAME && is_among(token->text, token->length, names);
 }
 
+size_t user_prefix(const char *text)
+{
+	if (starts_with(text, DTRACE_USER))
+		return strlen(DTRACE_USER);
+	return starts_with(text, "user:") || starts_with(text, "usdt:") ? strlen("user:") : 0;
+}
+
+/* A slash starts a predicate, unless it is in the path of an object. */
 size_t spec_length(const char *at)
 {
-	return strcspn(at, SPACES ",/{};");
+	size_t prefix = user_prefix(at), length = prefix;
+
+	while (prefix && (isalnum((u8)at[length]) || (u8)at[length] > 0x7f ||
+			  (at[length] && strchr("/._-+*@~", at[length]))))
+		length++;
+	length = at[length] == ':' ? length : prefix;
+	return length + strcspn(at + length, SPACES ",/{};");
 }
 
 bool ends_predicate(const char *slash)
@@ -372,7 +386,7 @@ bool ends_predicate(const char *slash)
 		return false;
 	/* Not strcspn(), which may read the rest of the text for each slash in it. */
 	for (size_t i = 0; i < length; i++) {
-		if (strchr("()<>=&|%^", word[i]))
+		if (strchr("()<>=&|%^", word[i]) && !starts_with(word, "user:"))
 			return false;
 	}
 	if (memchr(word, ':', length))

@@ -75,9 +75,14 @@ char *lexer_take_text(struct lexer *lexer, size_t length);
 
 /* In nanoseconds, or 0 if it is none. */
 u64 time_unit(const char *suffix, size_t length);
-/* The length of the spec that starts here. */
-size_t spec_length(const char *at);
 /* Does this slash, outside all brackets, end the predicate rather than divide? */
 bool ends_predicate(const char *slash);
+
+#define DTRACE_USER "pid$target:"
+
+/* The length of the spec that starts here. */
+size_t spec_length(const char *at);
+/* And of its "user:" or the like; or 0. */
+size_t user_prefix(const char *text);
 
 #endif

@@ -14,6 +14,7 @@ struct entity {
 	const struct node *origin; /* its declaration, or else the first assignment */
 	u64 value; /* of an enumerator */
 
+	bool is_used_in[2]; /* the kernel, and a process */
 	bool is_withdrawn;
 	bool has_place;
 	u32 place; /* its offset in an area, or with keys its id */

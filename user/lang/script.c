@@ -71,11 +71,11 @@ static void choose_points(struct parser *parser, struct clause *clause)
 				 (body->uses_errno && spec->provider == FBTRACE_PROVIDER_SYSCALL);
 
 		body->is_whole |= spec->provider == FBTRACE_PROVIDER_TIMER;
-		if (spec->provider == FBTRACE_PROVIDER_BRANCH)
-			syntax_error(
-				&parser->lexer, body->at,
-				"%s only counts, and takes no predicate or action; probe FUNCTION+OFFSET",
-				spec->text);
+		if (spec->provider == FBTRACE_PROVIDER_BRANCH || spec->is_user_branch)
+			syntax_error(&parser->lexer, body->at,
+				     "%s only counts, and takes no predicate or action%s",
+				     spec->text,
+				     spec->is_user_branch ? "" : "; probe FUNCTION+OFFSET");
 		else if (spec->points == FBTRACE_BOTH_POINTS)
 			spec->points =
 				FBTRACE_POINT_BIT(at_return ? FBTRACE_RETURN : FBTRACE_ENTRY);
@@ -96,7 +96,8 @@ static void check_root(struct parser *parser, const struct clause *clause)
 	const struct body *body = clause->body;
 
 	vec_for_each(spec, &clause->specs.list) {
-		if (provider_is_inner(spec->provider) || provider_has_points(spec->provider))
+		if (provider_is_inner(spec->provider) || provider_has_points(spec->provider) ||
+		    spec->is_user_branch)
 			syntax_error(&parser->lexer, body->at,
 				     "'%s': --graph takes whole functions or system calls",
 				     spec->text);
@@ -275,16 +276,39 @@ int script_fail(const struct script *script, const char *at, const char *format,
 	return -1;
 }
 
+bool script_has_user_probes(const struct script *script)
+{
+	vec_for_each(clause, &script->clauses) {
+		vec_for_each(spec, &(*clause)->specs.list) {
+			if (provider_is_user(spec->provider))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool script_has_user_roots(const struct script *script)
+{
+	vec_for_each(clause, &script->clauses) {
+		vec_for_each(spec, &(*clause)->specs.list) {
+			if ((*clause)->is_root && provider_is_user(spec->provider))
+				return true;
+		}
+	}
+	return false;
+}
+
 bool script_needs_kernel(const struct script *script)
 {
 	vec_for_each(clause, &script->clauses) {
 		vec_for_each(spec, &(*clause)->specs.list) {
-			if (spec->provider != FBTRACE_PROVIDER_TIMER ||
+			if ((spec->provider != FBTRACE_PROVIDER_TIMER &&
+			     !provider_is_user(spec->provider)) ||
 			    spec->timer & FBTRACE_TIMER_PROFILE)
 				return true;
 		}
 	}
-	return script->uses_kernel || !script->clauses.count;
+	return (script->uses_kernel && !script_has_user_probes(script)) || !script->clauses.count;
 }
 
 void script_free(struct script *script)

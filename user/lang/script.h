@@ -20,7 +20,9 @@ int script_parse_file(struct script *script, const char *path,
 int script_complete(const struct script *script);
 PRINTF(3) int script_fail(const struct script *script, const char *at, const char *format, ...);
 
-/* If not, it has only BEGIN, END, ERROR and ticks, and the tool can run it alone. */
+bool script_has_user_probes(const struct script *script);
+bool script_has_user_roots(const struct script *script);
+/* If not, it has only those, BEGIN, END, ERROR and ticks, and needs no module. */
 bool script_needs_kernel(const struct script *script);
 /* How many of its clauses are roots, or are not. */
 size_t script_count(const struct script *script, bool roots);

@@ -2,6 +2,8 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
+#include <sys/stat.h>
 
 #include "base/units.h"
 #include "lang/lexer.h"
@@ -33,7 +35,9 @@ static bool parse_point(const char *word, struct spec *spec)
 	if (strcmp(word, "branch") != 0)
 		return false;
 	spec->points = FBTRACE_POINT_BIT(FBTRACE_ONLY_POINT);
-	spec->provider = FBTRACE_PROVIDER_BRANCH;
+	spec->is_user_branch = spec->provider == FBTRACE_PROVIDER_USER;
+	if (!spec->is_user_branch)
+		spec->provider = FBTRACE_PROVIDER_BRANCH;
 	return true;
 }
 
@@ -116,7 +120,7 @@ static int parse_dtrace(struct spec *spec, char **fields)
 
 	if (*fields[0] && strcmp(fields[0], "fbt") != 0)
 		return fail(
-			"'%s': there is no such provider; there are fbt, syscall, tracepoint, profile and dtrace",
+			"'%s': there is no such provider; there are fbt, syscall, tracepoint, profile, dtrace, user, pid$target and usdt",
 			spec->text);
 	if (*fields[3] && strcmp(fields[3], "*") != 0 && !parse_point(fields[3], spec))
 		return bad_point(spec, fields[3]);
@@ -218,6 +222,93 @@ static int parse_timer(struct spec *spec)
 	return 0;
 }
 
+/* Cuts the text at its next colon, unless that is half of the "::" in a name. */
+static char *next_user_field(char **text, bool has_names)
+{
+	char *field = *text, *colon = strchr(field, ':');
+
+	while (has_names && colon && colon[1] == ':')
+		colon = strchr(colon + 2, ':');
+	*text = colon ? colon + 1 : NULL;
+	if (colon)
+		*colon = '\0';
+	return field;
+}
+
+static int set_user_names(struct spec *spec, const char *object, char *name)
+{
+	char *number = strrchr(name, '#');
+	u64 nth = 0;
+
+	if (number && parse_number(number + 1, 1, 65535, &nth))
+		*number = '\0';
+	if (!*name || strlen(name) >= FBTRACE_MAX_NAME)
+		return fail("'%.60s': a function's name has from 1 to %d characters", spec->text,
+			    FBTRACE_MAX_NAME - 1);
+	spec->module = *object ? xstrdup(object) : NULL;
+	spec->function = xstrdup(name);
+	spec->nth = nth;
+	return 0;
+}
+
+/* DTrace shows two underscores in a name as a dash. */
+static int parse_usdt(struct spec *spec, char **fields, size_t count)
+{
+	struct text name = {};
+	int result;
+
+	if (count == 1 && !strcmp(fields[0], "*"))
+		fields[count++] = fields[0];
+	if (count < 2 || count > 3)
+		return fail("'%s': write usdt:[OBJECT:]PROVIDER:NAME", spec->text);
+	for (const char *c = fields[count - 1]; *c; c++)
+		text_add_bytes(&name, *c == '-' ? "__" : c, *c == '-' ? 2 : 1);
+	spec->points = FBTRACE_POINT_BIT(FBTRACE_ONLY_POINT);
+	spec->module = count == 3 && *fields[0] ? xstrdup(fields[0]) : NULL;
+	result = set_grouped(spec, FBTRACE_PROVIDER_USDT, fields[count - 2], text_string(&name));
+	text_free(&name);
+	return result;
+}
+
+/* DTrace's spelling has every field, and an empty one means any. */
+static int parse_dtrace_user(struct spec *spec, char *text)
+{
+	char *object = next_user_field(&text, false), *point = text ? strrchr(text, ':') : NULL;
+	char any[] = "*";
+
+	if (!point)
+		return fail("'%s': write " DTRACE_USER "OBJECT:FUNCTION:POINT", spec->text);
+	*point++ = '\0';
+	if (*point && !is_one_of(point, "entry return"))
+		return fail("'%s': '%s' is not a point; use entry or return", spec->text, point);
+	parse_point(point, spec);
+	return set_user_names(spec, *object || !is_glob(*text ? text : any) ? object : any,
+			      *text ? text : any);
+}
+
+static int parse_user(struct spec *spec, char *text)
+{
+	bool is_usdt = starts_with(text, "usdt:"), is_dtrace = starts_with(text, DTRACE_USER);
+	char *fields[MAX_FIELDS];
+	size_t count = 0;
+
+	spec->provider = FBTRACE_PROVIDER_USER;
+	text += user_prefix(text);
+	if (is_dtrace)
+		return parse_dtrace_user(spec, text);
+	do
+		fields[count++] = next_user_field(&text, !is_usdt);
+	while (text && count < MAX_FIELDS);
+	if (is_usdt)
+		return parse_usdt(spec, fields, count);
+	if (count > 1)
+		count -= parse_point(fields[count - 1], spec);
+	if (count > 2)
+		return fail("'%s': write user:[OBJECT:]FUNCTION[:entry|:return|:branch]",
+			    spec->text);
+	return set_user_names(spec, count == 2 ? fields[0] : "", fields[count - 1]);
+}
+
 static int parse_fields(struct spec *spec, char *text)
 {
 	char *fields[MAX_FIELDS];
@@ -262,7 +353,7 @@ static int parse_spec(struct specs *specs, const char *start, size_t length)
 	*spec = (struct spec){ .text = xstrndup(start, length), .points = FBTRACE_BOTH_POINTS };
 
 	scratch = xstrdup(spec->text);
-	result = parse_timer(spec);
+	result = user_prefix(scratch) ? parse_user(spec, scratch) : parse_timer(spec);
 	if (result > 0)
 		result = parse_fields(spec, scratch);
 	spec->is_bare = spec->points == FBTRACE_BOTH_POINTS;
@@ -272,12 +363,14 @@ static int parse_spec(struct specs *specs, const char *start, size_t length)
 
 int specs_parse(struct specs *specs, const char *text)
 {
-	if (strpbrk(text, "/{"))
-		return fail("'%s': a predicate or an action cannot stand here; give only the probe",
-			    text);
-	for (;;) {
-		size_t length = strcspn(text, ",");
+	for (const char *all = text;;) {
+		size_t length = strcspn(text, ","), blanks = strspn(text, " \t");
+		const char *rest = text + blanks + spec_length(text + blanks);
 
+		if (strcspn(rest, "/{") < strcspn(rest, ","))
+			return fail(
+				"'%s': a predicate or an action cannot stand here; give only the probe",
+				all);
 		if (parse_spec(specs, text, length))
 			return -1;
 		if (!text[length])
@@ -310,6 +403,32 @@ static bool matches(const char *pattern, const char *name)
 bool spec_matches_module(const struct spec *spec, const char *module)
 {
 	return !spec->module || matches(spec->module, module);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* A name may leave off its version, or any part of that: libc, libc.so, or libc.so.6. */
+bool spec_matches_object(const struct spec *spec, const char *path, bool is_executable)
+{
+	char name[NAME_MAX + 1];
+
+	if (strchr(spec->module, '/'))
+		return matches(spec->module, path) || is_same_file(spec->module, path);
+	if (!strcmp(spec->module, "a.out") && is_executable)
+		return true;
+	snprintf(name, sizeof(name), "%s", basename(path));
+	for (size_t end = strlen(name); end; end--) {
+		if (name[end] == '.' || (name[end] == '-' && isdigit((u8)basename(path)[end + 1])))
+			name[end] = '\0';
+		if (!name[end] && matches(spec->module, name))
+			return true;
+	}
+	return false;
 }
 
 static bool matches_grouped(const struct spec *spec, const char *symbol)

@@ -168,6 +168,7 @@ struct script {
 	struct script_options options;
 	u32 flags; /* FBTRACE_SCRIPT_* */
 	bool takes_snapshots, handles_errors, gives_orders, follows_mounts;
+	bool has_two_homes; /* some clauses run in the kernel, and others in processes */
 	const char *uses_target, *uses_kernel; /* where it first does */
 
 	struct map aggregations; /* by name */
