@@ -19,7 +19,7 @@
 #include "recording/validate.h"
 #include "text/callers.h"
 
-#define START_FLAGS (2 * FBTRACE_START_ALL_SWITCHES - 1)
+#define START_FLAGS (2 * FBTRACE_START_USER_ROOTS - 1)
 
 static bool is_running(const struct fbt_client *client)
 {

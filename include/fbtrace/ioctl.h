@@ -324,6 +324,8 @@ enum fbtrace_scope {
 #define FBTRACE_START_CGROUP (1U << 5) /* of the scope's tasks, only those in or below @cgroup */
 /* With FBTRACE_START_SWITCHES: those of every task in the scope, whatever the probes. */
 #define FBTRACE_START_ALL_SWITCHES (1U << 6)
+/* A task is inside a root, too, if it has entered the kernel with the ID flag of RFLAGS set. */
+#define FBTRACE_START_USER_ROOTS (1U << 7)
 
 #define FBTRACE_GREETING_SECONDS 10
 

@@ -187,8 +187,10 @@ bool fbt_graph_step(struct fbt_firing *firing)
 	bool counts = is_root || (sink->max_depth && firing->enabling->paired);
 
 	if (!thread || !thread->depth) {
-		if (returns || !(sink->has_roots ? is_root : counts))
-			return !sink->has_roots;
+		bool needs_root = sink->has_roots && !fbt_is_under_user_root(sink, current);
+
+		if (returns || !(needs_root ? is_root : counts))
+			return !needs_root;
 		thread = thread ?: claim_thread(firing, current);
 	}
 	if (!thread) {

@@ -59,12 +59,23 @@ static inline bool fbt_in_scope(const struct fbt_sink *sink, const struct task_s
 	return test_bit(task->tgid, sink->processes) && !fbt_is_launching(sink, task);
 }
 
+/*
+ * The agent says so by a flag that has no other use. That takes no system call, and holds
+ * from an entry into the kernel to the exit. A lie only changes what is recorded of the liar.
+ */
+static inline bool fbt_is_under_user_root(const struct fbt_sink *sink,
+					  const struct task_struct *task)
+{
+	return sink->has_user_roots && !(task->flags & PF_KTHREAD) &&
+	       task_pt_regs(task)->flags & X86_EFLAGS_ID;
+}
+
 static inline bool fbt_in_graph(const struct fbt_sink *sink, const struct task_struct *task,
 				u32 context)
 {
 	const struct fbt_thread *thread;
 
-	if (!sink->has_roots)
+	if (!sink->has_roots || fbt_is_under_user_root(sink, task))
 		return true;
 	thread = fbt_thread_of(sink, task, context);
 	return thread && thread->depth;

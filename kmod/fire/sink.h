@@ -66,6 +66,7 @@ struct fbt_sink {
 	unsigned long *watched; /* a bit for each tid whose switches are recorded; NULL for none */
 	struct pid_namespace *pid_ns;
 	bool has_roots; /* so only what is inside them is recorded */
+	bool has_user_roots; /* so no verdict is kept for a task in the scope */
 	unsigned int max_depth; /* 0 for no limit */
 	struct fbt_stores *stores;
 	struct fbt_cpu __percpu *cpus;

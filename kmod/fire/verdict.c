@@ -64,6 +64,8 @@ void fbt_keep_verdict(struct fbt_cpu *cpu, u32 context, bool is_said)
 	cpu->said_in = is_said && !cpu->renaming ? context : FBT_NO_CONTEXT;
 	if (fbt_fast)
 		fbt_grant(cpu->task, current, sink->exit_status);
+	if (sink->has_user_roots && fbt_in_scope(sink, current, context))
+		return;
 	if (!fbt_wants_task(sink, current, context)) {
 		fbt_watch_switches(sink, context, false);
 		if (!fbt_is_launching(sink, current))

@@ -134,7 +134,8 @@ static int prepare(struct fbt_recording *recording, struct fbtrace_start *start,
 	struct fbt_sink *sink = &recording->sink;
 	int cpu, err;
 
-	sink->has_roots = has_root(recording);
+	sink->has_user_roots = start->flags & FBTRACE_START_USER_ROOTS;
+	sink->has_roots = sink->has_user_roots || has_root(recording);
 	sink->max_depth = start->depth;
 	sink->counters = outfit->counters;
 	sink->stores = &outfit->stores;
