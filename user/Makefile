@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # Included by the top Makefile.
 
+include agent/Makefile
+
 TOOL_LIBS := libbpf libkmod libzstd libelf libdw zlib ncursesw
 
 CFLAGS ?= -O2 -g
 TOOL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -Iuser -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(TOOL_LIBS)))
-# Debian's Zydis has no file for pkg-config.
-TOOL_LDLIBS = -pthread $(shell pkg-config --libs $(TOOL_LIBS)) -lZydis
+# Debian's Zydis and libiberty have no file for pkg-config.
+TOOL_LDLIBS = -pthread $(shell pkg-config --libs $(TOOL_LIBS)) -lZydis -liberty -lm
 
 TOOL_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/*.c user/*/*.c))
 CORE_OBJS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*.c))
@@ -30,7 +32,9 @@ $(BUILD)/%.o: %.c | tool-libs
 # A header that has moved since the last build is no error.
 %.h: ;
 
-# The assembler includes it, unknown to -MMD.
+# The assembler includes these, unknown to -MMD.
+$(BUILD)/user/inject/arena.o: $(AGENT_BUILD)/agent.bin
+$(BUILD)/user/inject/arena.o: TOOL_CFLAGS += -Wa,-I$(AGENT_BUILD)
 $(BUILD)/user/export/flamegraph.o: user/export/flamegraph.xml
 
 $(CORE_OBJS): TOOL_CFLAGS += -ffreestanding

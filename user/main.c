@@ -17,7 +17,7 @@ static void print_help(FILE *file)
 	fputs("usage: fbtrace COMMAND [OPTION]...\n"
 	      "       fbtrace --version\n"
 	      "\n"
-	      "Traces the entries and returns of kernel functions.\n"
+	      "Traces the entries and returns of functions, in programs and in the kernel.\n"
 	      "\n",
 	      file);
 	for (size_t i = 0; verbs[i]; i++)

@@ -1,31 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/json.h"
 #include "base/terminal.h"
+#include "cmd/list_programs.h"
 #include "cmd/probe_options.h"
 #include "kernel/refusal.h"
-#include "view/probes.h"
 
 static const char help[] =
-	"usage: fbtrace list [-v] [--refused] [--engine E] [--json] [SPEC]...\n"
+	"usage: fbtrace list [-v] [--refused] [--engine E] [--json] [SPEC]... [-- COMMAND]\n"
 	"       fbtrace list --sites [--engine E] [--json] SPEC...\n"
 	"\n"
 	"Lists the functions that can be probed. One whose returns cannot be is shown\n"
 	"as NAME:entry. The specs 'tracepoint:*' and 'syscall:*' list those instead.\n"
+	"'user:FILE:*' and 'usdt:FILE:*:*' list a program's or a library's, with no module.\n"
 	"\n"
 	"  -v, --verbose   add prototypes\n"
 	"  --refused       list those that cannot be probed instead, with the reasons\n"
 	"  --sites         show each site's bytes and code, before and after patching\n"
 	"  --engine E      as if probing with auto (the default), int3, lock or jump\n"
+	"  --pid PID       user: and usdt: mean the files of this process, as of COMMAND\n"
 	"  --json          one JSON object a line\n"
 	"\n"
-	"Example:\n"
-	"  fbtrace list -v 'vfs_*'\n";
-
-struct listing {
-	struct probing probing;
-	bool verbose, refused, sites, json;
-	struct text out;
-};
+	"Examples:\n"
+	"  fbtrace list -v 'vfs_*'\n"
+	"  fbtrace list --refused 'user:/usr/bin/git:*'\n";
 
 static void parse_options(struct listing *listing, int argc, char **argv)
 {
@@ -35,23 +31,31 @@ static void parse_options(struct listing *listing, int argc, char **argv)
 		{ "sites", no_argument, NULL, OPTION_SITES },
 		{ "engine", required_argument, NULL, OPTION_ENGINE },
 		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "pid", required_argument, NULL, OPTION_PID },
 		HELP_OPTION,
 		{},
 	};
 	int option;
 
+	argc = take_command(&listing->workload, argc, argv);
 	while ((option = next_option(&verb_list, argc, argv, ":hv", options)) != -1) {
 		listing->verbose |= option == 'v';
 		listing->refused |= option == OPTION_REFUSED;
 		listing->sites |= option == OPTION_SITES;
 		listing->json |= option == OPTION_JSON;
+		if (option == OPTION_PID)
+			*vec_add(&listing->workload.processes) =
+				number_option(&verb_list, "--pid", optarg, PID_LIMIT);
 		if (option == OPTION_ENGINE)
 			listing->probing.engine = engine_option(&verb_list, optarg);
 	}
 	if (listing->sites && (optind == argc || listing->refused))
 		usage_error(&verb_list, "--sites takes a function, and no --refused");
 	if (optind == argc)
-		probing_parse_clauses(&listing->probing, "*");
+		probing_parse_clauses(
+			&listing->probing,
+			listing->workload.command || listing->workload.processes.count ? "user:*" :
+											 "*");
 	for (int i = optind; i < argc; i++)
 		probing_parse_clauses(&listing->probing, argv[i]);
 }
@@ -66,57 +70,22 @@ static unsigned int usable_points(const struct choice *choice)
 		       0;
 }
 
-static void add_json(struct listing *listing, const struct symbol *symbol,
-		     const struct choice *choice, const char *prototype)
-{
-	struct text *out = &listing->out;
-
-	json_begin(out);
-	json_string(out, "module", symbol->object->name);
-	json_string(out, "provider", provider_name(choice->key.provider, symbol->name));
-	json_string(out, "func", name_in_group(symbol->name));
-	if (name_in_group(symbol->name) != symbol->name)
-		json_string(out, "symbol", symbol->name);
-	if (symbol->nth)
-		json_unsigned(out, "nth", symbol->nth);
-	if (!symbol->waiting && provider_has_code(choice->key.provider))
-		json_address(out, "addr", symbol->addr);
-	if (prototype)
-		json_string(out, "prototype", prototype);
-	if (choice->refusal) {
-		json_string(out, "refused", usable_points(choice) ? "return" : "all");
-		json_string(out, "reason", refusal_name(choice->refusal));
-		json_string(out, "message", refusal_text(choice->refusal));
-	}
-	json_end_line(out);
-}
-
 static void add_function(struct listing *listing, const struct symbol *symbol,
 			 const struct choice *choice)
 {
-	const struct type *type =
-		listing->verbose ? prototype_of(&listing->probing.requests.prototypes, symbol) :
-				   NULL;
-	struct text label = {}, prototype = {};
+	enum fbtrace_provider provider = choice->key.provider;
 
-	text_add_spec(&label, choice->key.provider, symbol->object->name, symbol->name,
-		      symbol->nth);
-	if (choice->refusal && usable_points(choice))
-		text_add(&label, listing->refused ? ":return" : ":entry");
-	if (listing->verbose)
-		text_add_prototype(&prototype, listing->json ? symbol->name : text_string(&label),
-				   type);
-
-	if (listing->json)
-		add_json(listing, symbol, choice, type ? text_string(&prototype) : NULL);
-	else if (listing->refused)
-		text_addf(&listing->out, "%-40s %s: %s\n", text_string(&label),
-			  refusal_name(choice->refusal), refusal_text(choice->refusal));
-	else
-		text_addf(&listing->out, "%s\n",
-			  text_string(listing->verbose ? &prototype : &label));
-	text_free(&label);
-	text_free(&prototype);
+	listing_add(listing,
+		    &(struct listed){
+			    provider, symbol->object->name, name_in_group(symbol->name),
+			    symbol->name, symbol->nth,
+			    !symbol->waiting && provider_has_code(provider) ? symbol->addr : 0,
+			    listing->verbose ?
+				    prototype_of(&listing->probing.requests.prototypes, symbol) :
+				    NULL,
+			    usable_points(choice),
+			    choice->refusal ? refusal_name(choice->refusal) : NULL,
+			    choice->refusal ? refusal_text(choice->refusal) : NULL });
 }
 
 static void print_functions(struct listing *listing)
@@ -133,46 +102,45 @@ static void print_functions(struct listing *listing)
 				continue;
 			map_set(&printed, (size_t)*symbol, choice);
 			add_function(listing, *symbol, choice);
-			text_flush_if_long(&listing->out, stdout);
 		}
 	}
 	map_free(&printed);
 }
 
-static void print_sites(struct listing *listing, const struct probes *probes)
+static int list_kernel(struct listing *listing)
 {
-	vec_for_each(probe, &probes->list) {
-		if (listing->json)
-			json_sites(&listing->out, probe);
-		else
-			text_add_sites(&listing->out, probe);
-		text_flush_if_long(&listing->out, stdout);
-	}
+	struct probing *probing = &listing->probing;
+	struct probes probes = {};
+	int result = probing_open(probing, false) ?: probing_select(probing);
+
+	if (!result)
+		result = listing->sites ? probing_add(probing, &probes) :
+					  probing_submit(probing, &probes);
+	if (!result)
+		output_begin();
+	for (size_t i = 0; !result && listing->sites && i < probes.list.count; i++)
+		listing_add_sites(listing, &probes.list.items[i]);
+	if (!result && !listing->sites)
+		print_functions(listing);
+	/* Before the pager is waited for, so that the module is not held meanwhile. */
+	probing_close(probing);
+	probes_free(&probes);
+	return result;
 }
 
 static int run(int argc, char **argv)
 {
 	struct listing listing = {};
-	struct probing *probing = &listing.probing;
-	struct probes probes = {};
+	const struct script *script = &listing.probing.script;
 	int result;
 
 	parse_options(&listing, argc, argv);
-	result = probing_open(probing, false) ?: probing_select(probing);
-	if (!result)
-		result = listing.sites ? probing_add(probing, &probes) :
-					 probing_submit(probing, &probes);
-	if (!result) {
-		output_begin();
-		if (listing.sites)
-			print_sites(&listing, &probes);
-		else
-			print_functions(&listing);
-		text_flush(&listing.out, stdout);
-	}
-	/* Before the pager is waited for, so that the module is not held meanwhile. */
-	probing_close(probing);
-	probes_free(&probes);
+	if (script_has_user_probes(script) && script_needs_kernel(script))
+		usage_error(
+			&verb_list,
+			"list the probes of the kernel and those of programs one after the other");
+	result = script_has_user_probes(script) ? list_programs(&listing) : list_kernel(&listing);
+	text_flush(&listing.out, stdout);
 	text_free(&listing.out);
 	return output_end() || result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

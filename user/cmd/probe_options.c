@@ -110,3 +110,15 @@ void probing_option(struct probing *probing, struct script_texts *texts, const s
 		break;
 	}
 }
+
+int take_command(struct workload *workload, int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--") != 0)
+			continue;
+		if (i + 1 < argc)
+			workload->command = argv + i + 1;
+		return i;
+	}
+	return argc;
+}

@@ -5,6 +5,9 @@
 
 #include "arm/probing.h"
 #include "cmd/cmd.h"
+#include "process/workload.h"
+
+#define PID_LIMIT (1U << 22)
 
 /* clang-format off */
 #define PROBING_LETTERS "s:x:n:CD:U:I:"
@@ -56,6 +59,9 @@ void script_texts_add(struct script_texts *texts, enum text_kind kind, const cha
 /* Ignores an option that is not its own. */
 void probing_option(struct probing *probing, struct script_texts *texts, const struct verb *verb,
 		    int option);
+
+/* For verbs whose operands are clauses: takes "-- COMMAND" off the end, and returns what is left. */
+int take_command(struct workload *workload, int argc, char **argv);
 
 /* These exit if the text is wrong. The last frees @texts. */
 void probing_parse(struct specs *specs, const char *text);

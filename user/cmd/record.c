@@ -15,7 +15,8 @@ static const char help[] =
 	"usage: fbtrace record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
 	"\n"
 	"Records until Ctrl-C, SIGTERM, -d or the end of COMMAND. With COMMAND, only it\n"
-	"and its descendants are traced, and fbtrace exits with its status.\n"
+	"and its descendants are traced, and fbtrace exits with its status. The probes\n"
+	"user:[OBJECT:]FUNCTION and usdt:[OBJECT:]PROVIDER:NAME need no root or module.\n"
 	"\n"
 	"  -o, --output FILE     the trace (" DEFAULT_TRACE "; - is standard output);\n"
 	"                        an existing FILE is kept as FILE.old\n"
@@ -31,6 +32,7 @@ static const char help[] =
 	"  --max-snapshots N     how many snapshot() may take (100)\n"
 	"\n"
 	"Examples:\n"
+	"  fbtrace record -p 'user:*' -- git status\n"
 	"  fbtrace record -p 'vfs_*' -- cat /etc/hostname\n"
 	"  fbtrace record --graph do_sys_openat2 --depth 4 -- cat /etc/hostname\n"
 	"  fbtrace record --flight -p 'vfs_fsync_range:return /duration > 50ms/ { snapshot(); }'\n";

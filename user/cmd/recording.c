@@ -7,8 +7,7 @@
 #include "base/outfile.h"
 #include "cmd/recording.h"
 #include "source/local.h"
-
-#define PID_LIMIT (1U << 22)
+#include "source/process.h"
 
 static void pid_option(const struct verb *verb, struct workload *workload)
 {
@@ -123,18 +122,6 @@ void recording_option(struct recording *recording, int option)
 	}
 }
 
-int recording_take_command(struct recording *recording, int argc, char **argv)
-{
-	for (int i = 1; i < argc; i++) {
-		if (strcmp(argv[i], "--") != 0)
-			continue;
-		if (i + 1 < argc)
-			recording->session.workload.command = argv + i + 1;
-		return i;
-	}
-	return argc;
-}
-
 char *join_command(int argc, char **argv)
 {
 	struct text text = {};
@@ -165,6 +152,36 @@ static bool shapes_probes(const struct kernel_source *kernel)
 	return probing->engine || probing->path || probing->exclusions.list.count ||
 	       requests->no_args || requests->names || requests->compiler.string_size ||
 	       requests->table_size || kernel->start.depth || kernel->start.slower_than;
+}
+
+static void check_user_options(const struct recording *recording)
+{
+	const struct workload *workload = &recording->session.workload;
+	const struct probing *probing = &recording->kernel.probing;
+
+	if (!workload->command && !workload->processes.count)
+		usage_error(recording->verb,
+			    "user: and usdt: probes need a command after --, or --pid");
+	vec_for_each(clause, &probing->script.clauses) {
+		vec_for_each(spec, &(*clause)->specs.list) {
+			if (spec->is_user_branch && probing_has_graph(probing))
+				usage_error(
+					recording->verb,
+					"'%s' counts all the time, and so cannot go with --graph",
+					spec->text);
+		}
+	}
+	if (script_needs_kernel(&probing->script))
+		return;
+	if (probing->engine && probing->engine != FBTRACE_ENGINE_JUMP)
+		usage_error(
+			recording->verb,
+			"a process is patched with jumps alone, as a trap that was left behind would kill it");
+	if (recording->kernel.counters.request.count || probing->requests.names || probing->path ||
+	    recording->all || recording->kernel.start.flags & FBTRACE_START_CGROUP)
+		usage_error(
+			recording->verb,
+			"--counter, --names, --path, --cgroup and -a are for probes of the kernel, and there are none");
 }
 
 static void check_options(const struct recording *recording)
@@ -213,8 +230,6 @@ static struct event_source *set_up_kernel(struct recording *recording)
 	struct kernel_source *kernel = &recording->kernel;
 	struct fbtrace_start *start = &kernel->start;
 
-	if (probing_has_graph(&kernel->probing) && !script_count(&kernel->probing.script, false))
-		probing_parse_clauses(&kernel->probing, "*");
 	kernel->standing = !kernel->probing.script.clauses.count && !recording->events_suffice &&
 			   !recording->sched;
 	kernel->dry_run = session->dry_run;
@@ -253,14 +268,84 @@ static void set_up_target(struct recording *recording)
 
 	if (session->workload.processes.count)
 		script->target = session->workload.processes.items[0];
-	else if (script->uses_target)
+	else if (script->uses_target || script_has_user_probes(script))
 		session->on_hold = take_target;
 }
 
 static bool needs_kernel(const struct recording *recording)
 {
-	return script_needs_kernel(&recording->kernel.probing.script) ||
-	       recording->events_suffice || recording->session.recorder.in_flight;
+	const struct script *script = &recording->kernel.probing.script;
+
+	if (script_has_user_probes(script))
+		return script_needs_kernel(script) || recording->events_suffice || recording->sched;
+	return script_needs_kernel(script) || recording->events_suffice ||
+	       recording->session.recorder.in_flight;
+}
+
+/* A graph with no other probe has every function of the kernel, or of the root's own file. */
+static void add_implied_probes(struct probing *probing)
+{
+	size_t count = script_count(&probing->script, false) ? 0 : probing->script.clauses.count;
+	bool has_kernel_root = false;
+
+	for (size_t i = 0; i < count; i++) {
+		vec_for_each(spec, &probing->script.clauses.items[i]->specs.list) {
+			char *text = xasprintf("user:%s%s*", spec->module ?: "",
+					       spec->module ? ":" : "");
+
+			if (provider_is_user(spec->provider))
+				probing_parse_clauses(probing, text);
+			else
+				has_kernel_root = true;
+			free(text);
+		}
+	}
+	if (has_kernel_root)
+		probing_parse_clauses(probing, "*");
+}
+
+static void join_timelines(struct recording *recording)
+{
+	struct script *script = &recording->kernel.probing.script;
+	struct fbtrace_start *start = &recording->kernel.start;
+
+	script->has_two_homes = true;
+	/* Its own calls are to show their sleeps, whatever the kernel's probes are. */
+	if (!recording->no_sched && !recording->all && !recording->words.we_wordc)
+		start->flags |= FBTRACE_START_ALL_SWITCHES;
+	if (!script_has_user_roots(script))
+		return;
+	start->flags |= FBTRACE_START_USER_ROOTS;
+	vec_for_each(clause, &script->clauses) {
+		vec_for_each(spec, &(*clause)->specs.list) {
+			if (spec->provider == FBTRACE_PROVIDER_BRANCH)
+				usage_error(
+					recording->verb,
+					"'%s': the kernel's branches cannot be counted beneath a user: root",
+					spec->text);
+		}
+	}
+}
+
+static void add_sources(struct recording *recording)
+{
+	struct session *session = &recording->session;
+	struct probing *probing = &recording->kernel.probing;
+	struct event_source *processes = NULL, *other;
+
+	add_implied_probes(probing);
+	if (script_has_user_probes(&probing->script)) {
+		if (needs_kernel(recording))
+			join_timelines(recording);
+		processes = process_source((struct process_options){
+			probing, &session->workload, &recording->kernel.start, recording->children,
+			needs_kernel(recording), session->dry_run });
+		*vec_add(&session->recorder.sources) = processes;
+	}
+	other = needs_kernel(recording) ?
+			set_up_kernel(recording) :
+			local_source(probing, processes ? process_share(processes) : NULL);
+	*vec_add(&session->recorder.sources) = other;
 }
 
 int recording_run(struct recording *recording, char *command)
@@ -269,12 +354,12 @@ int recording_run(struct recording *recording, char *command)
 	int status;
 
 	check_options(recording);
+	if (script_has_user_probes(&recording->kernel.probing.script))
+		check_user_options(recording);
 	recorder->command = command;
 	recorder->types = &recording->kernel.probing.requests.prototypes.types;
 	set_up_target(recording);
-	*vec_add(&recorder->sources) = needs_kernel(recording) ?
-					       set_up_kernel(recording) :
-					       local_source(&recording->kernel.probing);
+	add_sources(recording);
 	status = session_run(&recording->session);
 	if (recording->words.we_wordc)
 		wordfree(&recording->words);

@@ -65,8 +65,6 @@ struct recording {
 /* clang-format on */
 
 void recording_option(struct recording *recording, int option);
-/* For verbs whose operands are clauses: takes "-- COMMAND" off the end, and returns what is left. */
-int recording_take_command(struct recording *recording, int argc, char **argv);
 /* "fbtrace VERB ...", for the trace. Call it before getopt reorders the words. */
 char *join_command(int argc, char **argv);
 

@@ -135,7 +135,7 @@ static int run(int argc, char **argv)
 	struct text globs = {};
 	int option;
 
-	argc = recording_take_command(recording, argc, argv);
+	argc = take_command(&recording->session.workload, argc, argv);
 	while ((option = next_option(&verb_top, argc, argv, "-:h" RECORDING_LETTERS, options)) !=
 	       -1) {
 		table.json |= option == OPTION_JSON;

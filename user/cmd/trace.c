@@ -111,7 +111,7 @@ static int run(int argc, char **argv)
 	char *command = join_command(argc, argv);
 	int option;
 
-	argc = recording_take_command(recording, argc, argv);
+	argc = take_command(&recording->session.workload, argc, argv);
 	/* The dash makes getopt hand over operands in their turn, so clauses keep their order. */
 	while ((option = next_option(&verb_trace, argc, argv, "-:hqo:p:" DIGITS RECORDING_LETTERS,
 				     options)) != -1) {

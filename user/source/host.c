@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/units.h"
+#include "core/fence.h"
 #include "core/variables.h"
+#include "inject/proc.h"
 #include "record/pool.h"
 #include "source/host.h"
 
@@ -45,6 +46,8 @@ bool fbt_firing_read(void *to, u64 addr, unsigned int size)
 	return read_within(to, addr, size, running->memory, MEMORY_SIZE) ||
 	       read_within(to, addr, size, running->literals->data, running->literals->length) ||
 	       read_within(to, addr, size, running->task.comm, sizeof(running->task.comm)) ||
+	       (running->share && read_within(to, addr, size, running->share->start,
+					      running->share->end - running->share->start)) ||
 	       (chunk && read_within(to, addr, size, chunk, FBT_CHUNK_SIZE));
 }
 
@@ -56,49 +59,13 @@ static u64 read_clock(clockid_t clock)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* Returns what follows @prefix in the first line that starts with it, or NULL. */
-static char *find_line(const char *path, const char *prefix)
-{
-	FILE *file = fopen(path, "re");
-	char *line = NULL, *found = NULL;
-	size_t size = 0;
-
-	while (file && !found && getline(&line, &size, file) > 0) {
-		if (!strncmp(line, prefix, strlen(prefix)))
-			found = xstrndup(line + strlen(prefix),
-					 strcspn(line + strlen(prefix), "\n"));
-	}
-	free(line);
-	if (file)
-		fclose(file);
-	return found;
-}
-
-static u64 cgroup_id(void)
-{
-	char *name = find_line("/proc/self/cgroup", "0::");
-	char *path = xasprintf("/sys/fs/cgroup%s", name ?: "");
-	struct stat status = {};
-
-	if (name)
-		stat(path, &status);
-	free(path);
-	free(name);
-	return status.st_ino;
-}
-
 bool fbt_firing_descends_from(struct fbt_firing *host, u64 pid)
 {
 	u64 ancestor = host->task.pid;
+	struct proc_status status;
 
-	while (ancestor && ancestor != pid) {
-		char *path = xasprintf("/proc/%llu/status", ancestor),
-		     *parent = find_line(path, "PPid:");
-
-		ancestor = parent ? strtoull(parent, NULL, 10) : 0;
-		free(parent);
-		free(path);
-	}
+	while (ancestor && ancestor != pid)
+		ancestor = proc_status((pid_t)ancestor, &status) ? status.ppid : 0;
 	return ancestor;
 }
 
@@ -131,7 +98,7 @@ static u64 value_of(struct fbt_firing *host, enum fbtrace_variable variable)
 	case FBTRACE_VARIABLE_CPU:
 		return sched_getcpu();
 	case FBTRACE_VARIABLE_CGROUP:
-		return cgroup_id();
+		return proc_cgroup(getpid());
 	case FBTRACE_VARIABLE_TIMESTAMP:
 		return host->time;
 	case FBTRACE_VARIABLE_WALL_TIME:
@@ -168,7 +135,7 @@ const char *fbt_firing_name(struct fbt_firing *host, enum fbtrace_name name, u64
 	return host->task.comm;
 }
 
-/* A script that wants a stack runs in the kernel. */
+/* A timer of the tool has an empty stack. */
 enum fbtrace_fault fbt_firing_put(struct fbt_firing *host, struct fbt_machine *machine,
 				  const struct fbtrace_insn *insn)
 {
@@ -176,7 +143,10 @@ enum fbtrace_fault fbt_firing_put(struct fbt_firing *host, struct fbt_machine *m
 
 	if (!field)
 		return FBTRACE_FAULT_OUTPUT_FULL;
-	field->index = insn->imm;
+	if (insn->op == FBTRACE_OP_PUT_OUTPUT)
+		field->index = insn->imm;
+	else
+		field->kind = FBTRACE_FIELD_STACK;
 	fbt_field_finish(machine, field, 0);
 	return FBTRACE_FAULT_NONE;
 }
@@ -202,12 +172,14 @@ void fbt_firing_lend_memory(struct fbt_firing *host, struct fbt_memory *memory)
 	u8 *zeroes = host->memory + FBTRACE_GLOBALS_SIZE;
 
 	memory->areas[FBTRACE_AREA_GLOBALS] =
-		(struct fbt_area){ host->memory, FBTRACE_GLOBALS_SIZE };
+		(struct fbt_area){ host->share ? host->share->globals : host->memory,
+				   FBTRACE_GLOBALS_SIZE };
 	memory->areas[FBTRACE_AREA_SCRATCH] =
 		(struct fbt_area){ zeroes + ZEROES_SIZE, FBTRACE_SCRATCH_SIZE };
 	memory->zeroes = zeroes;
-	memory->variables = host->variables;
-	memory->task = host->task.pid;
+	memory->variables = host->share && host->share->variables ? host->share->variables :
+								    host->variables;
+	memory->task = ~0U; /* which no agent's thread is */
 }
 
 void fbt_firing_fault(struct fbt_firing *host, enum fbtrace_fault fault)
@@ -243,7 +215,7 @@ void host_run(struct fbt_firing *host, const struct fbtrace_insn *start)
 	fbt_machine_reset(&host->machine);
 	fbt_machine_run(host, &host->machine, start);
 	running = NULL;
-	if (fbt_sweep_is_due(host->variables))
+	if (!fbt_fence.size && fbt_sweep_is_due(host->variables))
 		sweep(host->variables);
 }
 

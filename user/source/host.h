@@ -10,10 +10,18 @@
 #include "core/machine.h"
 #include "record/row_table.h"
 
-/* It lasts through all firings. Set the first two and zero the rest. */
+/* The variables of a script that runs in processes too. Its times are then the TSC's. */
+struct host_share {
+	u8 *globals;
+	struct fbt_variables *variables; /* or NULL. Another frees them */
+	const u8 *start, *end; /* around those */
+};
+
+/* It lasts through all firings. Set the first three and zero the rest. */
 struct fbt_firing {
 	const struct text *literals;
 	struct fbtrace_status *status;
+	const struct host_share *share; /* or NULL */
 
 	u64 time;
 	struct fbtrace_task task;

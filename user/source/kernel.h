@@ -31,7 +31,7 @@ struct kernel_source {
 	struct text open_calls;
 };
 
-/* It must be a recorder's first source, as its rings have the numbers of their CPUs. */
+/* It must be a recorder's first source with rings, as those have the numbers of their CPUs. */
 struct event_source *kernel_source(struct kernel_source *kernel);
 
 #endif

@@ -7,8 +7,8 @@
 
 #include "base/units.h"
 #include "core/lane.h"
-#include "record/rings.h"
-#include "source/host.h"
+#include "inject/arena.h"
+#include "record/windows.h"
 #include "source/local.h"
 
 #define LANE_WORDS (16 * FBTRACE_MAX_OUTPUT_WORDS)
@@ -28,6 +28,11 @@ struct local {
 	struct fbt_lane lane;
 	struct writer *writer;
 	bool stopped;
+
+	/* In flight. */
+	unsigned long holds;
+	u32 snapshots;
+	u64 quiet_until;
 };
 
 static struct local *local_of(struct event_source *source)
@@ -67,6 +72,13 @@ static void mark_as_own(struct fbt_machine *machine)
 			field->kind == FBTRACE_FIELD_OUTPUT ? 0 : FBTRACE_FIELD_LITERAL;
 }
 
+static struct fbtrace_time time_now(const struct local *local)
+{
+	u64 now = monotonic_ns();
+
+	return local->host.share ? read_both_clocks() : (struct fbtrace_time){ now, now };
+}
+
 static void fire(struct local *local, const struct timer *timer)
 {
 	const struct compiler *compiler = &local->probing->requests.compiler;
@@ -74,8 +86,9 @@ static void fire(struct local *local, const struct timer *timer)
 	struct fbt_machine *machine = &local->host.machine;
 	struct fbt_record record = fbt_record_of(FBTRACE_FIRST_SITE + (timer - local->timers.items),
 						 machine->output, 0);
+	struct fbtrace_time now = time_now(local);
 
-	local->host.time = monotonic_ns();
+	local->host.time = now.ns;
 	if (timer->program) {
 		host_run(&local->host,
 			 &compiler->code.items[compiler->programs.items[timer->program - 1].start]);
@@ -84,15 +97,17 @@ static void fire(struct local *local, const struct timer *timer)
 		status->exited |= machine->exits;
 		if (!machine->record)
 			return;
-		mark_as_own(machine);
+		local->snapshots += machine->snapshot;
+		if (!local->host.share)
+			mark_as_own(machine);
 		record.fields = machine->output;
 		record.field_words = machine->length;
 	}
-	if (!fbt_lane_prepare(&local->lane, local->host.time, fbt_record_words(&record)))
+	if (!fbt_lane_prepare(&local->lane, now.ticks, fbt_record_words(&record)))
 		return;
 	fbt_lane_say(&local->lane, FBTRACE_REC_TASK, &local->host.task,
 		     FBT_WORDS(struct fbtrace_task));
-	fbt_lane_write(&local->lane, local->host.time, &record);
+	fbt_lane_write(&local->lane, now.ticks, &record);
 }
 
 static void fire_bookend(struct local *local, enum fbtrace_timer which)
@@ -124,9 +139,7 @@ static void set_alarm(const struct local *local, u64 time)
 
 static void read_clock(struct local *local)
 {
-	u64 now = monotonic_ns();
-
-	local->source.status.now = (struct fbtrace_time){ now, now };
+	local->source.status.now = time_now(local);
 }
 
 static int make_ring(struct local *local)
@@ -142,6 +155,8 @@ static int make_ring(struct local *local)
 		ring.page->lanes[lane].words = LANE_WORDS;
 	fbt_lane_init(&local->lane, &ring.page->lanes[FBTRACE_LANE_MAIN], (u64 *)(ring.page + 1),
 		      LANE_WORDS);
+	if (local->source.in_flight)
+		fbt_lane_fly(&local->lane, &local->holds);
 	ring.cpu = local->source.first_ring;
 	*vec_add(&local->rings.list) = ring;
 	local->source.nr_rings = 1;
@@ -177,7 +192,8 @@ static int local_attach(struct event_source *source, struct writer *writer)
 	struct local *local = local_of(source);
 	struct text outputs = {};
 
-	writer_info(writer, "clock", "monotonic");
+	if (!local->host.share)
+		writer_info(writer, "clock", "monotonic");
 	writer_clock(writer, source->status.now);
 	vec_for_each(timer, &local->timers) {
 		const struct probe probe = { .module = KERNEL_NAME,
@@ -207,7 +223,8 @@ static int local_look(struct event_source *source)
 	struct local *local = local_of(source);
 	struct timer *tick = local->stopped || source->status.exited ? NULL : next_tick(local);
 
-	if (tick && !rings_look(&local->rings) && tick->due <= monotonic_ns()) {
+	if (tick && (source->in_flight || !rings_look(&local->rings)) &&
+	    tick->due <= monotonic_ns()) {
 		tick->due += tick->symbol->addr;
 		fire(local, tick);
 	}
@@ -230,6 +247,38 @@ static int local_read_rows(struct event_source *source, bool takes, rows_fn *tak
 	if (takes)
 		row_table_free(rows);
 	return 0;
+}
+
+static bool local_wants_snapshot(struct event_source *source)
+{
+	return local_of(source)->snapshots && monotonic_ns() >= local_of(source)->quiet_until;
+}
+
+static int local_copy(struct event_source *source, struct fbtrace_hold *hold)
+{
+	struct local *local = local_of(source);
+	u64 now = monotonic_ns();
+
+	hold->triggered = local_wants_snapshot(source);
+	hold->passed_over = local->snapshots - hold->triggered;
+	local->snapshots = 0;
+	if (hold->triggered)
+		local->quiet_until = hold->quiet < ~now ? now + hold->quiet : ~0ULL;
+	hold->status.now = local->stopped ? source->status.now : time_now(local);
+	return 0;
+}
+
+static int local_write_copy(struct event_source *source, u64 until)
+{
+	struct local *local = local_of(source);
+	struct windows windows;
+	int result;
+
+	fbt_lane_publish(&local->lane);
+	windows = windows_copy(&local->rings);
+	result = windows_write(&windows, local->writer, until);
+	windows_free(&windows);
+	return result;
 }
 
 static int local_stop(struct event_source *source)
@@ -262,15 +311,19 @@ static const struct event_source_ops local_ops = {
 	.look = local_look,
 	.drain = local_drain,
 	.read_rows = local_read_rows,
+	.wants_snapshot = local_wants_snapshot,
+	.copy = local_copy,
+	.write_copy = local_write_copy,
 	.stop = local_stop,
 	.free = local_free,
 };
 
-struct event_source *local_source(struct probing *probing)
+struct event_source *local_source(struct probing *probing, const struct host_share *share)
 {
 	struct local *local = xzalloc(sizeof(*local));
 
 	local->source = (struct event_source){ &local_ops, .fd = -1 };
 	local->probing = probing;
+	local->host.share = share;
 	return &local->source;
 }

@@ -5,8 +5,9 @@
 
 #include "arm/probing.h"
 #include "record/source.h"
+#include "source/host.h"
 
 /* It cannot fly. Freeing the source closes @probing. */
-struct event_source *local_source(struct probing *probing);
+struct event_source *local_source(struct probing *probing, const struct host_share *share);
 
 #endif

@@ -31,7 +31,7 @@ static void take_script(struct notes *notes, const struct fbtrace_script_note *s
 {
 	notes->aggregates |= script->flags & FBTRACE_SCRIPT_AGGREGATES;
 	if (script->flags & FBTRACE_SCRIPT_USER_STACKS && !notes->namer->users->symbols)
-		notes->namer->users->symbols = user_symbols_start();
+		notes->namer->users->symbols = user_symbols_start(true);
 	writer_outputs(notes->writer, script->first_output,
 		       (struct cursor){ script->description,
 					script->description + script->description_size, false });
