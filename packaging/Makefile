@@ -2,6 +2,7 @@
 # Included by the top Makefile.
 
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 # Where `make install` notes what it made, for `make uninstall`. Empty for nowhere.
 MANIFEST ?= $(PREFIX)/share/fbtrace/installed
@@ -17,13 +18,17 @@ man: $(BUILD)/man/man1/fbtrace.1
 $(BUILD)/man/man1/fbtrace.1: fbtrace packaging/man.sh $(wildcard docs/*.md)
 	packaging/man.sh $(BUILD)/man
 
-# Nothing is installed unless both parts build.
+# Nothing is installed unless all of it builds.
 install: all
-	@$(MAKE) --no-print-directory -o module install-module install-tool
+	@$(MAKE) --no-print-directory -o module $(if $(HAS_HEADERS),install-module) install-tool
 
-install-tool: fbtrace $(if $(HAVE_MAN_TOOLS),install-man)
+install-tool: tool $(if $(HAVE_MAN_TOOLS),install-man)
 	@$(INSTALLER) file 755 fbtrace "$(PREFIX)/bin/fbtrace"
 	@$(INSTALLER) trees include "$(PREFIX)/include" fbtrace
+	@$(INSTALLER) file 644 libfbtrace.a "$(LIBDIR)/libfbtrace.a"
+	@sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+		lib/fbtrace.pc.in >$(BUILD)/fbtrace.pc
+	@$(INSTALLER) file 644 $(BUILD)/fbtrace.pc "$(LIBDIR)/pkgconfig/fbtrace.pc"
 	@for tool in tools/*.d; do \
 		$(INSTALLER) file 755 "$$tool" "$(PREFIX)/share/fbtrace/$$tool" || exit; done
 	@$(INSTALLER) file 644 packaging/completion.bash \

@@ -12,7 +12,8 @@ tree=$output/fbtrace
 selftests/packages.sh build man deb
 rm -rf "$tree" "$output"/fbtrace*_*
 mkdir -p "$tree"
-cp -a CHANGELOG.md Kbuild Makefile README.md core docs examples include kmod packaging tools user packaging/debian "$tree"
+cp -a CHANGELOG.md Kbuild Makefile README.md agent core docs examples include kmod lib \
+	packaging tools user packaging/debian "$tree"
 
 # The history is git's, so the changelog only carries the version.
 cat >"$tree/debian/changelog" <<-EOT

@@ -10,7 +10,8 @@ source=$(./fbtrace --version)
 date=$(date -u -d "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}" +%F)
 
 declare -A pages=([usage]=fbtrace.1 [format]=fbtrace-format.5)
-for topic in cookbook events export flight inside install language providers safety viewer views; do
+for topic in cookbook events export flight inside install language library programs providers \
+	safety viewer views; do
 	pages[$topic]=fbtrace-$topic.7
 done
 
