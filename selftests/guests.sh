@@ -62,7 +62,7 @@ SMOKE+=" readable:paths readable:constants"
 SMOKE_GUESTS=(
 	"7.3-smoke $SMOKE"
 	"6.1-smoke $SMOKE"
-	"6.12-depth model returns:auto returns:int3 stacks:kernel branches:calls_alone"
+	"6.12-depth model returns:auto returns:int3 stacks:kernel branches:calls_alone timeline"
 )
 
 # The longest come first, so that the cores finish together.
@@ -79,8 +79,8 @@ WIDE_GUESTS=(
 	"6.12rt $CONCURRENT entries:nmis returns:auto returns:int3 sleeps:count typed:handlers"
 	"6.12-four $CONCURRENT"
 	"6.12-suspend suspend:times suspend:auto"
-	"6.12-depth $MITIGATED"
-	"7.3-thunks $MITIGATED"
+	"6.12-depth $MITIGATED timeline"
+	"7.3-thunks $MITIGATED timeline"
 	"6.12-eibrs kernels:bare ${MITIGATED/ model/}"
 	"7.3-its kernels:anonymous ${MITIGATED/ model/}"
 	"6.12-parallel parallel"

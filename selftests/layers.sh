@@ -9,6 +9,8 @@ set -euo pipefail
 declare -A below=(
 	[include/fbtrace]=""
 	[core]=""
+	[agent]="core"
+	[lib]=""
 	[kmod]="base compat fire text provider recording"
 	[kmod/recording]="core base compat fire text provider"
 	[kmod/provider]="base compat fire text"
@@ -18,9 +20,14 @@ declare -A below=(
 	[kmod/compat]=""
 	[kmod/shapes]=""
 	[user]="base cmd lang rehearse"
-	[user/cmd]="base trace lang kernel process arm record source view browse export rehearse"
+	[user/cmd]="base trace lang kernel process binary program arm record source view browse export rehearse"
 	[user/rehearse]="base kernel"
-	[user/source]="core base trace kernel process arm record"
+	[user/source]="agent core base trace kernel process program inject follow drain arm record"
+	[user/drain]="agent core base trace process inject record"
+	[user/follow]="agent base trace process binary program inject"
+	[user/program]="agent base trace lang kernel process binary inject"
+	[user/inject]="agent base process"
+	[user/binary]="agent lib base"
 	[user/arm]="base trace lang kernel view"
 	[user/record]="core base trace process"
 	[user/process]="base"
@@ -37,7 +44,7 @@ status=0
 edges=()
 while IFS=: read -r file line text; do
 	dir=${file%/*} header=${text#*\"} header=${header%%\"*}
-	[[ $header == core/* ]] && path=$header || path=${file%%/*}/$header
+	[[ $header == core/* || $header == agent/* || $header == lib/* ]] && path=$header || path=${file%%/*}/$header
 	edges+=("${file%.*} ${path%.*}")
 	# The module's top directory is the one whose headers go by their bare names.
 	[[ $dir == kmod && $header != */* ]] && continue

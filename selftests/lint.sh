@@ -15,11 +15,11 @@ files() {
 }
 
 check_format() {
-	files '*.c' '*.h' | xargs clang-format --dry-run --Werror
+	files '*.c' '*.cc' '*.h' | xargs clang-format --dry-run --Werror
 }
 
 check_layers() {
-	files {core,kmod,user,include}/'*.[chS]' | xargs selftests/layers.sh
+	files {agent,core,kmod,lib,user,include}/'*.[chS]' | xargs selftests/layers.sh
 }
 
 check_shell() {
@@ -41,7 +41,7 @@ check_tidy_host() {
 	local flags
 
 	read -ra flags <<<"$(make -s print-tool-flags)"
-	files 'core/*.c' 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' |
+	files 'agent/*.c' 'core/*.c' 'lib/*.c' 'user/*.c' 'selftests/*.c' ':!selftests/fixtures' ':!*.bpf.c' |
 		tidy '' "${flags[@]}" -Ikmod -Iselftests/unit \
 			-Xclang -analyzer-config -Xclang max-nodes=50000
 }
@@ -91,7 +91,7 @@ check_tidy_kernel() (
 )
 
 check_types_tool() {
-	make -s -j"$(nproc)" BUILD=build/lint CFLAGS='-O2 -Werror' tool-objects
+	make -s -j"$(nproc)" BUILD=build/lint CFLAGS='-O2 -Werror' WARNINGS=-Werror tool-objects lib-objects
 }
 
 check_types_module() {
@@ -107,7 +107,7 @@ check_types_module() {
 }
 
 unset MAKEFLAGS
-selftests/packages.sh build guest lint
+selftests/packages.sh build guest lint programs
 mkdir -p build/lint
 failed=0
 (($#)) || set -- format layers shell python types_tool types_module tidy_host tidy_kernel

@@ -59,7 +59,7 @@ count() {
 }
 
 unset MAKEFLAGS
-selftests/packages.sh build guest test
+selftests/packages.sh build guest test programs
 make -s -j"$(nproc)" tool
 make -s -f selftests/helpers/Makefile
 rm -rf $OUT
@@ -71,7 +71,7 @@ case ${1-} in
 --kernels) GUESTS=("${KERNEL_GUESTS[@]}") ;;
 --soak) GUESTS=("${SOAK_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-1800} ;;
 --debug) GUESTS=("${DEBUG_GUESTS[@]}") SOAK_SECONDS=${SOAK_SECONDS:-300} ;;
-'') HOST_SUITES=(unit core language object host) ;;
+'') HOST_SUITES=(unit core language object host programs) ;;
 *) GUESTS=("$*") ;;
 esac
 : "${SOAK_SECONDS:=60}"

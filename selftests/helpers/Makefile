@@ -2,7 +2,7 @@
 # Programs that the guest tests run. From the top: make -f selftests/helpers/Makefile
 
 all: $(addprefix build/helpers/,workload fentry_counter optimised first.so second.so application \
-	application++)
+	application++ saver)
 
 build/helpers/fentry_counter: LDLIBS := -lbpf
 

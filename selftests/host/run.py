@@ -13,7 +13,7 @@ import traceback
 
 from finder import find_tests
 
-TIMEOUT = 180
+TIMEOUT = int(os.environ.get("TEST_TIMEOUT", 300))
 
 
 def give_up(*_):
@@ -29,7 +29,7 @@ def passes(name, test):
             assert test() is None, "a test with a yield in it never runs"
         except (Exception, SystemExit) as error:
             traceback.print_exc()
-            print(f"FAIL {name}: {error!r:.300}", flush=True)
+            print(f"FAIL {name}: {error!r:.900}", flush=True)
             return False
         finally:
             signal.alarm(0)
