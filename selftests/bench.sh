@@ -12,7 +12,7 @@ cd "$(dirname "$0")/.."
 series=${KERNEL:-6.12}
 out=build/bench/$series
 parts=("$@")
-ALL=(calls clauses ustacks whole branches bytes times arming live native reading)
+ALL=(calls clauses ustacks whole branches bytes times arming live native reading programs)
 ((${#parts[@]})) || parts=("${ALL[@]}")
 
 # All force emulation, so that the tables' labels hold on a host with KVM too.
@@ -64,6 +64,11 @@ for part in "${parts[@]}"; do
 	case $part in
 	native) build/bench/native >"$out/native.txt" ;;
 	reading) python3 -B selftests/bench/reading.py >"$out/reading.txt" ;;
+	programs)
+		selftests/packages.sh programs peers
+		BUILD=build PYTHONPATH=$TOP/selftests/guest:$TOP/selftests/programs \
+			python3 -B selftests/bench/programs.py >"$out/programs.txt"
+		;;
 	*) measure_in_guest "$part" ;;
 	esac
 done

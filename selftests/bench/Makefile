@@ -21,7 +21,7 @@ $(OUT)/native: $(SRC)/native.c $(SRC)/native.S core/lane.c $(wildcard core/*.h k
 # It links the objects that `make tool` left.
 $(OUT)/replay: $(SRC)/replay.c $(patsubst %.c,build/%.o,$(wildcard user/base/*.c user/trace/*.c)) | $(OUT)
 	$(CC) $(FLAGS) -fno-strict-aliasing -D_GNU_SOURCE -Iinclude -Iuser -o $@ $^ \
-		$$(pkg-config --cflags --libs libzstd zlib libelf libdw) -pthread
+		$$(pkg-config --cflags --libs libzstd zlib libelf libdw) -liberty -pthread
 
 # The BPF target has no <asm/types.h> of its own.
 $(OUT)/probes.bpf.o: $(SRC)/probes.bpf.c $(SRC)/bpf_record.h | $(OUT)
