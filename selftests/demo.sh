@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Traces real activity in a rehearsal's guest, and leaves out.trace here. The guest runs this
-# machine's kernel if it can, and otherwise, or with KERNEL set, one of Debian's.
+# Traces a program here, and then the kernel in a rehearsal's guest, which leaves out.trace. That runs
+# this machine's kernel if it can, and otherwise, or with KERNEL set, one of Debian's.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=selftests/vm/guest.sh
@@ -82,6 +82,11 @@ if is_debian; then
 	type -P qemu-system-x86_64 >/dev/null || rehearsal+=(--qemu "$(qemu_path)")
 fi
 make -s -j"$(nproc)" tool
+
+echo "$ ./fbtrace trace --tree --graph user:main -- ./fbtrace --version"
+./fbtrace trace --tree --graph user:main -- ./fbtrace --version
+echo
+
 if ! choose_host_kernel; then
 	is_debian || die "only on Debian can a kernel be fetched; here the demo needs QEMU and" \
 		"the running kernel's image and headers. See docs/install.md"
