@@ -23,6 +23,10 @@ static u32 find_dead(const struct survey *survey, u64 addr)
 	     insn_decode(binary, addr, binary->code_end, &insn) && !insn.is_opaque;) {
 		struct usage usage = insn_usage(binary, &insn);
 
+		/* The kernel gives back the flags that a system call seems to set. */
+		if (insn.kind >= INSN_SYSCALL && insn.kind <= INSN_TRAP)
+			break;
+
 		/* A probe may read a function's arguments, or at a nop anything. */
 		live |= usage.reads |
 			(survey_marks(survey, addr) & MARK_NAMED ? ARGUMENT_REGISTERS : 0) |
