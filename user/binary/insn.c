@@ -269,3 +269,25 @@ struct usage insn_usage(const struct binary *binary, const struct insn *insn)
 	}
 	return usage;
 }
+
+bool insn_trace_sum(const struct binary *binary, const struct insn *insn, u32 *registers)
+{
+	struct whole_insn whole;
+	const ZydisDecodedOperand *to = &whole.operands[0], *from = &whole.operands[1];
+	bool is_lea;
+
+	decode_whole(binary, insn, &whole);
+	if (whole.in.operand_count < 2 || number_of(to) < 0 || !(*registers >> number_of(to) & 1) ||
+	    !(to->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+		return true;
+	is_lea = whole.in.mnemonic == ZYDIS_MNEMONIC_LEA;
+	if (is_plain_load(whole.in.mnemonic))
+		*registers &= ~bit_of(to->reg.value);
+	if (from->type == ZYDIS_OPERAND_TYPE_REGISTER)
+		*registers |= bit_of(from->reg.value);
+	else if (is_lea)
+		*registers |= bit_of(from->mem.base) | bit_of(from->mem.index);
+	if (is_lea || from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE || from->size == 32)
+		return true;
+	return from->size == 64 && (from->type == ZYDIS_OPERAND_TYPE_REGISTER || !from->mem.index);
+}

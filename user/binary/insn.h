@@ -99,4 +99,10 @@ struct usage {
 
 struct usage insn_usage(const struct binary *binary, const struct insn *insn);
 
+/*
+ * Takes a step back from a sum, whose terms are in @registers after the instruction. Returns
+ * false if one comes from a table whose entries do not have 32 bits.
+ */
+bool insn_trace_sum(const struct binary *binary, const struct insn *insn, u32 *registers);
+
 #endif

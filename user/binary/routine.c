@@ -161,6 +161,31 @@ static bool has_table(const struct routine *routine)
 	return false;
 }
 
+/* The survey reads only tables of 32 bits, and another table of the function says nothing of this one. */
+static bool has_odd_table(const struct routine *routine, u32 index, int reg)
+{
+	u32 registers = 1U << reg;
+
+	for (int left = MAX_LOOK_BACK; left-- && registers && routine_falls_into(routine, index);) {
+		if (!insn_trace_sum(routine->survey->binary, &routine->ops.items[--index].insn,
+				    &registers))
+			return true;
+	}
+	return false;
+}
+
+static bool is_sum(const struct routine *routine, u32 index, int reg)
+{
+	return routine_last_assignment(routine, index, reg).kind == ASSIGNS_SUM &&
+	       !routine->function->may_land;
+}
+
+static bool is_unknown_sum(const struct routine *routine, u32 index, int reg)
+{
+	return is_sum(routine, index, reg) &&
+	       (!has_table(routine) || has_odd_table(routine, index, reg));
+}
+
 /* One that goes to a sum of two things needs a table that the survey has found. */
 static enum obstacle check_jumps(struct routine *routine, bool *any)
 {
@@ -171,13 +196,17 @@ static enum obstacle check_jumps(struct routine *routine, bool *any)
 			continue;
 		*any = true;
 		reg = insn_operand_register(routine->survey->binary, &op->insn);
-		op->is_switch =
-			reg >= 0 &&
-			routine_last_assignment(routine, op - routine->ops.items, reg).kind ==
-				ASSIGNS_SUM &&
-			!routine->function->may_land;
-		if (op->is_switch && !has_table(routine))
+		if (reg < 0)
+			continue;
+		op->is_switch = is_sum(routine, op - routine->ops.items, reg);
+		if (is_unknown_sum(routine, op - routine->ops.items, reg))
 			return OBSTACLE_COMPUTED_JUMP;
+
+		/* GCC may give all the computed gotos of a function one jump. */
+		for (u32 i = op->first_source; i != NO_OP; i = routine->ops.items[i].next_source) {
+			if (is_unknown_sum(routine, i, reg))
+				return OBSTACLE_COMPUTED_JUMP;
+		}
 	}
 	return OBSTACLE_NONE;
 }

@@ -147,20 +147,19 @@ static void take_table_target(void *data, u64 addr)
 }
 
 /* Nothing says how long it is. What follows is another table, if anything refers to that. */
-static bool read_table(struct surveyor *s, u64 table, u64 base)
+static bool read_table(struct surveyor *s, u64 table, u64 base, size_t width)
 {
 	const struct binary *binary = s->survey->binary;
 	bool may_be_past = base != table, any = false;
 	size_t size;
 	const u8 *bytes = binary_bytes(binary, table, &size);
 
-	for (size_t at = 0; at + sizeof(s32) <= size; at += sizeof(s32)) {
+	for (size_t at = 0; at + width <= size; at += width) {
 		bool is_insn, is_own;
-		s32 distance;
-		u64 target;
+		u64 target, distance = 0;
 
-		memcpy(&distance, bytes + at, sizeof(distance));
-		target = base + distance;
+		memcpy(&distance, bytes + at, width);
+		target = base + ((s64)(distance << (64 - 8 * width)) >> (64 - 8 * width));
 		is_insn = survey_marks(s->survey, target) & MARK_INSN;
 		is_own = target >= s->piece->start && target < s->piece->end;
 		may_be_past |= at && map_get(&s->referenced, table + at);
@@ -193,9 +192,14 @@ static void read_tables_of(struct surveyor *s, struct piece *piece, const struct
 		if (survey_marks(s->survey, first->to) & MARK_INSN &&
 		    !piece_at(&s->survey->pieces, first->to)->is_gap)
 			continue;
-		piece->has_table |= read_table(s, first->to, first->to);
-		for (size_t i = 0; i < nr_bases; i++)
-			piece->has_table |= read_table(s, first->to, bases[i]);
+		piece->has_table |= read_table(s, first->to, first->to, sizeof(s32));
+
+		/* Differences of labels may have any type, but only the usual one is trusted. */
+		for (size_t i = 0; i < nr_bases; i++) {
+			for (size_t width = 1; width <= sizeof(u64); width *= 2)
+				piece->has_table |= read_table(s, first->to, bases[i], width) &&
+						    width == sizeof(s32);
+		}
 	}
 }
 
