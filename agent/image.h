@@ -193,7 +193,8 @@ typedef u64 agent_thread_size_fn(bool has_programs);
 struct agent_undo {
 	u64 addr;
 	u32 stub; /* of a hole: where a thread that stands there goes on; or else 0 */
-	u8 size; /* 0 for a semaphore, which is to be lowered */
+	u32 loop; /* where the stubs have a distance back to the copy of @addr; or else 0 */
+	u8 size; /* 0 for that, and for a semaphore, which is to be lowered */
 	u8 before[AGENT_MAX_PATCH];
 };
 

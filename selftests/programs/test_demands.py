@@ -6,7 +6,7 @@ from tracing import BOTH_GLOBS, build, check_unchanged, events, objects, unchang
 
 def test_the_agent_leaves_a_process_that_needs_its_room():
     for scene in "limits_itself", "locks_itself", "takes_gs":
-        for traced in unchanged(build("demands.c"), scene):
+        for traced in unchanged(build("demands.c"), scene, globs=[*BOTH_GLOBS, "user:*:branch"]):
             contains(traced.stderr, "not traced from there on")
 
 

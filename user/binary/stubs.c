@@ -56,10 +56,13 @@ static void put_branch_target(struct assembler *a, u64 addr)
 {
 	const struct move *move = map_get(&a->by_address, addr);
 
-	if (move && !move->is_in_call)
-		put_distance_in_stubs(a, a->copies[move - a->moves]);
-	else
+	if (!move || move->is_in_call) {
 		put_distance(a, addr);
+		return;
+	}
+	if (a->is_final && a->copies[move - a->moves] <= here(a))
+		*vec_add(&a->stubs->loops) = (struct detour){ addr, here(a) };
+	put_distance_in_stubs(a, a->copies[move - a->moves]);
 }
 
 static void put_stack_move(struct assembler *a, s32 distance)
@@ -419,4 +422,5 @@ void stubs_free(struct stubs *stubs)
 	free(stubs->imports.items);
 	free(stubs->patches.items);
 	free(stubs->detours.items);
+	free(stubs->loops.items);
 }

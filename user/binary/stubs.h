@@ -34,6 +34,8 @@ struct stubs {
 	VEC(struct import) imports; /* the tail calls that may chain, if the name is probed */
 	VEC(struct patch) patches; /* in order */
 	VEC(struct detour) detours; /* likewise */
+	VEC(struct detour)
+	loops; /* the distances that lead back to a copy, and so may keep a thread inside */
 };
 
 /* Every spot has its tag and trampoline by now. */

@@ -8,7 +8,7 @@
 #include "inject/changes.h"
 #include "inject/proc.h"
 
-/* With the code restored, a thread leaves the stubs as soon as it runs. */
+/* With the code restored and their loops opened, a thread leaves the stubs as soon as it runs. */
 #define MAX_TRIES 50
 #define PAUSE_US 2000
 #define MAX_UNDOS (4 * AGENT_MAX_SITES)
@@ -69,6 +69,15 @@ static u64 restart_call(void *data, u64 addr)
 	return addr;
 }
 
+static void open_loop(struct code_changes *changes, u64 at, u64 target)
+{
+	s32 distance = (s32)(target - (at + sizeof(distance)));
+	u8 *bytes = code_changes_at(changes, at, sizeof(distance));
+
+	if (bytes)
+		memcpy(bytes, &distance, sizeof(distance));
+}
+
 static bool restore(struct detaching *d)
 {
 	struct code_changes changes = { d->hold.memory };
@@ -85,6 +94,8 @@ static bool restore(struct detaching *d)
 
 		if (bytes)
 			memcpy(bytes, undo->before, undo->size);
+		else if (undo->loop)
+			open_loop(&changes, d->load->stubs + undo->loop, addr);
 		else if (!undo->size && memory_read(d->hold.memory, addr, &count, sizeof(count)) &&
 			 count)
 			memory_write(d->hold.memory, addr, &(u16){ count - 1 }, sizeof(count));

@@ -229,9 +229,11 @@ static void add_undos(struct patching *patching, struct arena *arena)
 	vec_for_each(patch, &patching->stubs.patches) {
 		struct agent_undo *undo = vec_add(&undos);
 
-		*undo = (struct agent_undo){ patch->addr, patch->hole_stub, patch->size };
+		*undo = (struct agent_undo){ patch->addr, patch->hole_stub, .size = patch->size };
 		memcpy(undo->before, patch->before, sizeof(undo->before));
 	}
+	vec_for_each(loop, &patching->stubs.loops)
+		*vec_add(&undos) = (struct agent_undo){ loop->addr, .loop = loop->stub };
 	vec_for_each(semaphore, &patching->semaphores)
 		*vec_add(&undos) = (struct agent_undo){ *semaphore };
 	patching->undos = arena_add(arena, undos.items, undos.count * sizeof(*undos.items));

@@ -189,7 +189,10 @@ static void detach_all(struct processes *all)
 				    0 :
 				    detach_agent(*pid, arena_base(&all->shop.arena), false);
 
-		if (error && error != ESRCH && error != EAGAIN)
+		if (error == EAGAIN)
+			warning("process %d has its code back, but keeps the agent's memory, which a thread is still in",
+				*pid);
+		else if (error && error != ESRCH)
 			warning("process %d keeps its patches, which now do nothing: %s", *pid,
 				strerror(error));
 	}

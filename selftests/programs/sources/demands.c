@@ -6,10 +6,23 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+static volatile long turns;
+
+/* With its branches counted, this loop lies wholly in a stub. */
+static void *spin(void *data)
+{
+	while (turns >= 0)
+		__atomic_fetch_add(&turns, 1, __ATOMIC_RELAXED);
+	return NULL;
+}
+
 SCENE(limits_itself)
 {
 	static void *volatile memory;
 
+	start_thread(spin, NULL);
+	while (turns < 1000)
+		usleep(100);
 	CHECK(!setrlimit(RLIMIT_AS, &(struct rlimit){ 256 << 20, 256 << 20 }));
 	memory = malloc(128 << 20);
 	CHECK(memory);
