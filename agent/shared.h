@@ -73,6 +73,9 @@ static inline u64 agent_position(struct agent_span signal_stack, u64 sp)
 #define AGENT_MAX_SEARCH 64
 #define AGENT_TARGETS ((1 << AGENT_TARGET_BITS) + 4 * AGENT_MAX_SEARCH)
 
+/* Of an entry that takes no more counts. */
+#define AGENT_NO_KEY 1
+
 struct agent_target {
 	u64 key, count;
 };

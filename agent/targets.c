@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "agent/targets.h"
 
-/* Of an entry that the tool could not be told of. */
-#define NO_KEY 1
-
 /* The tool is told what each new entry stands for, while it can still name the address. */
 void count_target(const struct visit *visit)
 {
@@ -21,7 +18,7 @@ void count_target(const struct visit *visit)
 			    FBTRACE_TAG(AGENT_REC_TARGET, 1 + FBT_WORDS(struct agent_new_target)),
 			    &(struct agent_new_target){ branch, entry - table, visit->regs->target,
 							site_address(visit->regs) })) {
-			WRITE_ONCE(entry->key, NO_KEY);
+			WRITE_ONCE(entry->key, AGENT_NO_KEY);
 			return;
 		}
 		if (!found || found == key) {

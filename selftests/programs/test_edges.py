@@ -65,6 +65,21 @@ def test_programs_run_as_they_would():
     check_unchanged(build("shapes.c", "shapes.S"), "shapes", globs=[EVERY_BRANCH], tallies=False)
 
 
+def test_live_flags_and_odd_tables():
+    for compiler in "gcc", "clang":
+        for level in "-O0", "-O1", "-O2":
+            program = build("branches.c", level, compiler=compiler)
+            check_unchanged(program, "oddities", globs=["user:*:branch", "user:*"])
+            same(objects("list", "--refused", f"user:{program}:by_ints"), [])
+
+
+def test_a_library_at_the_address_of_another():
+    libraries = [build("plugin.c", "-shared", "-fPIC", f"-DNAME={name}") for name in ("one", "two")]
+    record("user:repeat:branch", build("branches.c"), "reloads", *libraries)
+    same([row["targets"] for row in sites() if "targets" in row],
+         [[{"to": "work_of_two+0x0", "count": 1000}, {"to": "work_of_one+0x0", "count": 10}]])
+
+
 def test_clang_takes_the_profile():
     flags = "-O2", "-g", "-fdebug-info-for-profiling"
     record("user:*:branch", build("branches.c", *flags, compiler="clang"), "alone")

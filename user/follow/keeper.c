@@ -47,6 +47,34 @@ static s64 leave(struct keeper *keeper, const struct asker *asker)
 	return AGENT_UNSAFE;
 }
 
+/* A key has only the low bits of its target. */
+static bool may_be_mapped(const struct maps *maps, u64 key)
+{
+	const u64 step = 1ULL << AGENT_KEY_SHIFT;
+
+	for (u64 addr = key % step; addr < 1ULL << 47; addr += step) {
+		if (maps_find(maps, addr))
+			return true;
+	}
+	return false;
+}
+
+/* Another library may come to the address of one that has gone, and must not add to its counts. */
+static void retire_targets(const struct arena *arena, const struct asker *asker,
+			   const struct maps *maps)
+{
+	for (u32 slot = 0; arena->image->counts && maps->list.count && slot < AGENT_COUNTING_SLOTS;
+	     slot++) {
+		struct agent_target *targets = arena->image->counts[slot].targets;
+
+		for (u32 i = 0;
+		     i < AGENT_TARGETS && arena->shared->slots[slot].pid == asker->slot->pid; i++) {
+			if (targets[i].key > AGENT_NO_KEY && !may_be_mapped(maps, targets[i].key))
+				WRITE_ONCE(targets[i].key, AGENT_NO_KEY);
+		}
+	}
+}
+
 static s64 answer_load(struct keeper *keeper, const struct asker *asker)
 {
 	struct loading loading = { keeper->shop, (pid_t)asker->tid, asker->memory };
@@ -58,6 +86,7 @@ static s64 answer_load(struct keeper *keeper, const struct asker *asker)
 	is_done = executable && loading_patch(&loading, executable) && !loading.has_failed;
 	pthread_mutex_unlock(keeper->script_lock);
 	workshop_tell_maps(keeper->shop, asker->pid, &loading.maps);
+	retire_targets(&keeper->shop->arena, asker, &loading.maps);
 	loading_end(&loading);
 	return loading.is_unsafe ? leave(keeper, asker) : is_done ? 0 : AGENT_NO;
 }
