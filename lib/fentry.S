@@ -3,6 +3,9 @@
  * What GCC calls under -mfentry and -minstrument-return. Every register is live, and the flags
  * are not. They have no type and no unwind data, so that fbtrace takes them for no function.
  */
+#define RET 0xc3
+#define REP_RET 0xc3f3
+
 .macro HOOK name, kind, value
 	.globl	\name
 	.p2align 4
@@ -16,7 +19,15 @@
 	movq	9 * 8(%rsp), %rdi
 	leaq	10 * 8(%rsp), %rsi
 	movl	$\kind, %ecx
-	call	fbtrace_record
+	.if	\kind
+	/* GCC calls it before a tail call too, when there is no result yet. */
+	cmpb	$RET, (%rdi)
+	je	2f
+	cmpw	$REP_RET, (%rdi)
+	je	2f
+	incl	%ecx
+	.endif
+2:	call	fbtrace_record
 	.irp	reg, r11, r10, r9, r8, rcx, rdx, rsi, rdi, rax
 	popq	%\reg
 	.endr

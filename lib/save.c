@@ -25,6 +25,8 @@
 #define MAX_NAME 255
 #define USER_LANE FBTRACE_LANES
 #define USER_PROVIDER 12
+#define CONTEXT_KEY (1U << 31)
+#define TID_BITS 22
 #define SITES_EACH 3 /* by enum self_kind */
 
 enum chunk_type {
@@ -196,7 +198,9 @@ static void put_event(struct saver *saver, const struct saved_event *event,
 		delta = 0;
 	}
 	memcpy(task.comm, event->ring->name, sizeof(task.comm));
-	if (!last || last->ring != event->ring)
+	if (event->context)
+		task.key |= CONTEXT_KEY | event->context << TID_BITS;
+	if (!last || last->ring != event->ring || last->context != event->context)
 		put_record(saver, FBTRACE_REC_TASK, 0, &task, sizeof(task));
 	if (event->kind == SELF_UNWOUND)
 		put_record(saver, FBTRACE_REC_UNWOUND, delta,

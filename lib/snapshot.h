@@ -15,6 +15,8 @@ struct saved_event {
 	uintptr_t function;
 	const struct self_ring *ring;
 	uint16_t cpu;
+	uint16_t
+		context; /* calls that do not nest, as those of coroutines, are in different ones */
 	uint8_t kind;
 };
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -67,4 +68,10 @@ uint8_t *fbtrace_text_follow(uint8_t *sled)
 			return sled + i + XRAY_COPY_MARK_SIZE;
 	}
 	return NULL;
+}
+
+/* Whichever thread had the lock is not in the child. */
+__attribute__((constructor(101))) static void expect_forks(void)
+{
+	pthread_atfork(NULL, NULL, fbtrace_text_unlock);
 }

@@ -103,3 +103,18 @@ def test_rings_wrap_while_they_are_saved():
         assert numbers
         for seen in numbers.values():
             same(seen, list(range(seen[0], seen[0] + len(seen))))
+
+
+def test_tail_calls_signal_stacks_and_coroutines():
+    for program in recorders():
+        run(program, "other_stacks")
+        same(outline("raises", "on_signal"), "raises(on_signal())")
+        same([(event["func"], event.get("retval"), "duration" in event)
+              for event in of(events("jumps_away", "raises", "yields", "resumes"), "return")],
+             [("jumps_away", None, True), ("raises", "0x5", True), ("resumes", "0x9", True),
+              ("yields", "0x7", True), ("resumes", "0x9", True)])
+
+
+def test_a_fork_while_another_thread_patches():
+    for program in recorders():
+        same(run(program, "forks").returncode, 0)

@@ -2,6 +2,8 @@
 #include "scene.h"
 #include <errno.h>
 #include <setjmp.h>
+#include <signal.h>
+#include <ucontext.h>
 #include <fbtrace/self.h>
 
 static jmp_buf place;
@@ -80,4 +82,70 @@ SCENE(wraps)
 	stops = 1;
 	for (int i = 0; i < 2; i++)
 		join(threads[i]);
+}
+
+static ucontext_t scheduler, coroutine;
+
+OPAQUE long jumps_away(long number)
+{
+	return step(number + 20);
+}
+
+OPAQUE void on_signal(int signal)
+{
+	CHECK(weigh(signal) > 0);
+}
+
+OPAQUE long raises(void)
+{
+	return raise(SIGUSR1) + 5;
+}
+
+OPAQUE long yields(void)
+{
+	return swapcontext(&coroutine, &scheduler) + 7;
+}
+
+OPAQUE long resumes(void)
+{
+	return swapcontext(&scheduler, &coroutine) + 9;
+}
+
+SCENE(other_stacks)
+{
+	char signal_stack[1 << 16], own_stack[1 << 16];
+
+	CHECK(!sigaltstack(&(stack_t){ signal_stack, 0, sizeof(signal_stack) }, NULL));
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_ONSTACK },
+		  NULL);
+	getcontext(&coroutine);
+	coroutine.uc_stack = (stack_t){ own_stack, 0, sizeof(own_stack) };
+	coroutine.uc_link = &scheduler;
+	makecontext(&coroutine, (void (*)(void))yields, 0);
+
+	CHECK(!fbtrace_self_start(0));
+	CHECK(jumps_away(1) + raises() + resumes() + resumes() == 45);
+	CHECK(!fbtrace_self_save("out.trace"));
+}
+
+static void *start_and_stop(void *data)
+{
+	while (!stops)
+		CHECK(!fbtrace_self_start(0) && !fbtrace_self_stop());
+	return NULL;
+}
+
+SCENE(forks)
+{
+	pthread_t thread = start_thread(start_and_stop, NULL);
+
+	for (int i = 0; i < 20; i++) {
+		pid_t child = fork();
+
+		if (!child)
+			_exit(fbtrace_self_stop());
+		await(child);
+	}
+	stops = 1;
+	join(thread);
 }
