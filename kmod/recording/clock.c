@@ -4,10 +4,11 @@
  * a suspend resets it or lets it run on while that stands still. So ticks follow
  * CLOCK_MONOTONIC itself for a script that shows times, and around a suspend.
  */
+#include <linux/device.h>
 #include <linux/math64.h>
+#include <linux/pm_domain.h>
 #include <linux/slab.h>
 #include <linux/stop_machine.h>
-#include <linux/suspend.h>
 #include <linux/time_namespace.h>
 #include <asm/tsc.h>
 
@@ -182,27 +183,47 @@ int fbt_clock_review(struct fbt_recording *recording)
 	return 0;
 }
 
-static int on_power_event(struct notifier_block *block, unsigned long event, void *data)
+static void set_suspending(bool value)
 {
 	struct fbt_recording *recording;
 
 	mutex_lock(&fbt_lock);
-	suspending = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
-		     event == PM_RESTORE_PREPARE;
+	suspending = value;
 	list_for_each_entry(recording, &fbt_recordings, link)
 		recording->tsc_failed |= fbt_clock_review(recording) != 0;
 	mutex_unlock(&fbt_lock);
-	return NOTIFY_OK;
 }
 
-static struct notifier_block notifier = { .notifier_call = on_power_event };
+static int before_suspend(struct device *unused)
+{
+	set_suspending(true);
+	return 0;
+}
+
+static void after_resume(struct device *unused)
+{
+	set_suspending(false);
+}
+
+/*
+ * A PM notifier could not take our lock: ftrace registers one of its own while it holds
+ * ftrace_lock, which we wait for with ours held. A device's callbacks run outside that chain.
+ */
+static struct dev_pm_domain domain = { .ops = { .prepare = before_suspend,
+						.complete = after_resume } };
+static struct device *sleeper;
 
 int __init fbt_clocks_init(void)
 {
-	return register_pm_notifier(&notifier);
+	sleeper = root_device_register(KBUILD_MODNAME);
+	if (IS_ERR(sleeper))
+		return PTR_ERR(sleeper);
+	dev_pm_domain_set(sleeper, &domain);
+	return 0;
 }
 
 void fbt_clocks_exit(void)
 {
-	unregister_pm_notifier(&notifier);
+	dev_pm_domain_set(sleeper, NULL);
+	root_device_unregister(sleeper);
 }
