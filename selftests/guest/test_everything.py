@@ -128,8 +128,10 @@ def test_the_tree_is_function_graphs():
         write(f"{TRACING}/tracing_on", 1)
     write(f"{TRACING}/options/function-fork", 0)
 
-    # These two are on the trap path, and call nothing.
-    theirs = [call for call in theirs if call[0] not in ("__rcu_read_lock", "__rcu_read_unlock")]
+    # What a probe itself calls cannot be probed, and a debug kernel has more of that.
+    unsafe = {row["func"] for row in objects("list", "--refused")
+              if row["reason"] in ("trap-path", "fire-path")}
+    theirs = [call for call in theirs if call[0] not in unsafe]
     assert len(commonest_tree(ours)) > 30
     trees = [[" " * depth + name for name, depth in commonest_tree(calls)]
              for calls in (ours, theirs)]
