@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import statistics
 import tempfile
 import time
 
@@ -12,7 +13,7 @@ from tracing import TOOL, background, fbtrace, info, objects, record, run
 
 SOURCES = [f"{os.environ['TOP']}/selftests/bench/{name}"
            for name in ("caller.c", "work.lua", "work.py")]
-WORK = 20
+WORK, PAIRS = 10, 11
 CALLS, ROUNDS, TRIES = 10000, 100, 3
 RATE, RATE_SECONDS = 5_000_000, 10
 XRAY = "clang", "-fxray-instrument", "-fxray-instruction-threshold=1"
@@ -97,12 +98,15 @@ def start_row():
 
 
 def branch_row(name, *command):
-    """The start is left out of both, by a run that does no work."""
+    """The start is left out, by a run that does no work. The two take turns, as hosts vary."""
     def working(*prefix):
-        return (min(seconds(*prefix, *command, WORK) for _ in range(TRIES)) -
-                min(seconds(*prefix, *command, 0) for _ in range(TRIES)))
+        start = seconds(*prefix, *command, 0)
+        return seconds(*prefix, *command, WORK) - start
 
-    ratio = working(TOOL, "record", "-p", "user:*:branch", "--") / working()
+    ratio = statistics.median(working(TOOL, "record", "-p", "user:*:branch", "--") / working()
+                              for _ in range(PAIRS))
+    sites = [row for row in objects("report", "--edges") if row["taken"] is not None]
+    require(sum(row["taken"] for row in sites) > WORK * 1e6, f"{name} has too few counts")
     return (f"Every branch counted, {name}", f"{ratio:.2f} times",
             verdict("2.5 times", ratio <= 2.5))
 
@@ -147,7 +151,8 @@ def main():
         f"""A call has two arguments and a result, which fbtrace and uftrace record and XRay does
         not. A figure is the median of {ROUNDS} rounds of {CALLS:,} calls, in the best of
         {TRIES} runs, less the untraced loop. Rounds are spaced to make {RATE:,} calls a second at
-        most, and the recorder runs meanwhile. The interpreters recurse, sort, and fill a table.""")
+        most, and the recorder runs meanwhile. The interpreters recurse, sort, and fill a table;
+        theirs is the median of {PAIRS} pairs of runs.""")
 
 
 main()
