@@ -100,7 +100,7 @@ def arguments(event):
     return [number(value) for value in event["args"].values()]
 
 
-def wait_until(condition, what, seconds=60):
+def wait_until(condition, what, seconds=TIMEOUT // 4):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
