@@ -4,7 +4,7 @@
 AGENT_CFLAGS = -std=gnu11 -O2 -g -I. -Iinclude -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers -ffreestanding -fPIE \
 	-include agent/hidden.h -mgeneral-regs-only -mno-red-zone \
-	-fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables -fno-jump-tables \
+	-fno-stack-protector -fcf-protection=none -fasynchronous-unwind-tables -fno-jump-tables \
 	-fno-strict-aliasing -ffunction-sections -U_FORTIFY_SOURCE $(WARNINGS)
 AGENT_BUILD := $(BUILD)/agent
 AGENT_OBJS := $(patsubst %,$(AGENT_BUILD)/%.o,agent/trampolines.S $(wildcard agent/*.c core/*.c))
@@ -21,6 +21,6 @@ $(AGENT_BUILD)/agent.elf: $(AGENT_BUILD)/agent.lds $(AGENT_OBJS)
 	$(LD) -static --gc-sections -e image -T $^ -o $@
 
 $(AGENT_BUILD)/agent.bin: $(AGENT_BUILD)/agent.elf
-	objcopy -O binary -j .image $< $@
+	objcopy -O binary -j .image -j .eh_frame $< $@
 
 -include $(AGENT_OBJS:.o=.d)

@@ -5,9 +5,10 @@
 SECTIONS
 {
 	.image 0 : { KEEP(*(.header)) *(.text*) *(.rodata*) }
+	.eh_frame : { agent_frames = .; KEEP(*(.eh_frame)) agent_frames_end = .; }
 	.data : { *(.data*) *(.got) *(.rela*) }
 	.bss AGENT_IMAGE_SIZE (NOLOAD) : { *(.bss.first) *(.bss*) }
-	/DISCARD/ : { *(.eh_frame) *(.note*) *(.comment) *(.got.plt) *(.igot.plt) *(.iplt) }
+	/DISCARD/ : { *(.note*) *(.comment) *(.got.plt) *(.igot.plt) *(.iplt) }
 }
 
 ASSERT(SIZEOF(.data) == 0, "the agent can have no initialised data")

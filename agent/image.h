@@ -198,6 +198,25 @@ struct agent_undo {
 	u8 before[AGENT_MAX_PATCH];
 };
 
+/* From @at on, in the stubs or at a patch, the thread is about to run the instruction at @offset. */
+struct agent_origin {
+	u64 at : 30;
+	u64 offset : 31; /* from the start of the code */
+	u64 pushes : 2;
+	u64 is_past_red_zone : 1;
+};
+
+/* How far the stack pointer is below the program's own. */
+static inline u32 agent_origin_depth(const struct agent_origin *origin)
+{
+	return origin->pushes * sizeof(u64) + (origin->is_past_red_zone ? AGENT_RED_ZONE : 0);
+}
+
+struct agent_origins {
+	const struct agent_origin *list; /* in order */
+	u32 count;
+};
+
 /* A file that has been patched in this process. The tool keeps these here, so a fork copies them. */
 struct agent_load {
 	u64 bias;
@@ -209,7 +228,8 @@ struct agent_load {
 	const struct agent_undo *undos;
 	u32 nr_undos;
 	u32 is_mapped;
-	u64 stubs;
+	u64 stubs, stubs_size;
+	struct agent_origins of_stubs, of_patches;
 };
 
 struct agent_area {

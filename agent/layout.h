@@ -33,6 +33,7 @@
 #define AGENT_HOOK_SWITCH_BY_RETURN 8
 #define AGENT_HOOK_SWITCH_BY_JUMP 9
 #define AGENT_HOOK_PATCHER 10 /* another runtime is about to write over our jumps */
+#define AGENT_HOOK_UNWINDER 11
 
 /* In the tag for that trampoline, whose id is the number of a branch. */
 #define AGENT_TARGET (1 << 29)

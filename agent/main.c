@@ -9,6 +9,7 @@
 #include "agent/hooks.h"
 #include "agent/targets.h"
 #include "agent/thread.h"
+#include "agent/unwind.h"
 
 void agent_fire(struct regs *regs);
 
@@ -64,6 +65,8 @@ void agent_fire(struct regs *regs)
 		hook_leave(thread_at(seat), regs, AGENT_FOR_PATCHER);
 	} else if (id == AGENT_HOOK_AFTER_SYSCALL) {
 		hook_after_syscall(seat, regs);
+	} else if (id == AGENT_HOOK_UNWINDER) {
+		hook_unwinder(regs);
 	} else if (likely(is_recording())) {
 		thread = thread_at(seat);
 		if (likely(thread && !thread->is_muted))

@@ -17,6 +17,16 @@
 /* The tool has read the block's lines last, on another CPU. */
 #define AHEAD 512
 
+#define DW_CFA_def_cfa_expression 0x0f
+#define DW_CFA_val_expression 0x16
+#define DW_OP_plus 0x22
+#define DW_OP_breg_rsp 0x77
+#define DW_OP_GNU_encoded_addr 0xf1
+#define DW_EH_PE_textrel_udata2 0x22
+#define DW_EH_PE_datarel_udata2 0x32
+#define DW_RIP 16
+#define MINUS_ONE 0x7f /* in LEB128 */
+
 	.section .header, "a"
 	.globl	image
 	.hidden	image
@@ -37,27 +47,39 @@ image:
 
 	.text
 
+/* A signal handler may unwind from any instruction. */
+.macro PUSH what
+	pushq	\what
+	.cfi_adjust_cfa_offset 8
+.endm
+
+.macro POP what
+	popq	\what
+	.cfi_adjust_cfa_offset -8
+.endm
+
 /* LAHF and SETO keep every flag that arithmetic changes, at a fraction of the cost of POPF. */
 .macro SAVE
-	pushq	%rax
-	pushq	%rdx
-	pushq	%rcx
+	PUSH	%rax
+	PUSH	%rdx
+	PUSH	%rcx
 	lahf
 	seto	%al
-	pushq	%rax
+	PUSH	%rax
 .endm
 
 .macro RESTORE
-	popq	%rax
+	POP	%rax
 	addb	$0x7f, %al
 	sahf
-	popq	%rcx
-	popq	%rdx
-	popq	%rax
+	POP	%rcx
+	POP	%rdx
+	POP	%rax
 .endm
 
 /* Leaves %rcx at the record, with its header written. */
 .macro BEGIN_RECORD way
+	.cfi_startproc
 	SAVE
 	cmpq	$0, %gs:SEAT_BUSY
 	jne	not_fast
@@ -98,6 +120,7 @@ image:
 	movq	$0, %gs:SEAT_BUSY
 	RESTORE
 	ret
+	.cfi_endproc
 .endm
 
 	.irp	way, rdtscp, rdpid
@@ -127,6 +150,7 @@ exit_\way\()_\count:
 
 	.balign	64
 count_known_target:
+	.cfi_startproc
 	SAVE
 	movl	TAG(%rsp), %eax
 	shrl	$8, %eax
@@ -145,8 +169,10 @@ count_known_target:
 1:	cmpq	%rax, (%rcx)
 	jne	2f
 	incq	8(%rcx)
+	.cfi_remember_state
 	RESTORE
 	ret
+	.cfi_restore_state
 2:	addq	$16, %rcx
 	cmpq	$0, -16(%rcx)
 	jne	1b
@@ -160,18 +186,22 @@ not_fast:
 /* Makes a struct regs. C keeps the registers that a caller may rely on. */
 slow:
 	pushfq
+	.cfi_adjust_cfa_offset 8
 	.irp	reg, r15, r14, r13, r12, r11, r10, r9, r8, rax, rbp, rdi, rsi, rbx, rcx, rdx, rax
-	pushq	%\reg
+	PUSH	%\reg
 	.endr
 	cld
 	movq	%rsp, %rdi
 	call	agent_fire
 	.irp	reg, rax, rdx, rcx, rbx, rsi, rdi, rbp, r8, r8, r9, r10, r11
-	popq	%\reg
+	POP	%\reg
 	.endr
 	addq	$4 * 8, %rsp
+	.cfi_adjust_cfa_offset -4 * 8
 	popfq
+	.cfi_adjust_cfa_offset -8
 	ret
+	.cfi_endproc
 
 start:
 	leaq	8 - AGENT_STUB_FRAME(%rsp), %rsp
@@ -182,8 +212,26 @@ start:
 
 	.globl	agent_no_load, agent_leave
 agent_no_load:
+	.cfi_startproc
 	movl	$1, %edi
 agent_leave:
 	ret
+	.cfi_endproc
+
+/*
+ * Never runs. Its description serves for any place in a stub, as unwind.c hands over an
+ * origin in the two bases that x86-64 has no use for. The caller's stack pointer is %rsp
+ * plus the text base, and the return address is one past the data base. An address of 0
+ * would get no base, so each is given as 1.
+ */
+	.globl	agent_stub_frame
+agent_stub_frame:
+	.cfi_startproc
+	.cfi_escape DW_CFA_def_cfa_expression, 7, DW_OP_breg_rsp, MINUS_ONE
+	.cfi_escape DW_OP_GNU_encoded_addr, DW_EH_PE_textrel_udata2, 1, 0, DW_OP_plus
+	.cfi_escape DW_CFA_val_expression, DW_RIP, 4
+	.cfi_escape DW_OP_GNU_encoded_addr, DW_EH_PE_datarel_udata2, 1, 0
+	int3
+	.cfi_endproc
 
 	.section .note.GNU-stack, "", @progbits

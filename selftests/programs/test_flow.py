@@ -2,12 +2,13 @@
 """Calls that do not end in the plain way."""
 import glob
 import os
+import re
 import resource
 
 import harness
 from harness import contains, of, same
 from tracing import (BOTH_GLOBS, SOURCES, build, calls_recorded, check_unchanged, events, outline,
-                     record, results, run, unchanged)
+                     record, results, run, split_tallies, unchanged)
 
 
 def test_an_exception_passes_through_probed_frames():
@@ -96,3 +97,28 @@ def test_a_small_stack_and_a_function_that_never_returns():
         same((traced.returncode, outline("finish")), (100, "finish("))
     record('user:recurse { @[ustack(), copyinstr(0)] = count(); printf("%d", level); }',
            build("flow.c"), "small_stack", status=100)
+
+
+def steps_of(process):
+    return int(re.search(r"(\d+) steps", process.stderr)[1])
+
+
+def test_a_handler_unwinds_from_every_instruction():
+    clause = 'user:work,user:compare { @[probefunc, copyinstr(arg0)] = count(); }'
+    for flag, specs in (("-O2", ("user:*:*", "user:*:*:branch", clause)),
+                        ("-O0", ("user:*", "user:*:branch")), ("-static", ("user:step",))):
+        program = build("unwinds.cc", flag)
+        alone = run(program, "every_instruction")
+        # A static program's PLT has no unwind data.
+        assert alone.stdout.startswith("0 astray") or flag == "-static", alone.stdout
+        for probes in specs:
+            traced = record(probes, program, "every_instruction")
+            same(traced.stdout.splitlines()[0], alone.stdout.splitlines()[0], f"under {probes}")
+            assert steps_of(traced) > steps_of(alone) + 50, "no stub was stepped through"
+
+
+def test_a_fault_in_a_moved_instruction_throws():
+    program = build("unwinds.cc", "-fnon-call-exceptions")
+    for _ in unchanged(program, "faults_throw"):
+        same(outline("catch_own", "catch_callees", "load"), "catch_own()catch_callees(load(!)" * 3)
+    check_unchanged(program, "faults_throw", globs=["user:*:*:branch"], tallies=False)

@@ -64,7 +64,7 @@ def build(source, *flags, compiler=None):
     """Returns the path of the program, whose name is that of its source."""
     key = (source, flags, compiler)
     if key not in built:
-        os.mkdir(f"{OPEN}/{len(built)}")
+        os.makedirs(f"{OPEN}/{len(built)}", exist_ok=True)
         program = f"{OPEN}/{len(built)}/{source.partition('.')[0]}"
         harness.run(compiler or ("g++" if source.endswith(".cc") else "gcc"), "-O2", "-g",
                     "-pthread", "-o", program, source, *flags, cwd=SOURCES)

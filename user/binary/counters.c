@@ -4,18 +4,24 @@
 #include "binary/counters.h"
 
 #define MAX_LOOK_AHEAD 24
-#define ADD(code, bytes) text_add_bytes(code, bytes, sizeof(bytes) - 1)
+/* The last instruction of @bytes moves the stack pointer down by @pushed. */
+#define ADD(code, origins, bytes, pushed)                \
+	(text_add_bytes(code, bytes, sizeof(bytes) - 1), \
+	 origins_push(origins, (code)->length, pushed))
 
 #define RCX 1
-/* Any general register but %rsp and %r12, which are encoded in another way. */
-#define BASES 0xefef
+/* %rsp and %r12 are encoded in another way, and an unwinder may need %rbp until it is popped. */
+#define BASES 0xefcf
+/* Any instruction may throw, from a signal handler, to a landing pad that needs the others. */
+#define CLOBBERED_BY_CALLS 0x0fc7
 #define ARGUMENT_REGISTERS 0x3c6
 
 /* What every way from here sets before it reads it, as in a struct usage. */
 static u32 find_dead(const struct survey *survey, u64 addr)
 {
 	const struct binary *binary = survey->binary;
-	u32 live = 0, dead = 0;
+	const struct piece *piece = piece_at(&survey->pieces, addr);
+	u32 live = piece && piece->handlers ? BASES & ~CLOBBERED_BY_CALLS : 0, dead = 0;
 	struct insn insn;
 
 	for (int left = MAX_LOOK_AHEAD;
@@ -55,7 +61,8 @@ static void add_increment(struct text *code, int reg, u32 word)
 	text_add_bytes(code, &offset, sizeof(offset));
 }
 
-void counter_assemble(struct text *code, const struct survey *survey, u32 word, u64 next)
+void counter_assemble(struct text *code, struct origins *origins, const struct survey *survey,
+		      u32 word, u64 next)
 {
 	u32 dead = find_dead(survey, next);
 	bool keeps_flags = !(dead & USAGE_FLAGS);
@@ -65,11 +72,15 @@ void counter_assemble(struct text *code, const struct survey *survey, u32 word, 
 		return;
 	}
 
-	ADD(code, "\x48\x8d\x64\x24\x80\x51"); /* lea -128(%rsp), %rsp; push %rcx */
-	if (keeps_flags)
-		ADD(code, "\x50\x9f\x0f\x90\xc0"); /* push %rax; lahf; seto %al */
+	ADD(code, origins, "\x48\x8d\x64\x24\x80", AGENT_RED_ZONE); /* lea -128(%rsp), %rsp */
+	ADD(code, origins, "\x51", 8); /* push %rcx */
+	if (keeps_flags) {
+		ADD(code, origins, "\x50", 8); /* push %rax */
+		text_add(code, "\x9f\x0f\x90\xc0"); /* lahf; seto %al */
+	}
 	add_increment(code, RCX, word);
 	if (keeps_flags)
-		ADD(code, "\x04\x7f\x9e\x58"); /* add $0x7f, %al; sahf; pop %rax */
-	ADD(code, "\x59\x48\x8d\xa4\x24\x80\0\0\0"); /* pop %rcx; lea 128(%rsp), %rsp */
+		ADD(code, origins, "\x04\x7f\x9e\x58", -8); /* add $0x7f, %al; sahf; pop %rax */
+	ADD(code, origins, "\x59", -8); /* pop %rcx */
+	ADD(code, origins, "\x48\x8d\xa4\x24\x80\0\0\0", -AGENT_RED_ZONE); /* lea 128(%rsp), %rsp */
 }

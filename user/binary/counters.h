@@ -4,12 +4,14 @@
 #define BINARY_COUNTERS_H
 
 #include "binary/insn.h"
+#include "binary/origins.h"
 #include "binary/survey.h"
 
 /*
  * Adds one to a word of the thread's struct agent_counts, with one instruction so that a signal
  * handler cannot come between. The program is to go on at @next.
  */
-void counter_assemble(struct text *code, const struct survey *survey, u32 word, u64 next);
+void counter_assemble(struct text *code, struct origins *origins, const struct survey *survey,
+		      u32 word, u64 next);
 
 #endif

@@ -16,6 +16,7 @@ static const struct {
 	u32 hook;
 } by_name[] = {
 	{ "_dl_debug_state", AGENT_HOOK_LOADER },
+	{ "_Unwind_Find_FDE", AGENT_HOOK_UNWINDER },
 	{ "swapcontext", AGENT_HOOK_SWAP_CONTEXT },
 	{ "setcontext", AGENT_HOOK_SET_CONTEXT },
 	{ "__xray_patch", AGENT_HOOK_PATCHER },
@@ -58,10 +59,9 @@ static const struct call *find_call(u64 number)
 static u32 named_hook(const struct binary *binary, const struct piece *piece)
 {
 	for (size_t i = 0; piece->label && i < ARRAY_SIZE(by_name); i++) {
-		const struct label *label = binary_label(
-			binary,
-			by_name[i]
-				.name); /* Our own runtime, which has no modes, patches around us. */
+		const struct label *label = binary_label(binary, by_name[i].name);
+
+		/* Our own runtime, which has no modes, patches around us. */
 		if (label && label->addr == piece->start &&
 		    (by_name[i].hook != AGENT_HOOK_PATCHER ||
 		     binary_label(binary, "__xray_log_select_mode")))

@@ -40,6 +40,21 @@ static void put_word(struct assembler *a, u32 word)
 	text_add_bytes(&a->stubs->code, &word, sizeof(word));
 }
 
+static u32 offset_in_code(const struct assembler *a, u64 addr)
+{
+	return addr - a->plan->survey->binary->code_start;
+}
+
+static void note_origin(struct assembler *a, u64 addr)
+{
+	origins_add(&a->stubs->origins, here(a), offset_in_code(a, addr));
+}
+
+static void note_push(struct assembler *a, int bytes)
+{
+	origins_push(&a->stubs->origins, here(a), bytes);
+}
+
 /* These two end an instruction. */
 static void put_distance_in_stubs(struct assembler *a, u32 offset)
 {
@@ -69,6 +84,7 @@ static void put_stack_move(struct assembler *a, s32 distance)
 {
 	PUT(a, 0x48, 0x8d, 0xa4, 0x24); /* lea distance(%rsp), %rsp */
 	put_word(a, distance);
+	note_push(a, -distance);
 }
 
 /* Returns where its ModRM byte has gone. */
@@ -99,11 +115,16 @@ static void put_as(struct assembler *a, const struct insn *insn, u8 operation)
 		skipped++;
 	modrm = put_copy(a, insn, skipped);
 	*modrm = (*modrm & ~OPERATION_MASK) | operation;
+	if (operation == OPERATION_PUSH)
+		note_push(a, sizeof(u64));
 }
 
-/* The target, or any word, and the tag have been pushed. */
-static void put_trampoline_call(struct assembler *a, u8 trampoline, u64 site)
+/* The target, or any word, has been pushed. */
+static void put_trampoline_call(struct assembler *a, u32 tag, u8 trampoline, u64 site)
 {
+	PUT(a, 0x68); /* push $tag */
+	put_word(a, tag);
+	note_push(a, sizeof(u64));
 	PUT(a, 0xff, 0x15); /* call *trampoline(%rip) */
 	put_distance_in_stubs(a, trampoline * sizeof(u64));
 	if (trampoline == AGENT_SLOW || trampoline == AGENT_COUNT_TARGET) {
@@ -124,12 +145,13 @@ static void put_event(struct assembler *a, const struct spot *spot, const struct
 	} else if (has_target) {
 		PUT(a, 0xff, 0x35); /* push target(%rip) */
 		put_distance(a, spot->target);
+		note_push(a, sizeof(u64));
 	}
-	PUT(a, 0x68); /* push $tag */
 	if (spot->kind == SPOT_TAIL_IMPORT && a->is_final)
-		*vec_add(&a->stubs->imports) = (struct import){ xstrdup(spot->import), here(a) };
-	put_word(a, spot->tag | (chains ? AGENT_CHAINS : 0));
-	put_trampoline_call(a, spot->trampoline, spot->shown_addr);
+		*vec_add(&a->stubs->imports) =
+			(struct import){ xstrdup(spot->import), here(a) + 1 };
+	put_trampoline_call(a, spot->tag | (chains ? AGENT_CHAINS : 0), spot->trampoline,
+			    spot->shown_addr);
 }
 
 static u32 branch_number(const struct assembler *a, const struct move *move)
@@ -142,7 +164,7 @@ static void put_counter(struct assembler *a, const struct move *move, bool is_ta
 	const struct insn *insn = &move->insn;
 
 	if (move->branch)
-		counter_assemble(&a->stubs->code, a->plan->survey,
+		counter_assemble(&a->stubs->code, &a->stubs->origins, a->plan->survey,
 				 2 * branch_number(a, move) + !is_taken,
 				 insn->kind != INSN_CONDITIONAL ? insn->addr :
 				 is_taken			? insn->target :
@@ -156,16 +178,17 @@ static void put_count_of_target(struct assembler *a, const struct move *move)
 		put_as(a, &move->insn, OPERATION_PUSH);
 		put_stack_move(a, (s32)sizeof(u64) - AGENT_RED_ZONE);
 		PUT(a, 0xff, 0x74, 0x24, AGENT_RED_ZONE - sizeof(u64)); /* push 120(%rsp) */
+		note_push(a, sizeof(u64));
 	} else {
 		put_stack_move(a, -AGENT_RED_ZONE);
 		put_as(a, &move->insn, OPERATION_PUSH);
 	}
-	PUT(a, 0x68); /* push $tag */
-	put_word(a, FBTRACE_TAG(branch_number(a, move), 0) | AGENT_TARGET);
-	put_trampoline_call(a, AGENT_COUNT_TARGET, move->insn.addr);
+	put_trampoline_call(a, FBTRACE_TAG(branch_number(a, move), 0) | AGENT_TARGET,
+			    AGENT_COUNT_TARGET, move->insn.addr);
 }
 
 enum moment {
+	INSTEAD, /* of the function, if the agent leaves a result */
 	ON_ENTRY,
 	BEFORE,
 	ON_EXIT,
@@ -174,6 +197,8 @@ enum moment {
 
 static enum moment moment_of(const struct spot *spot)
 {
+	if (spot->kind == SPOT_HOOK && FBTRACE_TAG_ID(spot->tag) == AGENT_HOOK_UNWINDER)
+		return INSTEAD;
 	if (spot->kind == SPOT_ENTRY)
 		return ON_ENTRY;
 	return spot_is_exit(spot) ? ON_EXIT : spot->comes_after ? AFTER : BEFORE;
@@ -214,9 +239,14 @@ static void put_conditional(struct assembler *a, const struct move *move)
 /* The CPU has seen the call already, with this very return address. */
 static void put_call(struct assembler *a, const struct insn *insn)
 {
-	PUT(a, 0x50, 0x50, 0x48, 0x8d, 0x05); /* push %rax; push %rax; lea end(%rip), %rax */
+	for (int i = 0; i < 2; i++) {
+		PUT(a, 0x50); /* push %rax */
+		note_push(a, sizeof(u64));
+	}
+	PUT(a, 0x48, 0x8d, 0x05); /* lea end(%rip), %rax */
 	put_distance(a, insn_end(insn));
 	PUT(a, 0x48, 0x89, 0x44, 0x24, 0x08, 0x58); /* mov %rax, 8(%rsp); pop %rax */
+	note_push(a, -(int)sizeof(u64));
 	if (insn->kind == INSN_CALL_INDIRECT) {
 		put_as(a, insn, OPERATION_JUMP);
 		return;
@@ -286,6 +316,13 @@ static void add_branch_patch(struct assembler *a, u64 addr, u8 size, u8 opcode)
 	memcpy(&patch->after[patch->distance_at], &distance, sizeof(distance));
 }
 
+/* The binary's own tables describe what used to be at @addr. */
+static void note_patch_origin(struct assembler *a, u64 addr, const struct move *head)
+{
+	origins_add(&a->stubs->patch_origins, offset_in_code(a, addr),
+		    offset_in_code(a, head->insn.addr));
+}
+
 static void add_patches(struct assembler *a, const struct move *head)
 {
 	const struct move *call = head;
@@ -296,12 +333,15 @@ static void add_patches(struct assembler *a, const struct move *head)
 		while (!insn_is_call(&call->insn))
 			call++;
 		add_branch_patch(a, addr, insn_end(&call->insn) - addr, CALL);
+		while (++addr <= insn_end(&call->insn) - JUMP_SIZE)
+			note_patch_origin(a, addr, head);
 		return;
 	}
 	add_branch_patch(a, head->hole ?: addr, JUMP_SIZE, JUMP);
 	if (!head->hole)
 		return;
 	a->stubs->patches.items[a->stubs->patches.count - 1].hole_stub = here(a);
+	note_patch_origin(a, head->hole, head);
 	patch = add_patch(a, addr, SHORT_JUMP_SIZE);
 	patch->after[0] = SHORT_JUMP;
 	patch->after[1] = head->hole - (addr + SHORT_JUMP_SIZE);
@@ -317,12 +357,18 @@ static void put_move(struct assembler *a, u32 index)
 		add_patches(a, move);
 	else if (a->is_final && !move->stays)
 		*vec_add(&a->stubs->detours) = (struct detour){ insn->addr, here(a) };
-	if (move->is_head && move->is_in_call)
+	note_origin(a, insn->addr);
+	if (move->is_head && move->is_in_call) {
+		note_push(a, sizeof(u64));
 		put_stack_move(a, sizeof(u64));
+	}
+	if (put_events(a, insn, INSTEAD))
+		PUT(a, 0x48, 0x85, 0xc0, 0x74, 0x01, 0xc3); /* test %rax, %rax; jz 1f; ret; 1: */
 	put_events(a, insn, ON_ENTRY);
 	a->copies[index] = here(a);
 	put_events(a, insn, BEFORE);
 	put_insn(a, move);
+	note_origin(a, insn_end(insn));
 	put_events(a, insn, AFTER);
 	if (!insn_goes_on(insn) || insn_is_call(insn) ||
 	    (next && next->insn.addr == insn_end(insn) && !(next->is_head && next->is_in_call)))
@@ -334,7 +380,8 @@ static void put_move(struct assembler *a, u32 index)
 /* The first pass finds where the copies lie, for the branches of the second. */
 static void put_function(struct assembler *a, const struct wish *wish)
 {
-	size_t start = here(a), nr_distances = a->stubs->distances.count;
+	size_t start = here(a), nr_distances = a->stubs->distances.count,
+	       nr_origins = a->stubs->origins.list.count;
 
 	a->moves = a->plan->moves.list.items + wish->first_move;
 	a->nr_moves = wish->nr_moves;
@@ -346,6 +393,7 @@ static void put_function(struct assembler *a, const struct wish *wish)
 	for (int is_final = false; is_final <= true; is_final++) {
 		a->stubs->code.length = start;
 		a->stubs->distances.count = nr_distances;
+		a->stubs->origins.list.count = nr_origins;
 		a->is_final = is_final;
 		for (u32 i = 0; i < a->nr_moves; i++)
 			put_move(a, i);
@@ -374,6 +422,7 @@ void stubs_assemble(struct stubs *stubs, const struct plan *plan,
 	}
 	vec_sort(&stubs->patches, by_address);
 	vec_sort(&stubs->detours, by_address);
+	origins_sort(&stubs->patch_origins);
 }
 
 const struct patch *stubs_patch_at(const struct stubs *stubs, u64 addr)
@@ -423,4 +472,6 @@ void stubs_free(struct stubs *stubs)
 	free(stubs->patches.items);
 	free(stubs->detours.items);
 	free(stubs->loops.items);
+	free(stubs->origins.list.items);
+	free(stubs->patch_origins.list.items);
 }

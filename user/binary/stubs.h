@@ -7,6 +7,7 @@
 #define BINARY_STUBS_H
 
 #include "agent/image.h"
+#include "binary/origins.h"
 #include "binary/plan.h"
 
 struct patch {
@@ -34,8 +35,10 @@ struct stubs {
 	VEC(struct import) imports; /* the tail calls that may chain, if the name is probed */
 	VEC(struct patch) patches; /* in order */
 	VEC(struct detour) detours; /* likewise */
-	VEC(struct detour)
-	loops; /* the distances that lead back to a copy, and so may keep a thread inside */
+	/* The distances that lead back to a copy, and so may keep a thread inside. */
+	VEC(struct detour) loops;
+	struct origins origins;
+	struct origins patch_origins; /* each is for one instruction */
 };
 
 /* Every spot has its tag and trampoline by now. */

@@ -79,7 +79,10 @@ static enum obstacle obstacle_by_shape(const struct survey *survey, const struct
 	if (HAS_BYTES(survey, piece, "\x64\x48\x3b\x24\x25\x70\0\0\0") ||
 	    HAS_BYTES(survey, piece, "\x64\x4c\x3b\x1c\x25\x70\0\0\0"))
 		return OBSTACLE_SWITCHES_STACKS;
-	/* %fs:0x10, 0x308 and lock cmpxchg: glibc makes a thread cancellable, and no stub can be unwound */
+	/*
+	 * %fs:0x10, 0x308 and lock cmpxchg: glibc makes a thread cancellable. A stripped
+	 * static program would not unwind from a stub, as its unwinder cannot be found.
+	 */
 	if (piece->end - piece->start <= MAX_SHORT_SIZE &&
 	    HAS_BYTES(survey, piece, "\x25\x10\0\0\0") &&
 	    HAS_BYTES(survey, piece, "\x08\x03\0\0") && HAS_BYTES(survey, piece, "\xf0\x0f\xb1"))

@@ -325,7 +325,10 @@ static const char *patch(struct loading *loading, const struct arrival *arrival)
 		patching->number,
 		patching->undos,
 		patching->nr_undos,
-		.stubs = load->stubs
+		.stubs = load->stubs,
+		.stubs_size = patching->stubs.code.length,
+		.of_stubs = patching->of_stubs,
+		.of_patches = patching->of_patches,
 	};
 	why = prepare_patches(&changes, patching, load);
 	load->is_mapped = !why;

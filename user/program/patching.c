@@ -241,6 +241,14 @@ static void add_undos(struct patching *patching, struct arena *arena)
 	free(undos.items);
 }
 
+static struct agent_origins add_origins(struct arena *arena, const struct origins *origins)
+{
+	return (struct agent_origins){ arena_add(arena, origins->list.items,
+						 origins->list.count *
+							 sizeof(*origins->list.items)),
+				       origins->list.count };
+}
+
 static void add_fact(struct patching *patching, const char *key, const char *name,
 		     const char *value)
 {
@@ -301,6 +309,8 @@ int patching_make(struct patching *patching, struct choosing *choosing, struct a
 	arena_trampolines(arena, trampolines);
 	stubs_assemble(&patching->stubs, &choosing->plan, trampolines);
 	add_undos(patching, arena);
+	patching->of_stubs = add_origins(arena, &patching->stubs.origins);
+	patching->of_patches = add_origins(arena, &patching->stubs.patch_origins);
 	if (probes->length > described)
 		add_facts(patching, binary);
 	if (!arena->is_full)

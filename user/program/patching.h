@@ -24,6 +24,7 @@ struct patching {
 	const struct agent_span *probed; /* in the image */
 	const struct agent_undo *undos; /* likewise */
 	u32 nr_probed, nr_undos;
+	struct agent_origins of_stubs, of_patches; /* likewise */
 	struct map exports; /* the names that other files can call, whose returns are probed */
 };
 

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "binary/origins.h"
+
+static void put(struct origins *origins, u32 at, u32 offset, u32 depth)
+{
+	if (origins->list.count && origins->list.items[origins->list.count - 1].at == at)
+		origins->list.count--;
+	*vec_add(&origins->list) = (struct agent_origin){ at, offset,
+							  depth % AGENT_RED_ZONE / sizeof(u64),
+							  depth >= AGENT_RED_ZONE };
+}
+
+void origins_add(struct origins *origins, u32 at, u32 offset)
+{
+	put(origins, at, offset, 0);
+}
+
+void origins_push(struct origins *origins, u32 at, int bytes)
+{
+	const struct agent_origin *last = &origins->list.items[origins->list.count - 1];
+
+	put(origins, at, last->offset, agent_origin_depth(last) + bytes);
+}
+
+static int by_place(const void *a, const void *b)
+{
+	return (int)((const struct agent_origin *)a)->at -
+	       (int)((const struct agent_origin *)b)->at;
+}
+
+void origins_sort(struct origins *origins)
+{
+	vec_sort(&origins->list, by_place);
+}
