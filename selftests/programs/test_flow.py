@@ -52,7 +52,8 @@ def test_each_coroutine_keeps_its_tree():
 
 
 def test_a_caught_panic():
-    harness.run("rustc", "-O", "-g", f"{SOURCES}/panics.rs")
+    # The one in PATH may be rustup's, which needs the real HOME.
+    harness.run("/usr/bin/rustc", "-O", "-g", f"{SOURCES}/panics.rs")
     for _ in unchanged("./panics"):
         same(outline("panics::descend"), "panics::descend(" * 3 + "!!!")
         same(calls_recorded("*Guard*Drop>::drop").total(), 3)
