@@ -122,12 +122,18 @@ def test_a_stopped_tool_holds_nothing_up_and_counts_what_it_lost():
 
 
 def test_garbage_over_the_ring():
-    for words_spared in [0], [2000], []:
-        contains(
-            record("user:step", build("processes.c"), "scribbles", *words_spared).stderr, "garbage")
+    # A number spares that many words at the start.
+    for what in 0, 2000, "records", "times":
+        contains(record("user:step", build("processes.c"), "scribbles", what).stderr, "garbage")
         same(info()["complete"], True)
-        assert len(of(events(), "entry")) <= 101020
+        assert len(of(events(), "entry")) <= 101020 and info()["lost"] <= 2 * 101020
         fbtrace("report", "--tree")
+
+
+def test_garbage_over_the_aggregations():
+    traced = record("user:main:entry { @ = count(); }", build("processes.c"), "scribbles", 6)
+    contains(traced.stderr, "garbage over the aggregations")
+    assert " times, " not in traced.stderr, traced.stderr
 
 
 def test_exit_status_and_missing_programs():

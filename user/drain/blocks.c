@@ -114,6 +114,7 @@ bool blocks_look(struct blocks *blocks, u64 now)
 		note_head(blocks, *reader);
 		any |= (*reader)->at != (*reader)->end || (*reader)->is_last;
 	}
+	blocks->seen_at = __rdtscp(&(unsigned int){ 0 });
 	return any;
 }
 
@@ -281,6 +282,14 @@ void blocks_read(struct blocks *blocks, u64 until)
 			heap[0] = heap[--blocks->heap.count];
 		}
 		sift_down(blocks, 0);
+	}
+}
+
+void blocks_check_rest(struct blocks *blocks)
+{
+	vec_for_each(reader, &blocks->all) {
+		if (peek(blocks, *reader) && (*reader)->time > blocks->seen_at)
+			give_up(blocks, *reader);
 	}
 }
 

@@ -14,6 +14,7 @@ struct blocks {
 	struct block_reader **by_index;
 	VEC(struct block_reader *) all, heap;
 	u64 now;
+	u64 seen_at; /* no record up to the heads is later */
 	u64 *scratch;
 };
 
@@ -21,6 +22,8 @@ struct blocks {
 bool blocks_look(struct blocks *blocks, u64 now);
 /* Takes the records up to that time. */
 void blocks_read(struct blocks *blocks, u64 until);
+/* After the last read. A record from the future has hidden those behind it, which is damage. */
+void blocks_check_rest(struct blocks *blocks);
 /* Gives back those that are done with. */
 void blocks_release(struct blocks *blocks);
 /* Does half of the pool wait to be read? */

@@ -169,10 +169,16 @@ u64 threads_discover(struct user_threads *threads, u64 ticks, bool is_last)
 	return until;
 }
 
+u64 threads_check_count(struct user_threads *threads, u64 count, u64 ticks)
+{
+	threads->has_garbage |= count > ticks;
+	return count > ticks ? 0 : count;
+}
+
 void thread_take_loss(struct user_threads *threads, struct user_thread *thread, u32 cpu,
 		      struct fbtrace_gap all, u64 now)
 {
-	if (all.count <= thread->lost)
+	if (threads_check_count(threads, all.count, now) <= thread->lost)
 		return;
 	pairing_take_loss(threads->pairing, &thread->strand, cpu,
 			  (struct fbtrace_gap){ all.count - thread->lost,

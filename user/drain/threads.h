@@ -34,7 +34,11 @@ struct user_threads {
 	VEC(struct user_thread *) all;
 	struct map processes; /* the latest, by id */
 	VEC(struct task_event) forks; /* since the caller last emptied it */
+	bool has_garbage; /* in some count */
 };
+
+/* Gives 0 for a count that is above the ticks there have been, and so is garbage. */
+u64 threads_check_count(struct user_threads *threads, u64 count, u64 ticks);
 
 /* Notes which have gone. A time that is taken after this is later than all their records. */
 void threads_check(struct user_threads *threads);

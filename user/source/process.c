@@ -344,7 +344,9 @@ static void read_status(struct processes *all)
 	struct fbtrace_status *status = &all->source.status;
 	u32 exit_status = READ_ONCE(shared->exit_status);
 
-	memcpy(status->faults, shared->faults, sizeof(shared->faults));
+	for (int i = 0; i < FBTRACE_FAULTS; i++)
+		status->faults[i] = threads_check_count(&all->threads, READ_ONCE(shared->faults[i]),
+							all->now.ticks);
 	status->faults[FBTRACE_FAULT_TABLE_FULL] += all->pairing.places.stacks.dropped;
 	if (!exit_status)
 		return;
@@ -414,11 +416,13 @@ static void read_blocks(struct processes *all)
 	}
 	all->changes.count = 0;
 	blocks_read(&all->blocks, all->until);
+	if (all->is_stopped)
+		blocks_check_rest(&all->blocks);
 	blocks_release(&all->blocks);
 	threads_reap(&all->threads, now);
 	if (all->is_stopped)
 		threads_take_losses(&all->threads, now);
-	if (all->blocks.nr_damaged)
+	if (all->blocks.nr_damaged || all->threads.has_garbage)
 		newsdesk_warn(
 			&all->shop.desk,
 			"a traced process has written garbage over its ring, so some events are missing");
@@ -439,12 +443,20 @@ static int process_look(struct event_source *source)
 	return any;
 }
 
+/* No look will follow. */
+static void take_last_news(struct processes *all)
+{
+	struct news news = newsdesk_take(&all->shop.desk);
+
+	take_descriptions(all, &news);
+	news_free(&news);
+}
+
 static void sum_up(struct processes *all)
 {
 	u64 untraced = all->is_overwritten ? 0 : READ_ONCE(all->shop.arena.shared->untraced);
-	struct news news;
 
-	if (untraced)
+	if (threads_check_count(&all->threads, untraced, all->now.ticks))
 		writer_gap(all->writer, 0, LANE_USER,
 			   &(struct fbtrace_gap){ untraced, all->source.status.now.ticks,
 						  all->source.status.now.ticks });
@@ -453,9 +465,7 @@ static void sum_up(struct processes *all)
 			&all->shop.desk,
 			"over %d threads ran at once, and the branches of the later ones were not counted",
 			AGENT_COUNTING_SLOTS);
-	news = newsdesk_take(&all->shop.desk);
-	take_descriptions(all, &news);
-	news_free(&news);
+	take_last_news(all);
 	if (!all->is_overwritten)
 		counts_write(&all->threads.counts, all->writer);
 }
@@ -490,6 +500,8 @@ static int process_read_rows(struct event_source *source, bool takes, rows_fn *t
 		newsdesk_warn(
 			&all->shop.desk,
 			"a traced process has written garbage over the aggregations, so some rows are missing");
+	if (all->is_stopped)
+		take_last_news(all);
 	return 0;
 }
 

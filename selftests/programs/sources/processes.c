@@ -181,7 +181,7 @@ static void scribble(unsigned long *start, unsigned long *end)
 }
 
 /* The records that have just been written, again and again, as the tool may have been first. */
-static void scribble_on_records(unsigned long *start, const unsigned long *end)
+static void scribble_on_records(unsigned long *start, const unsigned long *end, int only_time)
 {
 	unsigned long *at = start;
 
@@ -189,7 +189,10 @@ static void scribble_on_records(unsigned long *start, const unsigned long *end)
 		step(MARK + 2 * round);
 		while (at < end - 8 && *at != (unsigned long)MARK + 2 * round)
 			at++;
-		scribble(at, at + 3);
+		if (only_time)
+			at[3] += 8UL << 48; /* the return comes ten seconds or so later */
+		else
+			scribble(at, at + 3);
 	}
 }
 
@@ -204,10 +207,10 @@ SCENE(scribbles)
 	while (strcmp(modes, "rw-s") != 0)
 		CHECK(fgets(line, sizeof(line), maps) &&
 		      sscanf(line, "%p-%p %4s", &start, &end, modes));
-	if (arguments[2])
-		scribble(start + atol(arguments[2]), start + (6 << 20));
+	if (!strcmp(arguments[2], "records") || !strcmp(arguments[2], "times"))
+		scribble_on_records(start, end, *arguments[2] == 't');
 	else
-		scribble_on_records(start, end);
+		scribble(start + atol(arguments[2]), start + (6 << 20));
 	for (long i = 0; i < 100000; i++)
 		step(i);
 }
