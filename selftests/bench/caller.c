@@ -32,9 +32,9 @@ long work(long first, long second)
 
 UNTRACED static long read_tsc_twice(long first, long second)
 {
-	unsigned long long start = __builtin_ia32_rdtsc();
+	unsigned long long first_read = __builtin_ia32_rdtsc();
 
-	return (long)(__builtin_ia32_rdtsc() - start);
+	return (long)(__builtin_ia32_rdtsc() - first_read);
 }
 
 UNTRACED static double now(void)
