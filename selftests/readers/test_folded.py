@@ -28,6 +28,8 @@ def test_speedscope_agrees():
 
 
 def test_speedscope_agrees_under_a_filter():
-    options = ("-x", "fx_tail", "-x", "do_filp_open", "--comm", "*e*")
+    # A write that renames its task has no entry here, so an interrupt in it would have no caller.
+    options = ("-x", "fx_tail", "-x", "do_filp_open", "-x", "hrtimer_interrupt",
+               "-x", "tick_nohz_handler", "--comm", "*e*")
     agree(stack_totals((frames[1:], time) for frames, time in stacks_in_speedscope(*options)),
           summary("total", *options), "total")
