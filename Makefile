@@ -39,7 +39,7 @@ soak:
 test-programs:
 	+@selftests/packages.sh build programs
 	+@$(MAKE) -s tool
-	+@$(MAKE) -s -f selftests/programs/Makefile TESTS="real attach"
+	+@$(MAKE) -s -f selftests/programs/Makefile TESTS="processes demands edges library attach real"
 
 test-readers:
 	+@selftests/readers.sh

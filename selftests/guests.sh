@@ -7,7 +7,7 @@ guest_options() {
 	case $1 in
 	debug*) echo --timeout 5400 ;;
 	*-soak) echo --timeout $((SOAK_SECONDS + 1200)) ;;
-	*) echo --timeout 1200 ;;
+	*) echo --timeout 2400 ;;
 	esac
 	case $1 in
 	*-thunks) echo --cpu EPYC ;;
@@ -37,19 +37,29 @@ MITIGATED+=" branches:flow branches:tails branches:path instructions:each_kind"
 CONCURRENT="entries:contexts entries:arming returns:spinlocks recording:losses recording:time_order"
 CONCURRENT+=" recording:come_and_go branches:every_cpu clauses:every_aggregation"
 
-# These cost much and seldom fail alone, so on 6.12 they wait for the wide run.
-SLOW=(errors:each_refusal errors:cut_and_corrupt clauses:bpftrace counters:sleeper recording:progress
-	boundaries:limits_of_recordings modules:several_clauses names:share_a_name
+# These cost most and seldom fail alone, so only the wide run has them.
+SLOWEST=(errors:each_refusal errors:cut_and_corrupt clauses:bpftrace counters:sleeper
+	recording:progress boundaries:limits_of_recordings modules:several_clauses names:share_a_name
 	flight:nine_recordings failures:source_lines meanings:data_is_named meanings:packed
 	meanings:another_kernel meanings:only_the_btf meanings:modules_arrays
 	variables:scripts_of variables:a_million stacks:gdb)
 
-# Three of about the same length, which run at once. Lockdown and a stranded module cannot be undone,
+# On 6.12 these wait for it too, which keeps `make test` short on a slow host.
+SLOW=(branches:every_cpu branches:only_traced branches:tails_ clauses:500 clauses:mistakes
+	clauses:on_standing entries:and_nmis flight:fast_wrap flight:full_load flight:newest_calls
+	graph:depth instructions:at_once instructions:neighbour instructions:refusals_name
+	instructions:two_recordings lifetimes:standing lifetimes:tails_with lifetimes:under_load
+	live:top_in paths:every_way paths:idle_standing recording:descendants recording:two_recordings
+	recording:ways_to_end returns:500 returns:backtraces returns:empty_pool returns:patched_bytes
+	returns:spinlocks sharing:come_first sharing:livepatch sharing:on_our_byte sleeps:journal
+	sleeps:whole_calls typed:every_context typed:example variables:go_with_it)
+QUICK="${SLOWEST[*]/#/-} ${SLOW[*]/#/-}"
+
+# Two of about the same length, which run at once. Lockdown and a stranded module cannot be undone,
 # so each comes last in its guest.
 GUESTS=(
-	"6.12-probes $PROBES providers tools readable waits ${SLOW[*]/#/-} stranded:busy"
-	"6.12-inside meanings $INSIDE cookbook ${SLOW[*]/#/-} stranded:waits"
-	"6.12 $RECORDINGS scope totals variables ${SLOW[*]/#/-} lockdown"
+	"6.12-probes $PROBES $INSIDE providers readable $QUICK stranded:busy"
+	"6.12 $RECORDINGS scope totals variables waits $QUICK lockdown"
 )
 
 # What most depends on the kernel's version: patching, hooks, unwinding, tracepoints and BTF.
@@ -58,7 +68,7 @@ SMOKE+=" sharing:kretprobe sharing:left sharing:slipped modules:next_load record
 SMOKE+=" recording:come_and_go values:convention clauses:slower clauses:pointers stacks:as_keys"
 SMOKE+=" sleeps:count typed:from_a_module branches:flow instructions:each_kind flight:fast_wrap"
 SMOKE+=" shortcuts:renames paths:backtraces doctor:with_the_module providers:at_once variables:no_update"
-SMOKE+=" readable:paths readable:constants"
+SMOKE+=" readable:paths readable:constants -returns:spinlocks"
 SMOKE_GUESTS=(
 	"7.3-smoke $SMOKE"
 	"6.1-smoke $SMOKE"
@@ -72,7 +82,8 @@ WIDE_GUESTS=(
 	"6.12-all everything subsystems"
 	"7.3-probes $PROBES everything:auto stranded:busy"
 	"6.1-probes $PROBES everything:auto stranded:busy"
-	"6.12-slow ${SLOW[*]} outputs"
+	"6.12-slowest ${SLOWEST[*]} outputs cookbook"
+	"6.12-slow ${SLOW[*]} tools meanings ${SLOWEST[*]/#/-} stranded:waits"
 	"7.3-answers $ANSWERS $SCRIPTS"
 	"6.1-answers $ANSWERS $SCRIPTS"
 	"7.3-soak soak"
@@ -92,8 +103,8 @@ WITHOUT_RETHOOK="kernels:without_rethook kernels:derived entries -entries:interr
 WITHOUT_RETHOOK+=" -entries:arming returns:backtraces recording:losses sleeps:count stacks:prologue"
 WITHOUT_RETHOOK+=" branches:flow instructions:each_kind everything:auto"
 KERNEL_GUESTS=(
-	"ubuntu $RECORDINGS $INSIDE ${SLOW[*]/#/-}"
-	"ubuntu-probes $PROBES everything:auto everything:tree ${SLOW[*]/#/-}"
+	"ubuntu $RECORDINGS $INSIDE ${SLOWEST[*]/#/-}"
+	"ubuntu-probes $PROBES everything:auto everything:tree ${SLOWEST[*]/#/-}"
 	"rhel $SMOKE stacks:kernel kernels:derived everything:auto"
 	"7.2 $SMOKE stacks:kernel kernels:derived everything:auto"
 	"5.10 $WITHOUT_RETHOOK"

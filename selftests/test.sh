@@ -45,12 +45,11 @@ suite() {
 	cat "$OUT/$1/judged"
 }
 
-# These take what time the guests leave.
 run_host_tests() {
 	local name
 
 	for name in "${HOST_SUITES[@]}"; do
-		suite "$name" nice make -s -j"$(nproc)" -f "selftests/$name/Makefile"
+		suite "$name" make -s -j"$(nproc)" -f "selftests/$name/Makefile"
 	done
 }
 
@@ -82,11 +81,10 @@ for series in $(printf '%s\n' "${GUESTS[@]%%[- ]*}" | sort -u); do
 done
 
 run_host_tests &
-limit=$(($(nproc) + (${#HOST_SUITES[@]} > 0)))
 
 # One more guest than there are cores, since a guest often waits.
 for guest in "${GUESTS[@]}"; do
-	while (($(jobs -pr | wc -l) > limit)); do wait -n || true; done
+	while (($(jobs -pr | wc -l) > $(nproc))); do wait -n || true; done
 	read -ra words <<<"$guest"
 	suite "${words[0]}" boot "${words[@]}" &
 done

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # usage, from the top of the checkout, after `make tool`: make -f selftests/programs/Makefile
 
-TESTS ?= flow registers patching loading processes demands clauses views listing edges library
+TESTS ?= flow registers patching loading clauses views listing
 
 .PHONY: run
 run:
