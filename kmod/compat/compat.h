@@ -151,14 +151,13 @@ static inline int fbt_placed_thunk_register(unsigned long addr)
 /* The register that the retpoline at @addr jumps through, or -1 if there is none. */
 static inline int fbt_thunk_register(unsigned long addr)
 {
-	const struct fbt_thunks *thunks;
+	int kind, reg;
 
-	for (thunks = fbt_kernel.thunks; thunks < fbt_kernel.thunks + ARRAY_SIZE(fbt_kernel.thunks);
-	     thunks++) {
-		unsigned long offset = addr - thunks->first;
-
-		if (thunks->first && offset < 16 * thunks->stride && !(offset % thunks->stride))
-			return offset / thunks->stride;
+	for (kind = 0; addr && kind < ARRAY_SIZE(fbt_kernel.thunks); kind++) {
+		for (reg = 0; reg < ARRAY_SIZE(*fbt_kernel.thunks); reg++) {
+			if (fbt_kernel.thunks[kind][reg] == addr)
+				return reg;
+		}
 	}
 	return fbt_placed_thunk_register(addr);
 }

@@ -44,6 +44,7 @@ static void *__init require(const char *name, int *err)
 	return (void *)addr;
 }
 
+/* By name, since early 5.15 has them in another order than the machine numbers its registers. */
 static void __init find_thunks(void)
 {
 	static const char *const kinds[ARRAY_SIZE(fbt_kernel.thunks)] __initconst = {
@@ -52,16 +53,23 @@ static void __init find_thunks(void)
 		"jump_",
 		"its_",
 	};
+	static const char *const registers[ARRAY_SIZE(*fbt_kernel.thunks)] __initconst = {
+		"rax", "rcx", "rdx", "rbx", NULL,  "rbp", "rsi", "rdi",
+		"r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15",
+	};
 	char name[KSYM_NAME_LEN];
-	int i;
+	int kind, reg;
 
-	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
-		struct fbt_thunks *thunks = &fbt_kernel.thunks[i];
-
-		snprintf(name, sizeof(name), "__x86_indirect_%sthunk_rax", kinds[i]);
-		thunks->first = kernel_call(kallsyms_lookup_name)(name);
-		snprintf(name, sizeof(name), "__x86_indirect_%sthunk_rcx", kinds[i]);
-		thunks->stride = kernel_call(kallsyms_lookup_name)(name) - thunks->first;
+	for (kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+		for (reg = 0; reg < ARRAY_SIZE(registers); reg++) {
+			if (!registers[reg])
+				continue;
+			snprintf(name, sizeof(name), "__x86_indirect_%sthunk_%s", kinds[kind],
+				 registers[reg]);
+			fbt_kernel.thunks[kind][reg] = kernel_call(kallsyms_lookup_name)(name);
+			if (!fbt_kernel.thunks[kind][reg])
+				break;
+		}
 	}
 }
 

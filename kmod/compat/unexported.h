@@ -115,10 +115,8 @@ struct fbt_kernel_data {
 	unsigned long rethook_trampoline; /* or kretprobes' own */
 	struct tracepoint *cgroup_attach_task; /* NULL in a kernel without cgroups */
 	unsigned long graph_trampoline; /* 0 in a kernel without function_graph */
-	struct fbt_thunks {
-		unsigned long first; /* 0 in a kernel without them */
-		unsigned long stride;
-	} thunks[4]; /* for indirect branches: each kind has one for each register */
+	unsigned long thunks[4]
+			    [16]; /* of each kind, for indirect branches by each register; or 0 */
 };
 
 extern struct fbt_kernel_data fbt_kernel;
