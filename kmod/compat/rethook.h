@@ -43,8 +43,12 @@ static inline struct rethook *fbt_alloc_rethooks(rethook_handler_t handler, int 
 	}
 	return hook;
 #else
-	struct rethook *hook = kernel_call(rethook_alloc)(NULL, handler, size, count);
+	struct rethook *hook;
 
+	/* Before 6.12 the pool is contiguous. A hook too few costs only a `missed` record. */
+	do
+		hook = kernel_call(rethook_alloc)(NULL, handler, size, count);
+	while (hook == ERR_PTR(-ENOMEM) && (count /= 2));
 	return IS_ERR(hook) ? NULL : hook;
 #endif
 }
