@@ -54,7 +54,10 @@ typedef __s64 s64;
 
 #endif
 
-#ifndef __uninitialized
+/* A kernel may zero every local variable, and yet lack the way to exempt one. */
+#if !defined(__uninitialized) && __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#elif !defined(__uninitialized)
 #define __uninitialized
 #endif
 

@@ -8,6 +8,7 @@
  * did, so it stays, and the run before it counts it. What is left traps. A tail
  * call is an exit, whose site counts it.
  */
+#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "text/branches.h"
