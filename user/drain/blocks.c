@@ -2,8 +2,8 @@
 #include "drain/blocks.h"
 
 #define TIME_BITS 48
-/* A record that claims to be this many ticks ahead of our own clock is none. */
-#define MAX_LEAD (1LL << 36)
+/* A record is none if it is this many ticks older than its thread, or newer than our look at it. */
+#define MAX_SKEW (1LL << 30)
 
 struct block_reader {
 	u64 time; /* of the next record */
@@ -42,8 +42,9 @@ static ALWAYS_INLINE bool peek(struct blocks *blocks, struct block_reader *reade
 		     << (64 - TIME_BITS)) >>
 	       (64 - TIME_BITS);
 	reader->time = blocks->now + lead;
-	if (reader->end - reader->at >= (ptrdiff_t)AGENT_RECORD_WORDS && lead < MAX_LEAD &&
-	    reader->time + MAX_LEAD > reader->thread->born)
+	if (reader->end - reader->at >= (ptrdiff_t)AGENT_RECORD_WORDS &&
+	    reader->time < blocks->seen_at + MAX_SKEW &&
+	    reader->time + MAX_SKEW > reader->thread->born)
 		return true;
 	give_up(blocks, reader);
 	return false;
