@@ -4,7 +4,7 @@
  * recording map it at one address, and only the tool can write it.
  *
  *	base:		the header, code, sites, and what they point to
- *	then:		struct agent_process, a page that a fork wipes, threads, and cells
+ *	then:		struct agent_process, a page that a fork wipes, unwind data, threads, and cells
  *	further on:	struct agent_shared, blocks, variables and rows
  */
 #ifndef AGENT_IMAGE_H
@@ -147,6 +147,7 @@ struct agent_header {
 	const struct agent_site *sites;
 	const void *zeroes;
 	u8 *is_same_process;
+	u8 *ways_back; /* unwind data for stubs, made on demand */
 	u8 *threads;
 	u64 bytes_per_thread;
 	u8 *private_end;
@@ -182,6 +183,7 @@ typedef u64 agent_thread_size_fn(bool has_programs);
 /* The agent may take one part in this many of a limited address space. */
 #define AGENT_SHARE_OF_LIMIT 4
 
+#define AGENT_WAYS_BACK_SIZE (8U << 20)
 #define AGENT_MAX_LOADS 2048
 #define AGENT_MAX_AREAS 256
 /* Every thread has its slot's serial, mixed with the cookie, at this offset. */
@@ -198,7 +200,7 @@ struct agent_undo {
 	u8 before[AGENT_MAX_PATCH];
 };
 
-/* From @at on, in the stubs or at a patch, the thread is about to run the instruction at @offset. */
+/* From @at on in the stubs, the thread is about to run the instruction at @offset. */
 struct agent_origin {
 	u64 at : 30;
 	u64 offset : 31; /* from the start of the code */
@@ -225,11 +227,12 @@ struct agent_load {
 		*probed; /* the code whose returns are, in order and without the bias */
 	u32 nr_probed;
 	u32 plan; /* the tool's number */
-	const struct agent_undo *undos;
-	u32 nr_undos;
+	const struct agent_undo *undos; /* the patches come first, in order */
+	u32 nr_undos, nr_patches;
 	u32 is_mapped;
 	u64 stubs, stubs_size;
-	struct agent_origins of_stubs, of_patches;
+	struct agent_origins origins;
+	bool has_unwinder;
 };
 
 struct agent_area {

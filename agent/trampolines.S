@@ -17,16 +17,6 @@
 /* The tool has read the block's lines last, on another CPU. */
 #define AHEAD 512
 
-#define DW_CFA_def_cfa_expression 0x0f
-#define DW_CFA_val_expression 0x16
-#define DW_OP_plus 0x22
-#define DW_OP_breg_rsp 0x77
-#define DW_OP_GNU_encoded_addr 0xf1
-#define DW_EH_PE_textrel_udata2 0x22
-#define DW_EH_PE_datarel_udata2 0x32
-#define DW_RIP 16
-#define MINUS_ONE 0x7f /* in LEB128 */
-
 	.section .header, "a"
 	.globl	image
 	.hidden	image
@@ -48,14 +38,25 @@ image:
 	.text
 
 /* A signal handler may unwind from any instruction. */
-.macro PUSH what
-	pushq	\what
+.macro PUSH_WORD from
+	pushq	\from
 	.cfi_adjust_cfa_offset 8
 .endm
 
-.macro POP what
-	popq	\what
+.macro POP_WORD to
+	popq	\to
 	.cfi_adjust_cfa_offset -8
+.endm
+
+/* It may need any register: longjmp() and vfork() keep their return address in one. */
+.macro PUSH reg
+	PUSH_WORD \reg
+	.cfi_rel_offset \reg, 0
+.endm
+
+.macro POP reg
+	POP_WORD \reg
+	.cfi_restore \reg
 .endm
 
 /* LAHF and SETO keep every flag that arithmetic changes, at a fraction of the cost of POPF. */
@@ -65,11 +66,11 @@ image:
 	PUSH	%rcx
 	lahf
 	seto	%al
-	PUSH	%rax
+	PUSH_WORD %rax
 .endm
 
 .macro RESTORE
-	POP	%rax
+	POP_WORD %rax
 	addb	$0x7f, %al
 	sahf
 	POP	%rcx
@@ -187,13 +188,24 @@ not_fast:
 slow:
 	pushfq
 	.cfi_adjust_cfa_offset 8
-	.irp	reg, r15, r14, r13, r12, r11, r10, r9, r8, rax, rbp, rdi, rsi, rbx, rcx, rdx, rax
+	.irp	reg, r15, r14, r13, r12
+	PUSH_WORD %\reg
+	.endr
+	.irp	reg, r11, r10, r9, r8
+	PUSH	%\reg
+	.endr
+	PUSH_WORD %rax
+	.irp	reg, rbp, rdi, rsi, rbx, rcx, rdx, rax
 	PUSH	%\reg
 	.endr
 	cld
 	movq	%rsp, %rdi
 	call	agent_fire
-	.irp	reg, rax, rdx, rcx, rbx, rsi, rdi, rbp, r8, r8, r9, r10, r11
+	.irp	reg, rax, rdx, rcx, rbx, rsi, rdi, rbp
+	POP	%\reg
+	.endr
+	POP_WORD %r8
+	.irp	reg, r8, r9, r10, r11
 	POP	%\reg
 	.endr
 	addq	$4 * 8, %rsp
@@ -218,19 +230,11 @@ agent_leave:
 	ret
 	.cfi_endproc
 
-/*
- * Never runs. Its description serves for any place in a stub, as unwind.c hands over an
- * origin in the two bases that x86-64 has no use for. The caller's stack pointer is %rsp
- * plus the text base, and the return address is one past the data base. An address of 0
- * would get no base, so each is given as 1.
- */
-	.globl	agent_stub_frame
-agent_stub_frame:
+/* Never runs. An unwinder that is given its description stops. */
+	.globl	agent_dead_end
+agent_dead_end:
 	.cfi_startproc
-	.cfi_escape DW_CFA_def_cfa_expression, 7, DW_OP_breg_rsp, MINUS_ONE
-	.cfi_escape DW_OP_GNU_encoded_addr, DW_EH_PE_textrel_udata2, 1, 0, DW_OP_plus
-	.cfi_escape DW_CFA_val_expression, DW_RIP, 4
-	.cfi_escape DW_OP_GNU_encoded_addr, DW_EH_PE_datarel_udata2, 1, 0
+	.cfi_undefined %rip
 	int3
 	.cfi_endproc
 

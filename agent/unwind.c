@@ -9,6 +9,22 @@ struct frame_record {
 	u32 size;
 };
 
+#define DW_CFA_nop 0x00
+#define DW_CFA_def_cfa_offset_sf 0x13
+#define DW_CFA_val_expression 0x16
+#define DW_OP_const8u 0x0e
+
+/* Describes a frame that returns to the instruction at a given address. */
+struct way_back {
+	struct frame_record record;
+	u8 rules[8];
+	u64 return_address;
+	u64 key; /* 0 while it is free */
+};
+
+#define NR_WAYS (AGENT_WAYS_BACK_SIZE / sizeof(struct way_back))
+#define MAX_COLLISIONS 64
+
 /* The part of libgcc's context that lies around what the lookup is given to fill. */
 struct unwinding {
 	u64 resume_at;
@@ -18,7 +34,7 @@ struct unwinding {
 
 extern const u8 agent_frames[], agent_frames_end[];
 /* In trampolines.S. */
-extern const u8 agent_leave[], agent_stub_frame[];
+extern const u8 agent_leave[], agent_dead_end[];
 
 static u64 start_of(const struct frame_record *record)
 {
@@ -54,19 +70,91 @@ static const struct agent_origin *origin_before(const struct agent_origins *orig
 	return low ? &origins->list[low - 1] : NULL;
 }
 
-/* A patch may lie where a moved instruction was, and an origin that leads there means the latter. */
-static const struct agent_origin *origin_in(const struct agent_load *load, u64 addr,
-					    bool was_interrupted)
+static const struct agent_undo *patch_around(const struct agent_load *load, u64 addr)
 {
-	const struct agent_origin *origin;
+	const struct agent_undo *low = load->undos, *high = low + load->nr_patches;
 
-	if (addr - load->stubs < load->stubs_size)
-		return origin_before(&load->of_stubs, addr - load->stubs);
-	if (!was_interrupted || !load->is_mapped || addr < load->code.start ||
-	    addr >= load->code.end)
+	while (low < high) {
+		const struct agent_undo *middle = low + (high - low) / 2;
+
+		if (addr < load->bias + middle->addr)
+			high = middle;
+		else if (addr >= load->bias + middle->addr + middle->size)
+			low = middle + 1;
+		else
+			return middle;
+	}
+	return NULL;
+}
+
+static struct way_back *claim_way_back(u64 key)
+{
+	struct way_back *ways = (struct way_back *)image.ways_back;
+	u64 first = key * AGENT_HASH_FACTOR >> 32;
+
+	for (u64 i = first; i < first + MAX_COLLISIONS; i++) {
+		u64 found = 0;
+
+		if (try_cmpxchg(&ways[i % NR_WAYS].key, &found, key) || found == key)
+			return &ways[i % NR_WAYS];
+	}
+	return NULL;
+}
+
+/*
+ * Nothing tells when an unwinder is done with a record, so each is kept. All who ask for one
+ * write the same bytes, and thus none waits for a thread that it may have interrupted.
+ */
+static const struct frame_record *way_back_to(u64 addr, int depth)
+{
+	const struct frame_record *plain = record_for((u64)agent_leave);
+	u8 words = depth / -(int)sizeof(u64) & 0x7f; /* in LEB128 */
+	struct way_back *way = claim_way_back(addr << 8 | words);
+	const u8 rules[sizeof(way->rules)] = { 0, /* no augmentation */
+					       DW_CFA_def_cfa_offset_sf,
+					       words,
+					       DW_CFA_nop,
+					       DW_CFA_val_expression,
+					       AGENT_RIP,
+					       1 + sizeof(way->return_address),
+					       DW_OP_const8u };
+
+	if (!way)
+		return record_for((u64)agent_dead_end);
+	way->record.length = offsetof(struct way_back, key) - sizeof(way->record.length);
+	way->record.common = (u64)way - (u64)plain + plain->common;
+	__builtin_memcpy(way->rules, rules, sizeof(rules));
+	way->return_address = addr + 1;
+	return &way->record;
+}
+
+static const struct frame_record *describe_stub(const struct agent_load *load, u64 at)
+{
+	const struct agent_origin *origin = origin_before(&load->origins, at);
+
+	if (!origin)
 		return NULL;
-	origin = origin_before(&load->of_patches, addr - load->code.start);
-	return origin && origin->at == addr - load->code.start ? origin : NULL;
+	return way_back_to(load->code.start + origin->offset, agent_origin_depth(origin));
+}
+
+/* In a hole, or among the nops before a call, the binary's data are those of other code. */
+static const struct frame_record *describe_patch(const struct agent_load *load, u64 addr)
+{
+	const struct agent_undo *patch = patch_around(load, addr);
+	s32 distance;
+	u64 end;
+
+	if (!patch || (!patch->stub && addr == load->bias + patch->addr))
+		return NULL;
+	/* Once the tool has died, nobody notes that another file has taken the place of this one. */
+	end = load->bias + patch->addr + patch->size;
+	__builtin_memcpy(&distance, (const u8 *)end - sizeof(distance), sizeof(distance));
+	if (end + distance - load->stubs >= load->stubs_size)
+		return NULL;
+	if (patch->stub)
+		return describe_stub(load, patch->stub);
+	/* As if it had made the call. A frame that returned to @addr itself would end a backtrace(). */
+	return way_back_to(end + distance, -(int)sizeof(u64));
 }
 
 static const struct frame_record *describe(struct unwinding *unwinding, u64 addr)
@@ -85,14 +173,13 @@ static const struct frame_record *describe(struct unwinding *unwinding, u64 addr
 
 	for (u32 i = smp_load_acquire(&process.nr_loads); i--;) {
 		const struct agent_load *load = &process.loads[i];
-		const struct agent_origin *origin =
-			origin_in(load, addr, addr == unwinding->resume_at);
 
-		if (origin) {
-			unwinding->text_base = agent_origin_depth(origin);
-			unwinding->data_base = load->code.start + origin->offset;
-			return record_for((u64)agent_stub_frame);
-		}
+		if (addr - load->stubs < load->stubs_size)
+			return describe_stub(load, addr - load->stubs);
+		/* A frame that only returns to a patch means the instruction that has moved from there. */
+		if (addr == unwinding->resume_at && load->is_mapped && addr >= load->code.start &&
+		    addr < load->code.end)
+			return describe_patch(load, addr);
 	}
 	return NULL;
 }

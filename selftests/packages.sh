@@ -10,8 +10,8 @@ declare -A groups=(
 	[guest]="busybox-static cpio debian-archive-keyring e2fsprogs kmod pahole util-linux xz-utils"
 	[kernel]="bc bison flex libssl-dev"
 	[test]="bpftrace gdb iproute2 procps python3 stress-ng tmux zstd"
-	[programs]="clang csmith gdb git golang-go libclang-rt-dev libcsmith-dev llvm lua5.4 musl-tools python3
-		redis-server rustc sqlite3 systemtap-sdt-dev valgrind"
+	[programs]="clang csmith gdb git golang-go libclang-rt-dev libcsmith-dev libc++1 llvm lua5.4
+		musl-tools python3 redis-server rustc sqlite3 systemtap-sdt-dev valgrind"
 	[peers]="uftrace"
 	[readers]="chromium fonts-dejavu-core graphviz llvm python3 trace-cmd"
 	[ibt]="bochs bochs-term bochsbios genisoimage isolinux syslinux-common vgabios"

@@ -81,6 +81,14 @@ def test_the_tool_is_killed_at_any_moment():
         same(changed(before, server.pid), [])
 
 
+def test_a_handler_is_about_to_throw_from_a_stub():
+    with serving(build("unwinds.cc", "-fnon-call-exceptions"), "faults_go_on") as server:
+        before = text_of(server.pid)
+        for _ in range(20):
+            attach(server.pid, "user:load")
+            same(changed(before, server.pid), [])
+
+
 def test_calls_are_exact():
     with serving(build("server.c"), "obedient") as server:
         check_steps(server, server.pid)

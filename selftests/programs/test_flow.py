@@ -118,6 +118,13 @@ def test_a_handler_unwinds_from_every_instruction():
             assert steps_of(traced) > steps_of(alone) + 50, "no stub was stepped through"
 
 
+def test_backtrace_beside_another_unwinder():
+    program = build("unwinds.cc", "-Wl,--no-as-needed", "-l:libunwind.so.1")
+    for probes in "user:*", "user:*:branch":
+        traced = record(probes, program, "every_instruction", "by the library")
+        same(traced.stdout.splitlines()[0], "0 astray", f"under {probes}")
+
+
 def test_a_fault_in_a_moved_instruction_throws():
     program = build("unwinds.cc", "-fnon-call-exceptions")
     for _ in unchanged(program, "faults_throw"):

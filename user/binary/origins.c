@@ -21,14 +21,3 @@ void origins_push(struct origins *origins, u32 at, int bytes)
 
 	put(origins, at, last->offset, agent_origin_depth(last) + bytes);
 }
-
-static int by_place(const void *a, const void *b)
-{
-	return (int)((const struct agent_origin *)a)->at -
-	       (int)((const struct agent_origin *)b)->at;
-}
-
-void origins_sort(struct origins *origins)
-{
-	vec_sort(&origins->list, by_place);
-}

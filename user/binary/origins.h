@@ -14,6 +14,5 @@ struct origins {
 void origins_add(struct origins *origins, u32 at, u32 offset);
 /* From @at on, the stack pointer is lower by @bytes than it was before. */
 void origins_push(struct origins *origins, u32 at, int bytes);
-void origins_sort(struct origins *origins);
 
 #endif

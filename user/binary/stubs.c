@@ -316,13 +316,6 @@ static void add_branch_patch(struct assembler *a, u64 addr, u8 size, u8 opcode)
 	memcpy(&patch->after[patch->distance_at], &distance, sizeof(distance));
 }
 
-/* The binary's own tables describe what used to be at @addr. */
-static void note_patch_origin(struct assembler *a, u64 addr, const struct move *head)
-{
-	origins_add(&a->stubs->patch_origins, offset_in_code(a, addr),
-		    offset_in_code(a, head->insn.addr));
-}
-
 static void add_patches(struct assembler *a, const struct move *head)
 {
 	const struct move *call = head;
@@ -333,15 +326,12 @@ static void add_patches(struct assembler *a, const struct move *head)
 		while (!insn_is_call(&call->insn))
 			call++;
 		add_branch_patch(a, addr, insn_end(&call->insn) - addr, CALL);
-		while (++addr <= insn_end(&call->insn) - JUMP_SIZE)
-			note_patch_origin(a, addr, head);
 		return;
 	}
 	add_branch_patch(a, head->hole ?: addr, JUMP_SIZE, JUMP);
 	if (!head->hole)
 		return;
 	a->stubs->patches.items[a->stubs->patches.count - 1].hole_stub = here(a);
-	note_patch_origin(a, head->hole, head);
 	patch = add_patch(a, addr, SHORT_JUMP_SIZE);
 	patch->after[0] = SHORT_JUMP;
 	patch->after[1] = head->hole - (addr + SHORT_JUMP_SIZE);
@@ -422,7 +412,6 @@ void stubs_assemble(struct stubs *stubs, const struct plan *plan,
 	}
 	vec_sort(&stubs->patches, by_address);
 	vec_sort(&stubs->detours, by_address);
-	origins_sort(&stubs->patch_origins);
 }
 
 const struct patch *stubs_patch_at(const struct stubs *stubs, u64 addr)
@@ -473,5 +462,4 @@ void stubs_free(struct stubs *stubs)
 	free(stubs->detours.items);
 	free(stubs->loops.items);
 	free(stubs->origins.list.items);
-	free(stubs->patch_origins.list.items);
 }

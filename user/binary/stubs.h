@@ -38,7 +38,6 @@ struct stubs {
 	/* The distances that lead back to a copy, and so may keep a thread inside. */
 	VEC(struct detour) loops;
 	struct origins origins;
-	struct origins patch_origins; /* each is for one instruction */
 };
 
 /* Every spot has its tag and trampoline by now. */

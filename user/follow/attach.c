@@ -77,7 +77,7 @@ static int remove_old_agents(pid_t pid, int memory)
 			result = fail(
 				"cannot attach to process %d: fbtrace (%u) is tracing it already",
 				pid, image.tool_pid);
-		else if ((error = detach_agent(pid, base, false)))
+		else if ((error = detach_agent(pid, base)))
 			result = fail(
 				"cannot attach to process %d: an earlier recording's agent cannot be taken out: %s",
 				pid, error == EAGAIN ? "a thread stays in it" : strerror(error));
@@ -267,7 +267,7 @@ int attach_process(struct workshop *shop, pid_t pid, u64 *held)
 	if (error == EPERM && proc_status(pid, &status))
 		return explain_refusal(pid, &status);
 	if (*outcome.why)
-		detach_agent(pid, arena_base(&shop->arena), false);
+		detach_agent(pid, arena_base(&shop->arena));
 	return fail("cannot attach to process %d: %s", pid,
 		    *outcome.why       ? outcome.why :
 		    error == ETIMEDOUT ? "one of its threads does not stop" :

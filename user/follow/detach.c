@@ -29,7 +29,7 @@ struct detaching {
 	struct agent_process process;
 	const struct agent_load *load;
 	struct agent_undo *undos;
-	bool is_inside;
+	bool is_inside, is_last_try;
 };
 
 u64 find_agent(const struct maps *maps, u64 after)
@@ -119,6 +119,31 @@ static bool is_still_patched(const struct detaching *d)
 	return false;
 }
 
+static bool is_agents(const struct detaching *d, u64 addr)
+{
+	for (u32 i = 0; i < d->process.nr_areas; i++) {
+		if (addr >= d->process.areas[i].start && addr < d->process.areas[i].end)
+			return true;
+	}
+	return addr >= d->job->base && addr < (u64)d->image.private_end;
+}
+
+/* A moved instruction may fault, and its handler throw. */
+static bool may_unwind_from_stub(const struct detaching *d)
+{
+	u64 addr;
+
+	vec_for_each(thread, &d->hold.threads) {
+		if (thread->tid != d->job->asker && is_agents(d, thread->regs.rip))
+			return true;
+	}
+	vec_for_each(place, &d->hold.interrupted) {
+		if (memory_read(d->hold.memory, *place, &addr, sizeof(addr)) && is_agents(d, addr))
+			return true;
+	}
+	return false;
+}
+
 static bool restore_all(struct detaching *d)
 {
 	u64 loads = d->job->base + AGENT_IMAGE_SIZE + offsetof(struct agent_process, loads);
@@ -128,6 +153,10 @@ static bool restore_all(struct detaching *d)
 	     load < d->process.loads + d->process.nr_loads; load++) {
 		if (!load->is_mapped || load->nr_undos > MAX_UNDOS)
 			continue;
+		if (load->has_unwinder && !d->is_last_try && may_unwind_from_stub(d)) {
+			d->is_inside = true;
+			continue;
+		}
 		d->load = load;
 		d->undos = xrealloc(d->undos, load->nr_undos + 1, sizeof(*d->undos));
 		is_done &= memory_read(d->hold.memory, (u64)load->undos, d->undos,
@@ -137,15 +166,6 @@ static bool restore_all(struct detaching *d)
 	}
 	return is_done && memory_write(d->hold.memory, loads, d->process.loads,
 				       d->process.nr_loads * sizeof(*d->load));
-}
-
-static bool is_agents(const struct detaching *d, u64 addr)
-{
-	for (u32 i = 0; i < d->process.nr_areas; i++) {
-		if (addr >= d->process.areas[i].start && addr < d->process.areas[i].end)
-			return true;
-	}
-	return addr >= d->job->base && addr < (u64)d->image.private_end;
 }
 
 static u64 note_place(void *data, u64 addr)
@@ -265,16 +285,23 @@ static int detach(void *job, void *unused)
 	int error;
 
 	d->job = job;
-	for (int tries = 1; (error = try_detaching(d)) == EAGAIN && tries < MAX_TRIES; tries++)
+	for (int tries = 1; (error = try_detaching(d)) == EAGAIN && !d->is_last_try;) {
+		d->is_last_try = ++tries == MAX_TRIES;
 		usleep(PAUSE_US);
+	}
 	free(d->undos);
 	free(d);
 	return error;
 }
 
-int detach_agent(pid_t pid, u64 base, bool keeps_memory)
+int detach_agent(pid_t pid, u64 base)
 {
-	return run_in_helper(detach, &(struct job){ pid, base, keeps_memory }, &(u8){ 0 }, 1);
+	return run_in_helper(detach, &(struct job){ pid, base }, &(u8){ 0 }, 1);
+}
+
+int unpatch_for_asker(pid_t pid, u64 base, pid_t asker)
+{
+	return run_in_helper(detach, &(struct job){ pid, base, true, asker }, &(u8){ 0 }, 1);
 }
 
 int detach_for_asker(pid_t pid, u64 base, pid_t asker, u64 regs)

@@ -43,7 +43,7 @@ static void futex(u32 *word, int operation, u32 value, u64 timeout)
 
 static s64 leave(struct keeper *keeper, const struct asker *asker)
 {
-	detach_agent((pid_t)asker->pid, arena_base(&keeper->shop->arena), true);
+	unpatch_for_asker((pid_t)asker->pid, arena_base(&keeper->shop->arena), (pid_t)asker->tid);
 	return AGENT_UNSAFE;
 }
 

@@ -325,10 +325,11 @@ static const char *patch(struct loading *loading, const struct arrival *arrival)
 		patching->number,
 		patching->undos,
 		patching->nr_undos,
+		patching->stubs.patches.count,
 		.stubs = load->stubs,
 		.stubs_size = patching->stubs.code.length,
-		.of_stubs = patching->of_stubs,
-		.of_patches = patching->of_patches,
+		.origins = patching->origins,
+		.has_unwinder = patching->has_unwinder,
 	};
 	why = prepare_patches(&changes, patching, load);
 	load->is_mapped = !why;

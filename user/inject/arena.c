@@ -171,6 +171,7 @@ static void lay_out_private(struct arena *arena)
 		((agent_thread_size_fn *)(arena_base(arena) + image->thread_size))(
 			image->has_programs);
 	image->is_same_process = carve(&next, PAGE_SIZE);
+	image->ways_back = carve(&next, AGENT_WAYS_BACK_SIZE);
 	image->threads = carve(&next, AGENT_SLOTS * image->bytes_per_thread);
 	arena->cell_pool = fill_pool(arena, carve(&next, cells_size), cells_size);
 	image->private_end = next;

@@ -287,8 +287,12 @@ int patching_make(struct patching *patching, struct choosing *choosing, struct a
 	choosing->found = (struct text){};
 	vec_for_each(segment, &binary->segments)
 		*vec_add(&patching->segments) = *segment;
-	vec_for_each(spot, &choosing->plan.spots.list)
-		patching->blindness_without |= spot->kind == SPOT_HOOK ? hook_blindness(spot) : 0;
+	vec_for_each(spot, &choosing->plan.spots.list) {
+		if (spot->kind != SPOT_HOOK)
+			continue;
+		patching->blindness_without |= hook_blindness(spot);
+		patching->has_unwinder |= FBTRACE_TAG_ID(spot->tag) == AGENT_HOOK_UNWINDER;
+	}
 	if (!choosing->plan.moves.list.count)
 		return 0;
 
@@ -309,8 +313,7 @@ int patching_make(struct patching *patching, struct choosing *choosing, struct a
 	arena_trampolines(arena, trampolines);
 	stubs_assemble(&patching->stubs, &choosing->plan, trampolines);
 	add_undos(patching, arena);
-	patching->of_stubs = add_origins(arena, &patching->stubs.origins);
-	patching->of_patches = add_origins(arena, &patching->stubs.patch_origins);
+	patching->origins = add_origins(arena, &patching->stubs.origins);
 	if (probes->length > described)
 		add_facts(patching, binary);
 	if (!arena->is_full)

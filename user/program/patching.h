@@ -11,7 +11,7 @@ struct patching {
 	u32 number;
 	char *path;
 	const char *why_not; /* it is not patched at all, or NULL */
-	bool is_go, uses_gs;
+	bool is_go, uses_gs, has_unwinder;
 	unsigned int blindness;
 	unsigned int blindness_without; /* that it would be, if this were not patched */
 	struct text found; /* as a choosing has it */
@@ -24,7 +24,7 @@ struct patching {
 	const struct agent_span *probed; /* in the image */
 	const struct agent_undo *undos; /* likewise */
 	u32 nr_probed, nr_undos;
-	struct agent_origins of_stubs, of_patches; /* likewise */
+	struct agent_origins origins; /* likewise */
 	struct map exports; /* the names that other files can call, whose returns are probed */
 };
 

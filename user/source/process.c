@@ -187,7 +187,7 @@ static void detach_all(struct processes *all)
 	vec_for_each(pid, &all->attached.list) {
 		int error = *pid == all->options.workload->child ?
 				    0 :
-				    detach_agent(*pid, arena_base(&all->shop.arena), false);
+				    detach_agent(*pid, arena_base(&all->shop.arena));
 
 		if (error == EAGAIN)
 			warning("process %d has its code back, but keeps the agent's memory, which a thread is still in",
@@ -404,6 +404,14 @@ static u64 ticks_at(const struct processes *all, u64 ns)
 			     now.ticks;
 }
 
+static void warn_of_garbage(struct processes *all)
+{
+	if (all->blocks.nr_damaged || all->threads.has_garbage)
+		newsdesk_warn(
+			&all->shop.desk,
+			"a traced process has written garbage over its ring, so some events are missing");
+}
+
 static void read_blocks(struct processes *all)
 {
 	u64 now = all->now.ticks;
@@ -422,10 +430,7 @@ static void read_blocks(struct processes *all)
 	threads_reap(&all->threads, now);
 	if (all->is_stopped)
 		threads_take_losses(&all->threads, now);
-	if (all->blocks.nr_damaged || all->threads.has_garbage)
-		newsdesk_warn(
-			&all->shop.desk,
-			"a traced process has written garbage over its ring, so some events are missing");
+	warn_of_garbage(all);
 }
 
 /* Threads that have gone give back their slots even if there is nothing to write. */
@@ -465,6 +470,7 @@ static void sum_up(struct processes *all)
 			&all->shop.desk,
 			"over %d threads ran at once, and the branches of the later ones were not counted",
 			AGENT_COUNTING_SLOTS);
+	warn_of_garbage(all);
 	take_last_news(all);
 	if (!all->is_overwritten)
 		counts_write(&all->threads.counts, all->writer);

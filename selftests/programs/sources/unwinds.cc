@@ -2,8 +2,11 @@
 /* Signal handlers that unwind from wherever they have interrupted the program. */
 #include "scene.h"
 
+#include <execinfo.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/prctl.h>
 #include <unwind.h>
 
 #define TRAP_FLAG 0x100
@@ -30,6 +33,18 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data)
 	return _URC_END_OF_STACK;
 }
 
+/* The C library uses libgcc's unwinder, whichever the program has. */
+static bool is_in_backtrace(void)
+{
+	void *frames[64];
+
+	for (int i = backtrace(frames, 64); i--;) {
+		if ((uintptr_t)frames[i] == sought)
+			return true;
+	}
+	return false;
+}
+
 static void on_step(int, siginfo_t *, void *context)
 {
 	greg_t *flags = &((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
@@ -38,7 +53,10 @@ static void on_step(int, siginfo_t *, void *context)
 	*flags = sought ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
 	if (!sought)
 		return;
-	_Unwind_Backtrace(visit, &walk);
+	if (arguments[2])
+		walk.has_arrived = is_in_backtrace();
+	else
+		_Unwind_Backtrace(visit, &walk);
 	if (!steps++)
 		first = walk;
 	astray += !walk.has_arrived || memcmp(walk.saved, first.saved, sizeof(walk.saved)) != 0;
@@ -60,6 +78,20 @@ asm(".text; .type leaf, @function; leaf: .cfi_startproc\n"
     ".type next, @function; next: .cfi_startproc\n"
     "	mov $1, %eax; ret; .cfi_endproc; .size next, . - next; .p2align 4\n");
 
+/* These two keep their return address in a register for a while. */
+OPAQUE void jump_and_fork(void)
+{
+	jmp_buf place;
+	pid_t child;
+
+	if (!setjmp(place))
+		longjmp(place, 1);
+	child = vfork();
+	if (!child)
+		_exit(0);
+	await(child);
+}
+
 OPAQUE long work(const char *text)
 {
 	int numbers[] = { 3, 1, 2 };
@@ -70,6 +102,7 @@ OPAQUE long work(const char *text)
 	snprintf(line, sizeof(line), "%s %d %g", text, numbers[0], strtod(text, NULL));
 	free(strdup(line));
 	cramped();
+	jump_and_fork();
 	return step(numbers[2]);
 }
 
@@ -124,13 +157,33 @@ OPAQUE int catch_callees(const int *from)
 	}
 }
 
-SCENE(faults_throw)
+static void throw_at_faults(void)
 {
 	struct sigaction action = {};
 
 	action.sa_handler = on_fault;
 	action.sa_flags = SA_NODEFER;
 	CHECK(!sigaction(SIGSEGV, &action, NULL));
+}
+
+SCENE(faults_throw)
+{
+	throw_at_faults();
 	for (int i = 0; i < 3; i++)
 		CHECK(catch_own(NULL) == 7 && catch_callees(NULL) == 8);
+}
+
+static void *keep_faulting(void *)
+{
+	for (;;)
+		CHECK(catch_callees(NULL) == 8);
+}
+
+SCENE(faults_go_on)
+{
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	throw_at_faults();
+	start_thread(keep_faulting, NULL);
+	meet_test();
+	_exit(0);
 }
