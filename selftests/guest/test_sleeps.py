@@ -35,8 +35,9 @@ def test_sleeps_equal_the_kernels_count():
 def test_the_journal_thread_wakes_an_fsync():
     with ext4_mounted():
         for options in ([], ["--slower-than", "1us"]):
-            fbtrace("record", *options, "-p", "ext4_sync_file", "--",
-                    "dd", "if=/dev/zero", "of=mnt/file", "count=8", "conv=fsync")
+            # Several times, since a commit can be over before dd has gone to sleep.
+            fbtrace("record", *options, "-p", "ext4_sync_file", "--", "chrt", "-f", 1,
+                    "dd", "if=/dev/zero", "of=mnt/file", "count=8", "oflag=sync")
             assert any(p["waker"]["comm"].startswith("jbd2/") and p["asleep"]
                        for p in pauses() if "waker" in p), pauses()
             tree = fbtrace("report", "--tree").stdout

@@ -79,15 +79,25 @@ def test_stacks_as_keys():
          [([["__x64_sys_getppid", dispatcher()[0]], ["innermost", "middle"]], 50)])
 
 
+@contextlib.contextmanager
+def without_debug_files():
+    """A guest has whichever the host has installed."""
+    with contextlib.ExitStack() as mounts:
+        if os.path.isdir("/usr/lib/debug"):
+            run("mount", "-t", "tmpfs", "none", "/usr/lib/debug")
+            mounts.callback(run, "umount", "/usr/lib/debug")
+        yield
+
+
 def gdb_frames(pid):
     """The address of each frame, and its offset in the function that gdb takes it to be in."""
-    text = run("gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none",
-               "-iex", "set auto-load off", "-p", pid, "-ex", "set backtrace past-main",
-               "-ex", "frame apply all -q print $pc").stdout
+    text = run("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-p", pid,
+               "-ex", "set backtrace past-main", "-ex", "frame apply all -q print $pc").stdout
     return [(int(address, 16), int(offset or -1)) for address, offset in
             re.findall(r"^\$\d+ = .*? (0x[0-9a-f]+)(?: <\w+\+(\d+)>)?$", text, re.M)]
 
 
+@without_debug_files()
 def test_user_stacks_of_debians_programs_are_gdbs():
     handler = ("import os, signal; signal.signal(10, lambda *_: os.read(0, 77)); "
                "os.kill(os.getpid(), 10)")
