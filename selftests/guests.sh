@@ -11,7 +11,7 @@ guest_options() {
 	esac
 	case $1 in
 	*-thunks) echo --cpu EPYC ;;
-	*-depth) echo --cpu Skylake-Server --append retbleed=stuff ;;
+	*-depth) echo --cpu Skylake-Server --append retbleed=stuff --append proc_mem.force_override=ptrace ;;
 	*-eibrs) echo --cpu qemu64 --append spectre_v2=off ;;
 	# X86_FEATURE_INDIRECT_THUNK_ITS, which only a CPU with eIBRS is given.
 	*-its) echo --cpu qemu64 --append spectre_v2=off --append setcpuid=$((21 * 32 + 10)) ;;

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """A program's calls and the kernel's in one trace. The guest's CPU must have FSGSBASE."""
+import os
+import shutil
 import signal
 import subprocess
 
 from harness import (TOP, background, contains, fbtrace, info, objects, of, read, report, rows,
-                     same, wait_until)
+                     run, same, setting, wait_until)
 
 SAVER = f"{TOP}/build/helpers/saver"
 SAVED = ["save", "store", "vfs_write"]
@@ -88,3 +90,15 @@ def test_attaching_to_both():
             tool.send_signal(signal.SIGINT)
             same((saver.returncode, tool.wait()), (0, 0))
     same(paths_to("vfs_write").count(SAVED), 5)
+
+
+def test_an_ordinary_user_under_yama():
+    """Only an ancestor may trace, and the program is a child of the tool's child."""
+    os.chmod(".", 0o777)
+    run("cp", SAVER, shutil.which("fbtrace"), ".")
+    with setting("/proc/sys/kernel/yama/ptrace_scope", 1):
+        done = run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./fbtrace",
+                   "record", "-p", "user:save,user:store,user:libc*:write", "--",
+                   "sh", "-c", "./saver && ./saver")
+    assert "warning" not in done.stderr, done.stderr
+    same(paths_to("write").count(["save", "store", "write"]), 10)

@@ -13,6 +13,7 @@
 #include "follow/detach.h"
 #include "follow/keeper.h"
 #include "follow/loads.h"
+#include "inject/force.h"
 #include "inject/proc.h"
 #include "inject/slots.h"
 
@@ -164,7 +165,9 @@ static s64 answer_if_proven(struct keeper *keeper, u32 index)
 		return AGENT_NO;
 	asker.memory = proc_memory((pid_t)asker.tid);
 	proof = slot_prove(arena, index, asker.memory);
-	if (proof == PROOF_YES)
+	if (proof == PROOF_YES && question == AGENT_ASK_LOAD && force_is_denied((pid_t)asker.tid))
+		result = AGENT_LET_ME_IN;
+	else if (proof == PROOF_YES)
 		result = answer(keeper, &asker, question & ~AGENT_ASKS_AGAIN);
 	else if (proof == PROOF_DENIED && !(question & AGENT_ASKS_AGAIN))
 		result = AGENT_LET_ME_IN;

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <unistd.h>
 
 #include "binary/hooks.h"
 #include "follow/loads.h"
 #include "inject/areas.h"
 #include "inject/changes.h"
+#include "inject/force.h"
 #include "inject/install.h"
 #include "inject/proc.h"
 
@@ -263,16 +265,21 @@ static void link_imports(const struct loading *loading, const struct agent_load 
 	}
 }
 
-static bool write_stubs(const struct loading *loading, const struct agent_load *load)
-{
-	const struct stubs *stubs = &patching_numbered(loading, load)->stubs;
-	const struct agent_process *process = loading->process;
-	u8 *code = xrealloc(NULL, stubs->code.length, 1);
-	bool is_written;
+struct fitted_stubs {
+	const struct loading *loading;
+	const struct agent_load *load;
+	u8 *code;
+};
 
-	stubs_fit(stubs, code, (s64)(load->bias - load->stubs));
-	is_written = memory_write(loading->memory, load->stubs, code, stubs->code.length);
-	free(code);
+static int write_and_link(void *data)
+{
+	const struct fitted_stubs *fitted = data;
+	const struct loading *loading = fitted->loading;
+	const struct agent_process *process = loading->process;
+	const struct agent_load *load = fitted->load;
+
+	if (!memory_write(loading->memory, load->stubs, fitted->code, load->stubs_size))
+		return EIO;
 	for (const struct agent_load *other = process->loads;
 	     other < process->loads + process->nr_loads; other++) {
 		if (other->is_mapped)
@@ -280,7 +287,27 @@ static bool write_stubs(const struct loading *loading, const struct agent_load *
 		if (other->is_mapped && other != load)
 			link_imports(loading, other, load);
 	}
-	return is_written;
+	return 0;
+}
+
+static pid_t thread_to_force(const struct loading *loading)
+{
+	return loading->caller ? 0 : loading->tid;
+}
+
+/* Returns why not, or NULL. */
+static const char *write_stubs(const struct loading *loading, const struct agent_load *load)
+{
+	struct fitted_stubs fitted = { loading, load, xrealloc(NULL, load->stubs_size, 1) };
+	int error;
+
+	stubs_fit(&patching_numbered(loading, load)->stubs, fitted.code,
+		  (s64)(load->bias - load->stubs));
+	error = force_writes(thread_to_force(loading), write_and_link, &fitted);
+	free(fitted.code);
+	if (error == EPERM)
+		return "this kernel lets only its tracer write code, and it has another or forbids ptrace";
+	return error ? "its stubs cannot be written" : NULL;
 }
 
 static const char *prepare_patches(struct code_changes *changes, const struct patching *patching,
@@ -311,7 +338,7 @@ static void raise_semaphores(const struct loading *loading, const struct patchin
 static const char *patch(struct loading *loading, const struct arrival *arrival)
 {
 	const struct patching *patching = arrival->patching;
-	struct code_changes changes = { loading->memory };
+	struct code_changes changes = { loading->memory, thread_to_force(loading) };
 	struct agent_load *load;
 	const char *why = place_stubs(loading, arrival, &load);
 
@@ -333,10 +360,11 @@ static const char *patch(struct loading *loading, const struct arrival *arrival)
 	};
 	why = prepare_patches(&changes, patching, load);
 	load->is_mapped = !why;
-	if (why || !write_stubs(loading, load) || !write_process(loading)) {
+	why = why ?: write_stubs(loading, load);
+	if (why || !write_process(loading)) {
 		code_changes_drop(&changes);
 		load->is_mapped = false;
-		return why ?: "its stubs cannot be written";
+		return why ?: "its memory cannot be written";
 	}
 	if (loading->on_load)
 		loading->on_load(loading->data, patching, load);

@@ -11,8 +11,8 @@ struct loading {
 	struct workshop *shop;
 	pid_t tid;
 	int memory;
-	struct tracee *
-		caller; /* a thread that is held and can make calls; or NULL to hold @tid if need be */
+	/* A thread that a helper holds, and that can make calls; or NULL to hold @tid if need be. */
+	struct tracee *caller;
 	/* Is told of each file, before its patches come. It may be NULL. */
 	void (*on_load)(void *data, const struct patching *patching, const struct agent_load *load);
 	void *data;

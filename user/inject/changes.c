@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sched.h>
-#include <sys/wait.h>
-
 #include "inject/changes.h"
+#include "inject/force.h"
 #include "inject/proc.h"
 
 #define PAGE_BYTES 4096ULL
-#define HELPER_STACK_SIZE (64U << 10)
 
 u8 *code_changes_at(struct code_changes *changes, u64 addr, size_t size)
 {
@@ -36,17 +33,12 @@ static int write_all(void *data)
 	return 0;
 }
 
-/* A patch may rely on any other of its function, so a helper does it, whom a signal to us does not reach. */
+/* A patch may rely on any other of its function, so the tool's death must not come between two. */
 bool code_changes_write(struct code_changes *changes)
 {
-	u8 *stack = xrealloc(NULL, HELPER_STACK_SIZE, 1);
-	pid_t helper = changes->has_failed ? -1 :
-					     clone(write_all, stack + HELPER_STACK_SIZE,
-						   CLONE_VM | CLONE_VFORK | CLONE_FILES, changes);
-	bool is_written = helper > 0 && waitpid(helper, NULL, __WALL) == helper &&
+	bool is_written = !changes->has_failed && !force_writes(changes->tid, write_all, changes) &&
 			  !changes->has_failed;
 
-	free(stack);
 	code_changes_drop(changes);
 	return is_written;
 }
@@ -56,5 +48,5 @@ void code_changes_drop(struct code_changes *changes)
 	vec_for_each(stretch, &changes->stretches)
 		text_free(&stretch->bytes);
 	free(changes->stretches.items);
-	*changes = (struct code_changes){ changes->memory };
+	*changes = (struct code_changes){ changes->memory, changes->tid };
 }

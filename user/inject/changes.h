@@ -3,6 +3,8 @@
 #ifndef INJECT_CHANGES_H
 #define INJECT_CHANGES_H
 
+#include <sys/types.h>
+
 #include "base/text.h"
 
 struct stretch_of_code {
@@ -10,9 +12,10 @@ struct stretch_of_code {
 	struct text bytes; /* whole pages */
 };
 
-/* Set the first and zero the rest. */
+/* Set the first two and zero the rest. */
 struct code_changes {
 	int memory;
+	pid_t tid; /* as force_writes() takes it */
 	VEC(struct stretch_of_code) stretches;
 	bool has_failed;
 };

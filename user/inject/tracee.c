@@ -197,7 +197,7 @@ const char *tracee_begin_calls(struct tracee *tracee, int memory, const struct m
 	    write_gadget(tracee))
 		return NULL;
 	tracee->gadget = 0;
-	return "its code cannot be written through /proc/PID/mem";
+	return "its code cannot be written through /proc/PID/mem, which proc_mem.force_override=never forbids";
 }
 
 long tracee_call(struct tracee *tracee, long number, const u64 operands[6])
