@@ -43,6 +43,7 @@ static int spawn(const struct preprocessor *preprocessor, const char *path, int 
 				"-D__attribute__(x)=",
 				"-D__extension__=",
 				"-D__signed__=signed",
+				"-D__builtin_va_list=struct { long words[3]; }",
 				"-iquote",
 				dirname(directory) };
 	posix_spawn_file_actions_t actions;
