@@ -38,7 +38,8 @@ def test_without_root_or_the_module():
     run("install", "-D", f"{os.environ['TOP']}/fbtrace", "/run/bin/fbtrace")
     as_nobody = (*NOBODY, "env", "PATH=/run/bin")
     contains(troubles(*as_nobody)["permission"], "warning", "as root")
-    contains(troubles("unshare", "-r", status=1)["permission"], "user namespace")
+    contains(troubles("unshare", "-r", "env", "PATH=/run/bin", status=1)["permission"],
+             "user namespace")
 
     run("rmmod", "fbtrace")
     found = troubles()

@@ -7,6 +7,7 @@
 inside() {
 	# shellcheck disable=SC2016 # for the inner shell
 	unshare --mount --pid --fork sh -ec 'mount --bind "$0" "$0"; cd "$0"; mount -t proc proc proc
+		mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
 		pivot_root . mnt; umount -l /mnt; cd /; exec "$@"' "$1" \
 		setpriv --bounding-set -sys_module \
 		env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root \

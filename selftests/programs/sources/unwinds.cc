@@ -99,7 +99,8 @@ OPAQUE long work(const char *text)
 
 	COUNT();
 	qsort(numbers, 3, sizeof(*numbers), compare);
-	snprintf(line, sizeof(line), "%s %d %g", text, numbers[0], strtod(text, NULL));
+	/* Not snprintf(), which in glibc 2.41 runs through padding that has no unwind data. */
+	CHECK(sscanf(text, "%9[0-9]", line) == 1 && strtod(text, NULL) > 2);
 	free(strdup(line));
 	cramped();
 	jump_and_fork();
