@@ -2,17 +2,21 @@
 """libfbtrace.a: XRay's interface, GCC's hooks, and a program that records itself."""
 import collections
 import csv
+import re
 
+import harness
 from harness import TOP, contains, of, same
 from tracing import (build, calls_recorded, check_unchanged, events, fbtrace, info, outline, record,
                      run)
 
 LIBRARY = f"-I{TOP}/include", "-Wl,-u,__xray_init", f"{TOP}/libfbtrace.a"
 XRAY = "-fxray-instrument", "-fxray-instruction-threshold=1"
+NO_RUNTIME = re.search("-fno-?xray-link-deps", harness.run(
+    "clang", "--autocomplete=-fno").stdout)[0]
 FENTRY = "-pg", "-mfentry", "-minstrument-return=call"
 NOPS = ("-pg", "-mfentry", "-mnop-mcount", "-mrecord-mcount", "-minstrument-return=nop5",
         "-mrecord-return", "-fno-pie", "-no-pie")
-BUILDS = (("clang", *XRAY, "-fnoxray-link-deps"), ("gcc", *FENTRY), ("gcc", *NOPS))
+BUILDS = (("clang", *XRAY, NO_RUNTIME), ("gcc", *FENTRY), ("gcc", *NOPS))
 ROUNDS = 11
 
 
@@ -30,13 +34,13 @@ def test_it_behaves_as_clangs_runtime_does():
     for flags in (), ("-O0", "-mno-red-zone"), ("-fno-pie", "-no-pie"):
         theirs = run(with_sleds(*flags)).stdout
         contains(theirs, "\ncall ", "\nargument ", "\ncustom hello\n", "\ntyped 1 a 3\n")
-        ours = with_sleds(*flags, "-fnoxray-link-deps", *LIBRARY)
+        ours = with_sleds(*flags, NO_RUNTIME, *LIBRARY)
         assert "__xray_log_select_mode" not in run("nm", ours).stdout
         same(run(ours).stdout, theirs)
 
 
 def test_its_handlers_run_under_the_tool_too():
-    program = with_sleds("-fnoxray-link-deps", *LIBRARY)
+    program = with_sleds(NO_RUNTIME, *LIBRARY)
     for probes in "user:*", "user:*:branch, user:*":
         same(record(probes, program).stdout, run(program).stdout)
         same(outline("scale", "jumps", "logged"), "scale()jumps(logged())" * ROUNDS)
@@ -49,7 +53,7 @@ def test_clangs_runtime_has_the_sleds_to_itself():
 
 
 def test_events_land_among_the_calls():
-    record("user:tells", with_sleds("-fnoxray-link-deps", *LIBRARY))
+    record("user:tells", with_sleds(NO_RUNTIME, *LIBRARY))
     same([(event["kind"], event["func"]) for event in events()],
          [("entry", "tells"), ("point", "xray:custom"), ("point", "xray:typed"),
           ("return", "tells")] * ROUNDS)
@@ -59,7 +63,7 @@ def test_events_land_among_the_calls():
 
 def test_llvm_xray_reads_the_log_with_the_programs_own_map():
     # LLVM 14 reads no map that has the sled of a typed event.
-    program = with_sleds("-fnoxray-link-deps", "-D__xray_typedevent(...)=", *LIBRARY)
+    program = with_sleds(NO_RUNTIME, "-D__xray_typedevent(...)=", *LIBRARY)
     record("user:tells, user:logged, user:main", program)
     fbtrace("export", "--format", "xray", "-o", "log")
     for instrumentation_map in program, "log.map":
