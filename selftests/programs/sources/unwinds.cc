@@ -95,13 +95,13 @@ OPAQUE void jump_and_fork(void)
 OPAQUE long work(const char *text)
 {
 	int numbers[] = { 3, 1, 2 };
-	char line[64];
+	char *line = (char *)malloc(64);
 
 	COUNT();
 	qsort(numbers, 3, sizeof(*numbers), compare);
-	/* Not snprintf(), which in glibc 2.41 runs through padding that has no unwind data. */
-	CHECK(sscanf(text, "%9[0-9]", line) == 1 && strtod(text, NULL) > 2);
-	free(strdup(line));
+	/* In glibc 2.41, strdup() and strtod() run through padding that has no unwind data. */
+	CHECK(snprintf(line, 64, "%s %d %ld", text, numbers[0], strtol(text, NULL, 0)) > 0);
+	free(line);
 	cramped();
 	jump_and_fork();
 	return step(numbers[2]);
