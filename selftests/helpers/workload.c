@@ -3,6 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,12 +157,13 @@ static void do_sleepers(void)
 
 static void *pass_bytes(void *unused)
 {
+	sigset_t pending;
 	char byte = 0;
 
 	for (long i = 0; i < count; i++) {
-		/* A pipe may need no spinlock, but the table of descriptors does. */
+		/* A pipe may need no spinlock. Descriptors take a plain one, and signals the _irq form. */
 		if (write(fds[1], &byte, 1) != 1 || read(fds[0], &byte, 1) != 1 ||
-		    close(dup(fds[0])))
+		    close(dup(fds[0])) || sigpending(&pending))
 			err(1, "pipe");
 	}
 	return NULL;
