@@ -8,7 +8,7 @@ import resource
 import harness
 from harness import contains, of, same
 from tracing import (BOTH_GLOBS, SOURCES, build, calls_recorded, check_unchanged, events, outline,
-                     record, results, run, split_tallies, unchanged)
+                     record, results, run, unchanged)
 
 
 def test_an_exception_passes_through_probed_frames():
