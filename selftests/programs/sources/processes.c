@@ -95,20 +95,21 @@ static void *take_step(void *waits)
 	return NULL;
 }
 
-static long resident_kib(void)
+/* Less the ring, whose size is fixed, and of which more is touched the later the tool comes. */
+static long private_kib(void)
 {
 	FILE *file = fopen("/proc/self/statm", "r");
-	long pages;
+	long resident, shared;
 
-	CHECK(fscanf(file, "%*d %ld", &pages) == 1 && !fclose(file));
-	return pages * 4;
+	CHECK(fscanf(file, "%*d %ld %ld", &resident, &shared) == 2 && !fclose(file));
+	return (resident - shared) * 4;
 }
 
 SCENE(threads_in_turn)
 {
 	for (int i = 0; i < 10000; i++)
 		join(start_thread(take_step, NULL));
-	CHECK(resident_kib() < 64 << 10);
+	CHECK(private_kib() < 64 << 10);
 }
 
 SCENE(threads_at_once)
