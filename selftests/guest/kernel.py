@@ -25,6 +25,13 @@ def has_symbol(symbol):
     return f" {symbol}\n" in kallsyms()
 
 
+def require(feature):
+    symbols = {"cgroups": "cgroup_attach_task", "IPv6": "inet6_create",
+               "32-bit system calls": "__ia32_sys_getppid", "struct psi_group": "psi_task_change"}
+    if not has_symbol(symbols[feature]):
+        raise Skip(f"this kernel has no {feature}")
+
+
 def makes_tail_calls():
     """A kernel that is unwound by frame pointers is compiled without them."""
     return has_symbol("unwind_module_init")

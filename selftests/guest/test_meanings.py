@@ -7,7 +7,7 @@ import time
 
 from harness import (BUILD, OPTIMISED, TOP, WORKLOAD, Skip, contains, driven, fbtrace, objects, of,
                      printed, rows, run, same)
-from kernel import address, has_symbol
+from kernel import address, require
 
 SHAPED = f"{BUILD}/fixtures/shaped.ko"
 MODULES = f"/lib/modules/{os.uname().release}"
@@ -113,8 +113,7 @@ def installed(script):
 
 
 def test_the_kernels_arrays_have_their_dimensions():
-    if not has_symbol("psi_task_change"):
-        raise Skip("this kernel has no struct psi_group")
+    require("struct psi_group")
     same(printed('fx_push:entry { printf("%ld\\n", (char *)&((struct psi_group *)0)->avg[1][2] - '
                  '(char *)&((struct psi_group *)0)->avg); }', *driven("push 1")), ["40"])
 

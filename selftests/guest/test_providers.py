@@ -11,7 +11,7 @@ import sys
 
 from harness import (WORKLOAD, background, contains, ext4_mounted, fbtrace, objects, of, printed,
                      read, recording, report, rows, run, same, set_online, write)
-from kernel import TRACING, check_text, kernel_text
+from kernel import TRACING, check_text, kernel_text, require
 
 SYNC = ("dd", "if=/dev/zero", "of=mnt/synced", "count=1", "conv=fsync")
 
@@ -118,6 +118,7 @@ def test_system_calls_are_counted_as_tracefs_does():
 
 
 def test_a_32_bit_call_is_told_apart():
+    require("32-bit system calls")
     events = objects("trace", "syscall:close:return /errno == EBADF/ { trace(probemod); }",
                      "syscall:ia32:getppid:return", "syscall:vmlinux:semget", "-o", "out.trace",
                      "--", "sh", "-c", f"exec {sys.executable} -c '{IA32}' >parent")
@@ -202,6 +203,7 @@ def test_children_of_a_process():
 
 
 def test_a_cgroup_and_those_below_it():
+    require("cgroups")
     os.mkdir("root")
     run("mount", "-t", "cgroup2", "none", "root")
     try:

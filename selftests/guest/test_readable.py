@@ -10,6 +10,7 @@ import sys
 
 from harness import (call, contains, fbtrace, objects, of, printed, recording, report, rows, run,
                      same)
+from kernel import require
 
 
 def mine(*options):
@@ -110,6 +111,7 @@ def test_names_of_files_and_tasks():
 
 
 def test_socket_addresses():
+    require("IPv6")
     targets = [(socket.AF_INET, ("127.0.0.1", 9), "127.0.0.1:9"),
                (socket.AF_INET6, ("::1", 443), "[::1]:443"),
                (socket.AF_UNIX, "/no/such", "unix:/no/such"), (socket.AF_UNIX, "\0a", "unix:@a")]

@@ -5,6 +5,7 @@ import socket
 import sys
 
 from harness import TOP, WORKLOAD, contains, ext4_mounted, fbtrace, objects, of, read, run, same
+from kernel import require
 
 
 def words(name, *command):
@@ -64,7 +65,7 @@ def test_runqueue_latency():
     """The third number of schedstat is how often the task was given a CPU."""
     command = python("import ctypes, time", "ctypes.CDLL(None).prctl(15, b'napper')",
                      "turns = lambda: int(open('/proc/self/schedstat').read().split()[2])",
-                     "before = turns()", "for _ in range(40): time.sleep(0.002)",
+                     "before = turns()", "for _ in range(40): time.sleep(0.02)",
                      "open('turns', 'w').write(str(turns() - before))")
     count, = [row["count"] for row in aggregated("runqueue-latency", "-a", *command)
               if row["keys"] == ["napper"]]
@@ -99,6 +100,7 @@ def test_kmalloc_leaks():
 
 
 def test_tcp_connects():
+    require("IPv6")
     run("ip", "link", "set", "lo", "up")
     command = python("import socket",
                      "for host in '127.0.0.9', '::1': socket.create_connection((host, 4321))")

@@ -7,7 +7,7 @@ import threading
 import scripts
 from harness import (WORKLOAD, background, call, calls_made, contains, fbtrace, objects, of, on_cpu,
                      printed, read, recording, report, rows, run, same)
-from kernel import address, peek
+from kernel import address, peek, require
 
 GETPPID = "__x64_sys_getppid:entry"
 
@@ -121,6 +121,7 @@ def test_clearing_loses_nothing():
 
 
 def test_the_values_of_a_task():
+    require("cgroups")
     script = f"""{GETPPID} {{ trace(ppid); trace(gid); trace(curthread->tgid - pid);
         trace(curtask->comm); trace(cgroup); trace(walltimestamp); trace(progenyof($pid));
         trace(progenyof(2)); trace($target - pid); trace(strjoin(probeprov, probename));
