@@ -8,8 +8,8 @@ import signal
 import socket
 import sys
 
-from harness import (call, contains, fbtrace, objects, of, printed, recording, report, rows, run,
-                     same)
+from harness import (DEBUG_KERNEL, call, contains, fbtrace, objects, of, printed, recording,
+                     report, rows, run, same)
 from kernel import require
 
 
@@ -157,7 +157,8 @@ def test_a_loop_folds_and_keeps_its_count():
     fbtrace("record", "-p", "syscall:access", "--", sys.executable, "-c", loop)
     calls = len(of(report(), "entry"))
     tree = fbtrace("report", "--tree").stdout
-    assert len(tree.splitlines()) < 200, tree
+    # A call far slower than the rest stays out. On the debug kernel, any tick makes one so.
+    assert len(tree.splitlines()) < (1000 if DEBUG_KERNEL else 200), tree
     folded = sum(map(int, re.findall(r"access: (\d+) more times", tree)))
     same(tree.count("syscall:access(") + folded, calls)
     contains(tree, '"/none"', "= -ENOENT")
