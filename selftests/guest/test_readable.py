@@ -152,6 +152,17 @@ def test_an_error_that_netlink_sends():
     same([e for e in objects("report", "--errors") if e["errno"] != "ENODEV"], [])
 
 
+def calls_unfolded(tree):
+    """A fold repeats the calls that it names, and any folds among them."""
+    totals = [0]  # before each call that is shown, and then of all
+    for call_line, names, times in re.findall(r"\| (syscall:)|\.\.\. (.*): (\d+) more times", tree):
+        if call_line:
+            totals.append(totals[-1] + 1)
+        else:
+            totals[-1] += (totals[-1] - totals[-1 - names.count("syscall:")]) * int(times)
+    return totals[-1]
+
+
 def test_a_loop_folds_and_keeps_its_count():
     loop = "import os\nfor i in range(5000): os.access('/' if i != 3000 else '/none', 0)"
     fbtrace("record", "-p", "syscall:access", "--", sys.executable, "-c", loop)
@@ -159,7 +170,6 @@ def test_a_loop_folds_and_keeps_its_count():
     tree = fbtrace("report", "--tree").stdout
     # A call far slower than the rest stays out. On the debug kernel, any tick makes one so.
     assert len(tree.splitlines()) < (1000 if DEBUG_KERNEL else 200), tree
-    folded = sum(map(int, re.findall(r"access: (\d+) more times", tree)))
-    same(tree.count("syscall:access(") + folded, calls)
+    same(calls_unfolded(tree), calls)
     contains(tree, '"/none"', "= -ENOENT")
     same(fbtrace("report", "--tree", "--no-fold").stdout.count("syscall:access("), calls)
