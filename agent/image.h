@@ -196,7 +196,8 @@ struct agent_undo {
 	u64 addr;
 	u32 stub; /* of a hole: where a thread that stands there goes on; or else 0 */
 	u32 loop; /* where the stubs have a distance back to the copy of @addr; or else 0 */
-	u8 size; /* 0 for that, and for a semaphore, which is to be lowered */
+	bool is_unwinders; /* it is in the function that has the unwinder's hook */
+	u8 size; /* 0 for a loop, and for a semaphore, which is to be lowered */
 	u8 before[AGENT_MAX_PATCH];
 };
 
@@ -232,7 +233,7 @@ struct agent_load {
 	u32 is_mapped;
 	u64 stubs, stubs_size;
 	struct agent_origins origins;
-	bool has_unwinder;
+	bool is_restored; /* but for the unwinder, which a detach leaves until last */
 };
 
 struct agent_area {

@@ -144,7 +144,8 @@ static const struct frame_record *describe_patch(const struct agent_load *load, 
 	s32 distance;
 	u64 end;
 
-	if (!patch || (!patch->stub && addr == load->bias + patch->addr))
+	if (!patch || (load->is_restored && !patch->is_unwinders) ||
+	    (!patch->stub && addr == load->bias + patch->addr))
 		return NULL;
 	/* Once the tool has died, nobody notes that another file has taken the place of this one. */
 	end = load->bias + patch->addr + patch->size;

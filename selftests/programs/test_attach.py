@@ -82,11 +82,22 @@ def test_the_tool_is_killed_at_any_moment():
 
 
 def test_a_handler_is_about_to_throw_from_a_stub():
-    with serving(build("unwinds.cc", "-fnon-call-exceptions"), "faults_go_on") as server:
+    for linking in "-shared-libgcc", "-static":
+        with serving(build("unwinds.cc", "-fnon-call-exceptions", linking),
+                     "faults_go_on") as server:
+            before = text_of(server.pid)
+            for _ in range(20):
+                attach(server.pid, "user:load")
+                same(changed(before, server.pid), [])
+
+
+def test_a_loop_in_the_file_that_has_the_unwinder():
+    with serving(build("unwinds.cc", "-fnon-call-exceptions", "-static"), "loop_goes_on") as server:
         before = text_of(server.pid)
-        for _ in range(20):
-            attach(server.pid, "user:load")
+        for _ in range(5):
+            attach(server.pid, "user:keep_spinning:branch")
             same(changed(before, server.pid), [])
+            assert "memfd:" not in read(f"/proc/{server.pid}/maps"), "the agent has stayed"
 
 
 def test_calls_are_exact():

@@ -23,7 +23,7 @@ struct assembler {
 	u32 nr_moves, nr_spots;
 	struct map by_address;
 	u32 *copies; /* where branches to each of those go */
-	bool is_final;
+	bool is_unwinder, is_final;
 };
 
 #define PUT(a, ...)                                                    \
@@ -76,7 +76,7 @@ static void put_branch_target(struct assembler *a, u64 addr)
 		return;
 	}
 	if (a->is_final && a->copies[move - a->moves] <= here(a))
-		*vec_add(&a->stubs->loops) = (struct detour){ addr, here(a) };
+		*vec_add(&a->stubs->loops) = (struct loop){ addr, here(a), a->is_unwinder };
 	put_distance_in_stubs(a, a->copies[move - a->moves]);
 }
 
@@ -299,7 +299,7 @@ static struct patch *add_patch(struct assembler *a, u64 addr, u8 size)
 	const struct binary *binary = a->plan->survey->binary;
 	struct patch *patch = vec_add(&a->stubs->patches);
 
-	*patch = (struct patch){ addr, size };
+	*patch = (struct patch){ addr, size, .is_unwinders = a->is_unwinder };
 	memcpy(patch->before, binary_code(binary, addr), size);
 	memset(patch->after, NOP, size);
 	return patch;
@@ -377,6 +377,9 @@ static void put_function(struct assembler *a, const struct wish *wish)
 	a->nr_moves = wish->nr_moves;
 	a->spots = a->plan->spots.list.items + wish->first_spot;
 	a->nr_spots = wish->nr_spots;
+	a->is_unwinder = false;
+	for (u32 i = 0; i < a->nr_spots; i++)
+		a->is_unwinder |= moment_of(&a->spots[i]) == INSTEAD;
 	a->copies = xzalloc(a->nr_moves * sizeof(u32));
 	for (u32 i = 0; i < a->nr_moves; i++)
 		map_set(&a->by_address, a->moves[i].insn.addr, (void *)&a->moves[i]);

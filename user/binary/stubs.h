@@ -14,6 +14,7 @@ struct patch {
 	u64 addr;
 	u8 size;
 	u8 distance_at; /* of a jump or a call to the stubs; or 0 */
+	bool is_unwinders; /* it is in the function that has the unwinder's hook */
 	u32 hole_stub; /* that it leads to, if it is in a hole */
 	u8 before[AGENT_MAX_PATCH], after[AGENT_MAX_PATCH];
 };
@@ -22,6 +23,13 @@ struct patch {
 struct detour {
 	u64 addr;
 	u32 stub;
+};
+
+/* A distance that leads back to the copy of @addr, and so may keep a thread inside. */
+struct loop {
+	u64 addr;
+	u32 stub;
+	bool is_unwinders;
 };
 
 struct import {
@@ -35,8 +43,7 @@ struct stubs {
 	VEC(struct import) imports; /* the tail calls that may chain, if the name is probed */
 	VEC(struct patch) patches; /* in order */
 	VEC(struct detour) detours; /* likewise */
-	/* The distances that lead back to a copy, and so may keep a thread inside. */
-	VEC(struct detour) loops;
+	VEC(struct loop) loops;
 	struct origins origins;
 };
 

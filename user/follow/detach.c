@@ -9,7 +9,9 @@
 #include "inject/proc.h"
 
 /* With the code restored and their loops opened, a thread leaves the stubs as soon as it runs. */
-#define MAX_TRIES 50
+#define MAX_TRIES 60
+/* Then the unwinder's hook goes in any case, as threads that keep throwing keep entering it. */
+#define PATIENT_TRIES 50
 #define PAUSE_US 2000
 #define MAX_UNDOS (4 * AGENT_MAX_SITES)
 
@@ -28,8 +30,10 @@ struct detaching {
 	struct agent_header image;
 	struct agent_process process;
 	const struct agent_load *load;
-	struct agent_undo *undos;
-	bool is_inside, is_last_try;
+	struct agent_undo *undos; /* those of the load that are due */
+	u32 nr_undos;
+	int tries;
+	bool is_inside;
 };
 
 u64 find_agent(const struct maps *maps, u64 after)
@@ -46,8 +50,7 @@ static u64 leave_hole(void *data, u64 addr)
 {
 	const struct detaching *d = data;
 
-	for (u32 i = 0;
-	     addr >= d->load->code.start && addr < d->load->code.end && i < d->load->nr_undos;
+	for (u32 i = 0; addr >= d->load->code.start && addr < d->load->code.end && i < d->nr_undos;
 	     i++) {
 		if (d->undos[i].stub && d->load->bias + d->undos[i].addr == addr)
 			return d->load->stubs + d->undos[i].stub;
@@ -55,16 +58,22 @@ static u64 leave_hole(void *data, u64 addr)
 	return addr;
 }
 
-/* A thread among the nops before a call that was redirected has done nothing of what they replace. */
+/*
+ * A thread among the nops before a call that was redirected has done nothing of what they replace.
+ * A handler that unwinds from there has been given one of the agent's records, and needs a moment.
+ */
 static u64 restart_call(void *data, u64 addr)
 {
-	const struct detaching *d = data;
+	struct detaching *d = data;
 
-	for (u32 i = 0;
-	     addr >= d->load->code.start && addr < d->load->code.end && i < d->load->nr_undos;
+	for (u32 i = 0; addr >= d->load->code.start && addr < d->load->code.end && i < d->nr_undos;
 	     i++) {
-		if (addr - (d->load->bias + d->undos[i].addr) < d->undos[i].size)
-			return d->load->bias + d->undos[i].addr;
+		u64 start = d->load->bias + d->undos[i].addr;
+
+		if (addr > start && addr - start < d->undos[i].size) {
+			d->is_inside = true;
+			return start;
+		}
 	}
 	return addr;
 }
@@ -85,8 +94,7 @@ static bool restore(struct detaching *d)
 
 	hold_visit_places(&d->hold, leave_hole, d);
 	hold_visit_places(&d->hold, restart_call, d);
-	for (const struct agent_undo *undo = d->undos; undo < d->undos + d->load->nr_undos;
-	     undo++) {
+	for (const struct agent_undo *undo = d->undos; undo < d->undos + d->nr_undos; undo++) {
 		u64 addr = d->load->bias + undo->addr;
 		u8 *bytes = undo->size && undo->size <= sizeof(undo->before) ?
 				    code_changes_at(&changes, addr, undo->size) :
@@ -106,7 +114,7 @@ static bool restore(struct detaching *d)
 /* An agent whose tool had died has not told anybody of a dlclose(), and another file may be there by now. */
 static bool is_still_patched(const struct detaching *d)
 {
-	for (u32 i = 0; i < d->load->nr_undos; i++) {
+	for (u32 i = 0; i < d->nr_undos; i++) {
 		const struct agent_undo *undo = &d->undos[i];
 		u64 end = d->load->bias + undo->addr + undo->size;
 		s32 distance;
@@ -144,28 +152,43 @@ static bool may_unwind_from_stub(const struct detaching *d)
 	return false;
 }
 
+static bool restore_part(struct detaching *d, const struct agent_load *load, bool of_unwinder)
+{
+	d->load = load;
+	d->nr_undos = 0;
+	if (load->nr_undos > MAX_UNDOS)
+		return true;
+	d->undos = xrealloc(d->undos, load->nr_undos + 1, sizeof(*d->undos));
+	if (!memory_read(d->hold.memory, (u64)load->undos, d->undos,
+			 load->nr_undos * sizeof(*d->undos)))
+		return false;
+	for (u32 i = 0; i < load->nr_undos; i++) {
+		if (d->undos[i].is_unwinders == of_unwinder)
+			d->undos[d->nr_undos++] = d->undos[i];
+	}
+	return !is_still_patched(d) || restore(d);
+}
+
+/* Nothing is restored twice: that would take a thread back to the start of what was a patch. */
 static bool restore_all(struct detaching *d)
 {
 	u64 loads = d->job->base + AGENT_IMAGE_SIZE + offsetof(struct agent_process, loads);
+	struct agent_load *load, *end = d->process.loads + d->process.nr_loads;
 	bool is_done = true;
 
-	for (struct agent_load *load = d->process.loads;
-	     load < d->process.loads + d->process.nr_loads; load++) {
-		if (!load->is_mapped || load->nr_undos > MAX_UNDOS)
-			continue;
-		if (load->has_unwinder && !d->is_last_try && may_unwind_from_stub(d)) {
-			d->is_inside = true;
-			continue;
-		}
-		d->load = load;
-		d->undos = xrealloc(d->undos, load->nr_undos + 1, sizeof(*d->undos));
-		is_done &= memory_read(d->hold.memory, (u64)load->undos, d->undos,
-				       load->nr_undos * sizeof(*d->undos)) &&
-			   (!is_still_patched(d) || restore(d));
+	for (load = d->process.loads; load < end; load++) {
+		if (load->is_mapped && !load->is_restored)
+			is_done &= restore_part(d, load, false);
+		load->is_restored = true;
+	}
+	d->is_inside |= d->tries < PATIENT_TRIES && may_unwind_from_stub(d);
+	for (load = d->process.loads; load < end && !d->is_inside; load++) {
+		if (load->is_mapped)
+			is_done &= restore_part(d, load, true);
 		load->is_mapped = false;
 	}
 	return is_done && memory_write(d->hold.memory, loads, d->process.loads,
-				       d->process.nr_loads * sizeof(*d->load));
+				       d->process.nr_loads * sizeof(*load));
 }
 
 static u64 note_place(void *data, u64 addr)
@@ -285,10 +308,8 @@ static int detach(void *job, void *unused)
 	int error;
 
 	d->job = job;
-	for (int tries = 1; (error = try_detaching(d)) == EAGAIN && !d->is_last_try;) {
-		d->is_last_try = ++tries == MAX_TRIES;
+	while ((error = try_detaching(d)) == EAGAIN && ++d->tries < MAX_TRIES)
 		usleep(PAUSE_US);
-	}
 	free(d->undos);
 	free(d);
 	return error;

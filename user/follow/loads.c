@@ -356,7 +356,6 @@ static const char *patch(struct loading *loading, const struct arrival *arrival)
 		.stubs = load->stubs,
 		.stubs_size = patching->stubs.code.length,
 		.origins = patching->origins,
-		.has_unwinder = patching->has_unwinder,
 	};
 	why = prepare_patches(&changes, patching, load);
 	load->is_mapped = !why;

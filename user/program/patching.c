@@ -229,11 +229,14 @@ static void add_undos(struct patching *patching, struct arena *arena)
 	vec_for_each(patch, &patching->stubs.patches) {
 		struct agent_undo *undo = vec_add(&undos);
 
-		*undo = (struct agent_undo){ patch->addr, patch->hole_stub, .size = patch->size };
+		*undo = (struct agent_undo){ patch->addr, patch->hole_stub,
+					     .is_unwinders = patch->is_unwinders,
+					     .size = patch->size };
 		memcpy(undo->before, patch->before, sizeof(undo->before));
 	}
 	vec_for_each(loop, &patching->stubs.loops)
-		*vec_add(&undos) = (struct agent_undo){ loop->addr, .loop = loop->stub };
+		*vec_add(&undos) = (struct agent_undo){ loop->addr, .loop = loop->stub,
+							.is_unwinders = loop->is_unwinders };
 	vec_for_each(semaphore, &patching->semaphores)
 		*vec_add(&undos) = (struct agent_undo){ *semaphore };
 	patching->undos = arena_add(arena, undos.items, undos.count * sizeof(*undos.items));
@@ -288,10 +291,8 @@ int patching_make(struct patching *patching, struct choosing *choosing, struct a
 	vec_for_each(segment, &binary->segments)
 		*vec_add(&patching->segments) = *segment;
 	vec_for_each(spot, &choosing->plan.spots.list) {
-		if (spot->kind != SPOT_HOOK)
-			continue;
-		patching->blindness_without |= hook_blindness(spot);
-		patching->has_unwinder |= FBTRACE_TAG_ID(spot->tag) == AGENT_HOOK_UNWINDER;
+		if (spot->kind == SPOT_HOOK)
+			patching->blindness_without |= hook_blindness(spot);
 	}
 	if (!choosing->plan.moves.list.count)
 		return 0;

@@ -11,7 +11,7 @@ struct patching {
 	u32 number;
 	char *path;
 	const char *why_not; /* it is not patched at all, or NULL */
-	bool is_go, uses_gs, has_unwinder;
+	bool is_go, uses_gs;
 	unsigned int blindness;
 	unsigned int blindness_without; /* that it would be, if this were not patched */
 	struct text found; /* as a choosing has it */

@@ -188,3 +188,21 @@ SCENE(faults_go_on)
 	meet_test();
 	_exit(0);
 }
+
+OPAQUE void *keep_spinning(void *)
+{
+	static volatile long turns;
+
+	for (;;) {
+		if (++turns % 3)
+			turns += 2;
+	}
+}
+
+SCENE(loop_goes_on)
+{
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	start_thread(keep_spinning, NULL);
+	meet_test();
+	_exit(0);
+}
