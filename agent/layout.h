@@ -43,6 +43,9 @@
 #define AGENT_HASH_FACTOR 0x9e3779b97f4a7c15
 #define AGENT_TARGET_BITS 16
 
+/* Tells the module that a thread is inside a root. It means nothing to the CPU. */
+#define ID_FLAG (1 << 21)
+
 #define SEAT_COUNTS 0
 #define SEAT_BUSY 8
 #define SEAT_HEAD 16

@@ -13,7 +13,6 @@
 #include "core/host.h"
 
 #define AGENT_CACHE_SIZE 256
-#define ID_FLAG (1 << 21)
 
 struct level {
 	u64 busy; /* the stack pointer of whoever is in it, or 0 */

@@ -6,6 +6,9 @@
 
 #define NAP_NS 10000000
 
+/* In trampolines.S. */
+void agent_clear_id_flag(void);
+
 static u32 nr_calling;
 
 long system_call(long number, long a, long b, long c, long d, long e)
@@ -14,7 +17,7 @@ long system_call(long number, long a, long b, long c, long d, long e)
 
 	/* It is no call of the program's. The trampoline will put the flags back. */
 	if (image.tells_kernel)
-		__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~ID_FLAG);
+		agent_clear_id_flag();
 	fbt_fetch_add(&nr_calling, 1);
 	if (!READ_ONCE(process.is_filtered)) {
 		register long r10 asm("r10") = d, r8 asm("r8") = e, r9 asm("r9") = 0;

@@ -230,6 +230,18 @@ agent_leave:
 	ret
 	.cfi_endproc
 
+/* A compiler's builtins for the flags come without unwind data. */
+	.globl	agent_clear_id_flag
+agent_clear_id_flag:
+	.cfi_startproc
+	pushfq
+	.cfi_adjust_cfa_offset 8
+	andl	$~ID_FLAG, (%rsp)
+	popfq
+	.cfi_adjust_cfa_offset -8
+	ret
+	.cfi_endproc
+
 /* Never runs. An unwinder that is given its description stops. */
 	.globl	agent_dead_end
 agent_dead_end:

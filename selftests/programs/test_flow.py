@@ -118,6 +118,22 @@ def test_a_handler_unwinds_from_every_instruction():
             assert steps_of(traced) > steps_of(alone) + 50, "no stub was stepped through"
 
 
+def test_the_agent_describes_every_push():
+    """Some run only beside the module, and a compiler says nothing of those in its builtins."""
+    agent = f"{harness.TOP}/build/agent/agent.elf"
+    frames = harness.run("readelf", "--debug-dump=frames-interp", agent).stdout
+    code = harness.run("objdump", "-d", "--no-show-raw-insn", agent).stdout
+    after_pushes = {int(at, 16) for at in re.findall(r"\tpush.*\n +(\w+):", code)}
+    checked = 0
+    for start, end, table in re.findall(r"FDE .* pc=(\w+)\.\.(\w+)\n((?:.+\n)*)", frames):
+        rows = {int(at, 16): base for at, base in re.findall(r"^(\w{16}) (r..)", table, re.M)}
+        if "rbp" not in rows.values():
+            inside = after_pushes.intersection(range(int(start, 16), int(end, 16)))
+            same([hex(at) for at in inside - rows.keys()], [])
+            checked += len(inside)
+    assert checked > 100, checked
+
+
 def test_backtrace_beside_another_unwinder():
     program = build("unwinds.cc", "-Wl,--no-as-needed", "-l:libunwind.so.1")
     for probes in "user:*", "user:*:branch":
