@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "base/map.h"
 #include "base/units.h"
 #include "follow/hold.h"
+#include "inject/force.h"
 #include "inject/proc.h"
 
 /* A signal frame has the stack and instruction pointers, the flags, and then these selectors. */
@@ -137,19 +137,14 @@ void hold_visit_places(struct hold *hold, u64 (*visit)(void *data, u64 addr), vo
 	}
 }
 
-/* With a name and a group of its own, it is not killed along with the tool. */
 int run_in_helper(int (*work)(void *data, void *result), void *data, void *result, size_t size)
 {
 	void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t helper = shared == MAP_FAILED ? -1 : fork();
 	int status = -1;
-	sigset_t all;
 
 	if (!helper) {
-		sigfillset(&all);
-		sigprocmask(SIG_SETMASK, &all, NULL);
-		setpgid(0, 0);
-		prctl(PR_SET_NAME, "agent-helper");
+		become_helper();
 		_exit(work(data, shared));
 	}
 	while (helper > 0 && waitpid(helper, &status, 0) < 0 && errno == EINTR)

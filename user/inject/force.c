@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,11 +35,22 @@ static bool takes_ptrace(void)
 	return takes;
 }
 
+void become_helper(void)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	setpgid(0, 0);
+	prctl(PR_SET_NAME, "agent-helper");
+}
+
 /* The thread need not stop, and our exit lets it go. */
 static int help(void *data)
 {
 	const struct job *job = data;
 
+	become_helper();
 	return (job->tid ? tracee_seize(job->tid) : 0) ?: job->work(job->data);
 }
 

@@ -10,6 +10,8 @@
 
 #include "base/base.h"
 
+/* With a name and a group of its own, a child is not killed along with the tool. */
+void become_helper(void);
 /*
  * Runs @work in a helper that may do so, and that finishes even if the tool is killed. It shares
  * our memory, and must take no lock. A @tid of 0 says that the caller is such a helper already.
