@@ -9,6 +9,8 @@ from harness import (TOP, background, contains, fbtrace, info, objects, of, read
                      run, same, setting, wait_until)
 
 SAVER = f"{TOP}/build/helpers/saver"
+AS_NOBODY = "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
+YAMA = "/proc/sys/kernel/yama/ptrace_scope"
 SAVED = ["save", "store", "vfs_write"]
 
 
@@ -96,9 +98,30 @@ def test_an_ordinary_user_under_yama():
     """Only an ancestor may trace, and the program is a child of the tool's child."""
     os.chmod(".", 0o777)
     run("cp", SAVER, shutil.which("fbtrace"), ".")
-    with setting("/proc/sys/kernel/yama/ptrace_scope", 1):
-        done = run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./fbtrace",
-                   "record", "-p", "user:save,user:store,user:libc*:write", "--",
-                   "sh", "-c", "./saver && ./saver")
+    with setting(YAMA, 1):
+        done = run(*AS_NOBODY, "./fbtrace", "record", "-p", "user:save,user:store,user:libc*:write",
+                   "--", "sh", "-c", "./saver && ./saver")
     assert "warning" not in done.stderr, done.stderr
     same(paths_to("write").count(["save", "store", "write"]), 10)
+
+
+def test_a_load_under_a_debugger_keeps_the_programs_ptracer():
+    os.chmod(".", 0o777)
+    run("cp", shutil.which("fbtrace"), ".")
+    python = *AS_NOBODY, "python3", "-SIuc"
+    piped = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    libc = "import ctypes; libc = ctypes.CDLL(None); "
+    lets_anybody = libc + 'libc.prctl(int.from_bytes(b"Yama", "big"), ctypes.c_long(-1)); '
+    loads = lets_anybody + 'input("\\n"); ctypes.CDLL("libzstd.so.1"); input("\\n")'
+    with setting(YAMA, 1), background(*python, loads, **piped) as program:
+        seizes = libc + f"print(libc.ptrace(0x4206, {program.pid}, None, None)); input()"
+        program.stdout.readline()
+        with background(*AS_NOBODY, "./fbtrace", "record", "-p", "user:libc*:write", "--pid",
+                        program.pid):
+            wait_until(lambda: "fbtrace" in read(f"/proc/{program.pid}/maps") and
+                       "TracerPid:\t0" in read(f"/proc/{program.pid}/status"), "the agent")
+            with background(*python, seizes, **piped) as debugger:
+                same(debugger.stdout.readline(), b"0\n")
+                os.write(program.stdin.fileno(), b"\n")
+                same(program.stdout.readline(), b"\n")
+            same(run(*python, seizes, input="\n").stdout, "0\n", "a second debugger")

@@ -78,5 +78,8 @@ static int do_nothing(void *data)
 
 bool force_is_denied(pid_t tid)
 {
-	return takes_ptrace() && force_writes(tid, do_nothing, NULL) == EPERM;
+	struct proc_status status;
+
+	return takes_ptrace() && proc_status(tid, &status) && !status.tracer &&
+	       force_writes(tid, do_nothing, NULL) == EPERM;
 }

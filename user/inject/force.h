@@ -18,7 +18,7 @@ void become_helper(void);
  * Returns an errno, or what @work does.
  */
 int force_writes(pid_t tid, int (*work)(void *data), void *data);
-/* Whether that would fail for lack of the right to trace the thread. */
+/* Whether that would fail for lack of the right to trace the thread, and not because another does. */
 bool force_is_denied(pid_t tid);
 
 #endif
